@@ -1,0 +1,54 @@
+cmake_minimum_required(VERSION 3.24)
+project(bocage LANGUAGES CXX)
+
+option(BOCAGE_PYTHON "Build the Python extension" ON)
+option(BOCAGE_TESTS "Build the C++ unit tests" OFF)
+option(BOCAGE_OPENMP "Use OpenMP threads where the compiler has them" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+
+# A fused multiply-add rounds differently, so allowing it would tie a model's bits to the processor.
+# The other two flags change no result and let branch-free loops vectorise.
+add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math -Wall -Wextra -Wno-psabi)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpp/src/*.cpp)
+set(kernels ${sources})
+list(FILTER kernels INCLUDE REGEX "\\.simd\\.cpp$")
+list(REMOVE_ITEM sources ${kernels})
+
+add_library(engine STATIC ${sources})
+target_include_directories(engine PUBLIC cpp/src)
+
+# Each *.simd.cpp is compiled once for every instruction set; see cpp/src/base/isa.h.
+foreach(isa BASELINE AVX2 AVX512)
+  add_library(kernels_${isa} OBJECT ${kernels})
+  target_include_directories(kernels_${isa} PRIVATE cpp/src)
+  target_compile_definitions(kernels_${isa} PRIVATE BOCAGE_TARGET_${isa})
+  target_sources(engine PRIVATE $<TARGET_OBJECTS:kernels_${isa}>)
+endforeach()
+
+if(BOCAGE_OPENMP)
+  find_package(OpenMP COMPONENTS CXX)
+  if(OpenMP_CXX_FOUND)
+    target_link_libraries(engine PRIVATE OpenMP::OpenMP_CXX)
+  endif()
+endif()
+
+if(BOCAGE_PYTHON)
+  find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+  find_package(pybind11 CONFIG REQUIRED)
+  file(GLOB bindings CONFIGURE_DEPENDS cpp/bindings/*.cpp)
+  pybind11_add_module(_core NO_EXTRAS ${bindings})
+  target_compile_options(_core PRIVATE -O1) # glue code: a third of the compile time
+  target_link_libraries(_core PRIVATE engine)
+  install(TARGETS _core DESTINATION bocage)
+endif()
+
+if(BOCAGE_TESTS)
+  enable_testing()
+  add_subdirectory(cpp/tests)
+endif()

@@ -1,0 +1,255 @@
+// A batch ends when its tasks are done, not when every thread has turned up. A thread that the
+// system has put to sleep holds nobody back, so a busy or oversubscribed machine slows down gently.
+#include "base/parallel.h"
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+#if defined(_OPENMP) && !defined(_WIN32)
+#include <pthread.h>
+#endif
+
+namespace bocage {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Task = FunctionRef<void(size_t, size_t)>;
+
+constexpr auto kPollInterval = std::chrono::milliseconds(50);
+constexpr int kSpinsBeforeYield = 512;
+constexpr int kSpinsBeforeSleep = kSpinsBeforeYield + 2048;
+
+/// Unwinds a task after another one has failed.
+struct Cancelled {};
+
+void wait_a_moment(int spins) {
+  if (spins >= kSpinsBeforeYield) return std::this_thread::yield();
+#ifdef __x86_64__
+  __builtin_ia32_pause();
+#endif
+}
+
+/// One thread's run of task indices, packed as end << 32 | next so that a claim is one exchange.
+struct alignas(64) Queue {
+  std::atomic<u64> bounds{0};
+
+  void fill(Range run) { bounds.store(u64{run.end} << 32 | run.begin); }
+
+  bool claim(size_t& index) {
+    u64 seen = bounds.load();
+    while (static_cast<u32>(seen) < (seen >> 32)) {
+      if (bounds.compare_exchange_weak(seen, seen + 1)) {
+        index = static_cast<u32>(seen);
+        return true;
+      }
+    }
+    return false;
+  }
+};
+
+class Team {
+ public:
+  Team(size_t size, void (*poll)()) : queues_(size), poll_(poll) {}
+
+  size_t size() const { return queues_.size(); }
+
+  void run_batch(size_t count, Task task) {
+    task_ = &task;
+    unfinished_.store(count, std::memory_order_relaxed);
+    for (size_t thread = 0; thread < size(); ++thread) {
+      queues_[thread].fill(share_of(count, thread, size()));
+    }
+    announce();
+    drain(0);
+    for (int spins = 0; unfinished_.load(std::memory_order_acquire) > 0; ++spins) {
+      wait_a_moment(spins);
+      if (spins < kSpinsBeforeSleep) continue;
+      spins = kSpinsBeforeSleep;
+      guarded([&] { poll(); });
+    }
+    if (failed_) {
+      failed_ = false;
+      std::rethrow_exception(std::exchange(failure_, nullptr));
+    }
+  }
+
+  void serve(size_t thread) {
+    for (u64 seen = 0; !dismissed_; drain(thread)) seen = await_news(seen);
+  }
+
+  void dismiss() {
+    dismissed_ = true;
+    announce();
+  }
+
+  void check(size_t thread) {
+    if (failed_.load(std::memory_order_relaxed)) throw Cancelled{};
+    if (thread == 0) poll();
+  }
+
+ private:
+  void poll() {
+    // Reading the clock costs as much as a small task, so most calls skip it.
+    if (poll_ == nullptr || ++checks_ % 4 != 0 || Clock::now() < next_poll_) return;
+    next_poll_ = Clock::now() + kPollInterval;
+    poll_();
+  }
+
+  void announce() {
+    ++news_;
+    if (sleepers_ > 0) {
+      const std::lock_guard lock(mutex_);
+      wake_.notify_all();
+    }
+  }
+
+  u64 await_news(u64 seen) {
+    for (int spins = 0; spins < kSpinsBeforeSleep; ++spins) {
+      if (const u64 news = news_; news != seen) return news;
+      wait_a_moment(spins);
+    }
+    std::unique_lock lock(mutex_);
+    ++sleepers_;
+    wake_.wait(lock, [&] { return news_ != seen; });
+    --sleepers_;
+    return news_;
+  }
+
+  void drain(size_t thread) {
+    size_t done = 0;
+    for (size_t step = 0; step < size(); ++step) {
+      Queue& queue = queues_[(thread + step) % size()];
+      for (size_t index = 0; queue.claim(index); ++done) {
+        if (failed_.load(std::memory_order_relaxed)) continue;
+        guarded([&] {
+          (*task_)(index, thread);
+          if (thread == 0) poll();
+        });
+      }
+    }
+    if (done > 0) unfinished_.fetch_sub(done, std::memory_order_release);
+  }
+
+  /// No exception may leave an OpenMP region: the first one is kept for the calling thread.
+  template <class Work>
+  void guarded(const Work& work) {
+    try {
+      work();
+    } catch (...) {
+      if (!failed_.exchange(true)) failure_ = std::current_exception();
+    }
+  }
+
+  std::vector<Queue> queues_;
+  void (*poll_)();
+  std::atomic<bool> failed_{false};
+  std::atomic<bool> dismissed_{false};
+  std::atomic<int> sleepers_{0};
+  std::exception_ptr failure_;
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  alignas(64) std::atomic<u64> news_{0};
+  const Task* task_ = nullptr;
+  alignas(64) std::atomic<size_t> unfinished_{0};
+  alignas(64) unsigned checks_ = 0;
+  Clock::time_point next_poll_ = Clock::now() + kPollInterval;
+};
+
+/// What the running thread is doing for its team.
+struct Seat {
+  Team* team = nullptr;
+  size_t thread = 0;
+  bool in_task = false;
+};
+
+thread_local Seat current_seat;
+
+class TakeSeat {
+ public:
+  explicit TakeSeat(Seat seat) : before_(std::exchange(current_seat, seat)) {}
+
+  ~TakeSeat() { current_seat = before_; }
+
+ private:
+  Seat before_;
+};
+
+/// A child forked while libgomp holds idle threads would wait for them for ever.
+void release_threads_before_fork() {
+#if defined(_OPENMP) && !defined(_WIN32)
+  [[maybe_unused]] static const int registered =
+      pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+#endif
+}
+
+}  // namespace
+
+void with_threads(int threads, FunctionRef<void()> body, void (*poll)()) {
+  Team team(has_openmp() ? std::max(threads, 1) : 1, poll);
+  const TakeSeat leader({&team, 0, false});
+  if (team.size() == 1) return body();
+  release_threads_before_fork();
+#ifdef _OPENMP
+  std::exception_ptr failure;
+#pragma omp parallel num_threads(threads)
+  if (const size_t thread = omp_get_thread_num(); thread == 0) {
+    try {
+      body();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    team.dismiss();
+  } else {
+    const TakeSeat member({&team, thread, true});
+    team.serve(thread);
+  }
+  if (failure) std::rethrow_exception(failure);
+#endif
+}
+
+size_t thread_count() {
+  const Seat seat = current_seat;
+  return seat.team != nullptr && !seat.in_task ? seat.team->size() : 1;
+}
+
+void parallel_for(size_t count, Task task) {
+  const Seat seat = current_seat;
+  const TakeSeat working({seat.team, seat.thread, true});
+  if (count > 1 && seat.team != nullptr && !seat.in_task && seat.team->size() > 1) {
+    return seat.team->run_batch(count, task);
+  }
+  for (size_t index = 0; index < count; ++index) {
+    task(index, 0);
+    if (seat.team != nullptr) seat.team->check(seat.thread);
+  }
+}
+
+void check_interrupt() {
+  if (const Seat seat = current_seat; seat.team != nullptr) seat.team->check(seat.thread);
+}
+
+int openmp_thread_limit() {
+#ifdef _OPENMP
+  return omp_get_max_threads();
+#else
+  return 1;
+#endif
+}
+
+bool has_openmp() {
+#ifdef _OPENMP
+  return true;
+#else
+  return false;
+#endif
+}
+
+}  // namespace bocage

@@ -1,0 +1,31 @@
+// How one feature's values map to bins.
+#pragma once
+
+#include "base/types.h"
+
+namespace bocage {
+
+/// A number's bin is the count of cuts below it, and a category's bin is its code. Missing values
+/// have the bin after the last of those.
+struct FeatureBins {
+  std::vector<double> cuts;  // ascending; the thresholds that a tree can use
+  u32 categories = 0;        // 0 for a numeric feature
+  bool has_missing = false;  // in the training rows of any rank
+  u32 common_bin = 0;        // the fullest bin
+  float common_share = 0;    // and an estimate of its share of the rows
+
+  bool is_categorical() const { return categories > 0; }
+
+  u32 missing_bin() const { return is_categorical() ? categories : u32(cuts.size()) + 1; }
+
+  /// The number of bins that training rows fall in.
+  u32 size() const { return missing_bin() + has_missing; }
+
+  u32 bin_of(double value) const {
+    if (is_categorical()) return value >= 0 && value < categories ? u32(value) : categories;
+    if (value != value) return missing_bin();
+    return u32(std::lower_bound(cuts.begin(), cuts.end(), value) - cuts.begin());
+  }
+};
+
+}  // namespace bocage

@@ -1,0 +1,65 @@
+// The records that pass between the grower and a split finder.
+#pragma once
+
+#include <tuple>
+
+#include "base/types.h"
+
+namespace bocage {
+
+/// Totals over a node's rows, on all ranks. They are exact multiples of the tree's fixed-point
+/// steps, so adding and subtracting them never rounds.
+struct NodeSums {
+  double gradient = 0;
+  double hessian = 0;
+  i64 rows = 0;
+};
+
+/// The interval that monotone constraints leave for a node's value.
+struct Bounds {
+  double lower = -kInfinity;
+  double upper = kInfinity;
+
+  bool is_open() const { return lower == -kInfinity && upper == kInfinity; }
+};
+
+/// A leaf that is waiting for its best split.
+struct OpenNode {
+  i32 id = 0;  // its node in the tree
+  u32 depth = 0;
+  u64 key = 0;  // for random draws; a hash of the tree's key and the path from the root
+  NodeSums sums;
+  double value = 0;  // what it would predict as a leaf, before shrinkage
+  Bounds bounds;
+  std::span<const u8> allowed;  // a flag for each feature; empty when all are allowed
+  bool is_last = false;         // its children will not be searched
+
+  bool allows(size_t feature) const { return allowed.empty() || allowed[feature]; }
+};
+
+struct Split {
+  double gain = -kInfinity;
+  i32 feature = -1;
+  double threshold = 0;  // left if value <= threshold
+  bool missing_left = false;
+  std::vector<i32> categories;  // of a categorical split: the codes that go left, ascending
+  NodeSums left;
+  NodeSums right;
+
+  bool found() const { return feature >= 0; }
+
+  /// A total order, so that the winner does not depend on who searched which features.
+  bool beats(const Split& other) const {
+    return std::tie(other.gain, feature, threshold, missing_left) <
+           std::tie(gain, other.feature, other.threshold, other.missing_left);
+  }
+};
+
+/// A split that the grower has accepted. Its right child is `left + 1`.
+struct AppliedSplit {
+  i32 node = 0;
+  i32 left = 0;
+  const Split* split = nullptr;
+};
+
+}  // namespace bocage

@@ -1,0 +1,26 @@
+// The seam between the grower, which sees nodes, and whatever holds the rows.
+#pragma once
+
+#include "split/split.h"
+
+namespace bocage {
+
+/// Each turn the grower calls `apply`, then `search` on those of the new children that may split.
+/// Node 0 is searched first, with no `apply` before it.
+class SplitFinder {
+ public:
+  virtual ~SplitFinder() = default;
+
+  /// Writes each node's best acceptable split to `best`, which arrives filled with Split{}.
+  /// Where the node has no missing value, `missing_left` names the child with more rows.
+  virtual void search(std::span<const OpenNode> nodes, std::span<Split> best) = 0;
+
+  /// Divides each node's rows between its children. The work may be put off until it is needed,
+  /// but the Split objects last only until the next `apply`.
+  virtual void apply(std::span<const AppliedSplit> splits) = 0;
+
+  /// These searched nodes will stay leaves, so whatever was kept for splitting them can go.
+  virtual void close(std::span<const i32> nodes) = 0;
+};
+
+}  // namespace bocage

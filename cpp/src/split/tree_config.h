@@ -1,0 +1,49 @@
+// The settings that shape one tree.
+#pragma once
+
+#include "base/types.h"
+
+namespace bocage {
+
+enum class Growth { level_wise, leaf_wise, depth_first };
+
+/// What a split must pay for and leave in each child.
+struct Penalty {
+  double l1 = 0;
+  double l2 = 0;
+  double min_gain = 0;
+  double min_child_hessian = 0;
+  i64 min_child_rows = 1;
+  double max_step = 0;        // the largest |leaf value| before shrinkage; 0 for no limit
+  double path_smoothing = 0;  // pulls a value towards its parent's, as this many rows would
+};
+
+struct CategoryConfig {
+  size_t max_one_hot = 4;  // up to this many levels, one is split from the rest
+  size_t max_set = 32;     // the most levels in a split's set
+  double smoothing = 0;    // added to a level's hessian for ordering; rarer levels join no set
+  double l2 = 0;           // added to Penalty::l2 for many-against-many splits
+  i64 min_group_rows = 1;  // rows between one candidate set and the next
+};
+
+struct TreeConfig {
+  Growth growth = Growth::leaf_wise;
+  size_t max_depth = 0;   // 0 for no limit
+  size_t max_leaves = 0;  // 0 for no limit
+  i64 min_split_rows = 2;
+  bool prune = false;  // grow without regard to `min_gain`, then remove weak splits from below
+  bool random_thresholds = false;  // try one threshold a feature
+  Penalty penalty;
+  CategoryConfig categories;
+
+  // Each share is drawn from the features that the one before it kept.
+  double features_per_tree = 1;
+  double features_per_level = 1;
+  double features_per_node = 1;
+
+  std::vector<i8> monotone;  // -1, 0 or 1 for each feature; empty for none
+  /// A path may only use features of one group. Features in no group form a group together.
+  std::vector<std::vector<u32>> interaction_groups;
+};
+
+}  // namespace bocage

@@ -1,0 +1,1 @@
+"""Boosted trees, forests and bagging on one C++ engine."""
