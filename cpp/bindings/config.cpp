@@ -1,7 +1,129 @@
+// The engine's settings as plain attribute structs. Python checks their ranges.
+//
+// A nested struct is returned by reference, so `config.tree.penalty.l2 = 1` works. A list is
+// copied: assign a whole one.
 #include "common.h"
+#include "data/binning_config.h"
+#include "train/boost_config.h"
 
 namespace bocage {
+namespace {
 
-void bind_config(py::module_&) {}
+void bind_binning(py::module_& module) {
+  py::class_<BinningConfig>(module, "BinningConfig")
+      .def(py::init<>())
+      .def_readwrite("max_bins", &BinningConfig::max_bins)
+      .def_readwrite("min_bin_rows", &BinningConfig::min_bin_rows)
+      .def_readwrite("sample_rows", &BinningConfig::sample_rows)
+      .def_readwrite("seed", &BinningConfig::seed);
+}
+
+void bind_tree(py::module_& module) {
+  py::enum_<Growth>(module, "Growth")
+      .value("level_wise", Growth::level_wise)
+      .value("leaf_wise", Growth::leaf_wise)
+      .value("depth_first", Growth::depth_first);
+
+  py::class_<Penalty>(module, "Penalty")
+      .def(py::init<>())
+      .def_readwrite("l1", &Penalty::l1)
+      .def_readwrite("l2", &Penalty::l2)
+      .def_readwrite("min_gain", &Penalty::min_gain)
+      .def_readwrite("min_child_hessian", &Penalty::min_child_hessian)
+      .def_readwrite("min_child_rows", &Penalty::min_child_rows)
+      .def_readwrite("max_step", &Penalty::max_step)
+      .def_readwrite("path_smoothing", &Penalty::path_smoothing);
+
+  py::class_<CategoryConfig>(module, "CategoryConfig")
+      .def(py::init<>())
+      .def_readwrite("max_one_hot", &CategoryConfig::max_one_hot)
+      .def_readwrite("max_set", &CategoryConfig::max_set)
+      .def_readwrite("smoothing", &CategoryConfig::smoothing)
+      .def_readwrite("l2", &CategoryConfig::l2)
+      .def_readwrite("min_group_rows", &CategoryConfig::min_group_rows);
+
+  py::class_<TreeConfig>(module, "TreeConfig")
+      .def(py::init<>())
+      .def_readwrite("growth", &TreeConfig::growth)
+      .def_readwrite("max_depth", &TreeConfig::max_depth)
+      .def_readwrite("max_leaves", &TreeConfig::max_leaves)
+      .def_readwrite("min_split_rows", &TreeConfig::min_split_rows)
+      .def_readwrite("prune", &TreeConfig::prune)
+      .def_readwrite("random_thresholds", &TreeConfig::random_thresholds)
+      .def_readwrite("penalty", &TreeConfig::penalty)
+      .def_readwrite("categories", &TreeConfig::categories)
+      .def_readwrite("features_per_tree", &TreeConfig::features_per_tree)
+      .def_readwrite("features_per_level", &TreeConfig::features_per_level)
+      .def_readwrite("features_per_node", &TreeConfig::features_per_node)
+      .def_readwrite("monotone", &TreeConfig::monotone)
+      .def_readwrite("interaction_groups", &TreeConfig::interaction_groups);
+}
+
+void bind_sample(py::module_& module) {
+  py::enum_<Sampling>(module, "Sampling")
+      .value("uniform", Sampling::uniform)
+      .value("goss", Sampling::goss)
+      .value("minimal_variance", Sampling::minimal_variance);
+
+  py::class_<SampleConfig>(module, "SampleConfig")
+      .def(py::init<>())
+      .def_readwrite("method", &SampleConfig::method)
+      .def_readwrite("rate", &SampleConfig::rate)
+      .def_readwrite("top_rate", &SampleConfig::top_rate)
+      .def_readwrite("period", &SampleConfig::period)
+      .def_readwrite("first_round", &SampleConfig::first_round);
+}
+
+void bind_dropout(py::module_& module) {
+  using Normalization = DropoutConfig::Normalization;
+  py::enum_<Normalization>(module, "Normalization")
+      .value("lightgbm", Normalization::lightgbm)
+      .value("tree", Normalization::tree)
+      .value("forest", Normalization::forest);
+
+  py::class_<DropoutConfig>(module, "DropoutConfig")
+      .def(py::init<>())
+      .def_readwrite("rate", &DropoutConfig::rate)
+      .def_readwrite("skip", &DropoutConfig::skip)
+      .def_readwrite("max_dropped", &DropoutConfig::max_dropped)
+      .def_readwrite("at_least_one", &DropoutConfig::at_least_one)
+      .def_readwrite("by_weight", &DropoutConfig::by_weight)
+      .def_readwrite("normalization", &DropoutConfig::normalization);
+}
+
+void bind_boost(py::module_& module) {
+  py::enum_<StepKind>(module, "StepKind")
+      .value("histogram_tree", StepKind::histogram_tree)
+      .value("exact_tree", StepKind::exact_tree)
+      .value("linear", StepKind::linear);
+
+  py::enum_<Sharding>(module, "Sharding")
+      .value("data", Sharding::data)
+      .value("feature", Sharding::feature);
+
+  py::class_<BoostConfig>(module, "BoostConfig")
+      .def(py::init<>())
+      .def_readwrite("step", &BoostConfig::step)
+      .def_readwrite("loss", &BoostConfig::loss)
+      .def_readwrite("tree", &BoostConfig::tree)
+      .def_readwrite("sample", &BoostConfig::sample)
+      .def_readwrite("dropout", &BoostConfig::dropout)
+      .def_readwrite("learning_rate", &BoostConfig::learning_rate)
+      .def_readwrite("first_order", &BoostConfig::first_order)
+      .def_readwrite("trees_per_output", &BoostConfig::trees_per_output)
+      .def_readwrite("base_scores", &BoostConfig::base_scores)
+      .def_readwrite("sharding", &BoostConfig::sharding)
+      .def_readwrite("seed", &BoostConfig::seed);
+}
+
+}  // namespace
+
+void bind_config(py::module_& module) {
+  bind_binning(module);
+  bind_tree(module);
+  bind_sample(module);
+  bind_dropout(module);
+  bind_boost(module);
+}
 
 }  // namespace bocage
