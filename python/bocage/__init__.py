@@ -1,1 +1,85 @@
-"""Boosted trees, forests and bagging on one C++ engine."""
+"""Boosted trees, forests and bagging on one C++ engine.
+
+Each name is imported on first use, so that `import bocage` costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+_NAMES_BY_MODULE = {
+    "estimators.auto": ["AutoBoostClassifier", "AutoBoostRanker", "AutoBoostRegressor"],
+    "estimators.bagging": ["BaggingClassifier", "BaggingRegressor"],
+    "estimators.base": ["load"],
+    "estimators.forest": [
+        "ExtraTreesClassifier",
+        "ExtraTreesRegressor",
+        "RandomForestClassifier",
+        "RandomForestRegressor",
+    ],
+    "estimators.gbdt": ["GBDTClassifier", "GBDTRegressor"],
+    "estimators.lgbm": ["LGBMClassifier", "LGBMRanker", "LGBMRegressor"],
+    "estimators.xgb": ["XGBClassifier", "XGBRanker", "XGBRegressor"],
+    "callbacks": ["early_stopping", "log_evaluation", "record_evaluation", "reset_parameter"],
+    "cross_validation": ["cv"],
+    "dataset": ["Dataset"],
+    "info": ["build_info"],
+    "io": ["convert"],
+    "plotting": ["plot_importance", "plot_metric", "plot_tree"],
+}
+_MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
+# `callback` is the peers' spelling.
+_SUBMODULES = {"callback": "callbacks", "callbacks": "callbacks", "distributed": "distributed"}
+_NOT_OFFERED = ("Booster", "DMatrix", "train")
+
+if TYPE_CHECKING:
+    from . import callbacks as callbacks
+    from . import distributed as distributed
+    from .callbacks import early_stopping as early_stopping
+    from .callbacks import log_evaluation as log_evaluation
+    from .callbacks import record_evaluation as record_evaluation
+    from .callbacks import reset_parameter as reset_parameter
+    from .cross_validation import cv as cv
+    from .dataset import Dataset as Dataset
+    from .estimators.auto import AutoBoostClassifier as AutoBoostClassifier
+    from .estimators.auto import AutoBoostRanker as AutoBoostRanker
+    from .estimators.auto import AutoBoostRegressor as AutoBoostRegressor
+    from .estimators.bagging import BaggingClassifier as BaggingClassifier
+    from .estimators.bagging import BaggingRegressor as BaggingRegressor
+    from .estimators.base import load as load
+    from .estimators.forest import ExtraTreesClassifier as ExtraTreesClassifier
+    from .estimators.forest import ExtraTreesRegressor as ExtraTreesRegressor
+    from .estimators.forest import RandomForestClassifier as RandomForestClassifier
+    from .estimators.forest import RandomForestRegressor as RandomForestRegressor
+    from .estimators.gbdt import GBDTClassifier as GBDTClassifier
+    from .estimators.gbdt import GBDTRegressor as GBDTRegressor
+    from .estimators.lgbm import LGBMClassifier as LGBMClassifier
+    from .estimators.lgbm import LGBMRanker as LGBMRanker
+    from .estimators.lgbm import LGBMRegressor as LGBMRegressor
+    from .estimators.xgb import XGBClassifier as XGBClassifier
+    from .estimators.xgb import XGBRanker as XGBRanker
+    from .estimators.xgb import XGBRegressor as XGBRegressor
+    from .info import build_info as build_info
+    from .io import convert as convert
+    from .plotting import plot_importance as plot_importance
+    from .plotting import plot_metric as plot_metric
+    from .plotting import plot_tree as plot_tree
+else:
+    # Hidden from type checkers, which would otherwise accept any misspelt name.
+    __all__ = sorted(_MODULE_OF)
+
+    def __getattr__(name: str) -> object:
+        if name in _SUBMODULES:
+            value = import_module(f"{__name__}.{_SUBMODULES[name]}")
+        elif name in _MODULE_OF:
+            value = getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+        elif name in _NOT_OFFERED:
+            value = getattr(import_module(f"{__name__}.not_offered"), name)
+        else:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = value
+        return value
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__", "callbacks", "distributed"]
