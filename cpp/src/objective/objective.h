@@ -10,9 +10,6 @@
 
 namespace bocage {
 
-/// Raw scores of one data set: [output][row].
-using RawScores = Planes<const double>;
-
 /// Where the rows fell in one tree.
 struct LeafRows {
   std::span<const u32> leaf_of_row;  // an index into the tree's leaf values
@@ -42,7 +39,11 @@ class Objective {
                            Planes<double> hessians) const = 0;
 
   /// Corrects a leaf's Newton step where the quadratic model of the loss is not to be trusted.
-  virtual double safeguard(double newton_step) const { return newton_step; }
+  /// `hessian` is the sum over the leaf's rows.
+  virtual double safeguard(double newton_step, double /*hessian*/) const { return newton_step; }
+
+  /// Whether `refit_leaves` does anything.
+  virtual bool refits_leaves() const { return false; }
 
   /// Replaces the leaves' steps, before shrinkage, for losses that need a line search.
   /// Trees of different outputs may be refitted at once when there is a single rank.
