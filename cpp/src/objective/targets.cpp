@@ -71,7 +71,7 @@ void require_domain(const Targets& targets, Domain domain, std::string_view user
     case Domain::positive:
       return require("targets above 0", [](double y) { return y > 0; });
     case Domain::probability:
-      return require("targets from 0 to 1", [](double y) { return (y >= 0) & (y <= 1); });
+      return require("targets from 0 to 1", [](double y) { return y >= 0 && y <= 1; });
     case Domain::binary:
       return require("targets of 0 or 1", [](double y) { return y * (y - 1) == 0; });
     case Domain::above_minus_one:
