@@ -1,0 +1,245 @@
+"""What comes with the rows of X: targets, labels, weights, offsets and query ids."""
+
+import math
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from scipy import sparse
+from sklearn.exceptions import DataConversionWarning
+from sklearn.utils.class_weight import compute_sample_weight
+
+from bocage import _core
+from bocage.data.inputs import as_features, count_rows, take_rows
+from bocage.data.labels import Classes, encode_labels, read_labels
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Checked rows for training or validation. None has weight 0.
+
+    Attributes
+    ----------
+    X : array, sparse matrix or frame
+        Ready for `learn_schema` or `Schema.table`.
+    y : ndarray of shape (rows,) or (rows, targets)
+        Finite float64 numbers, or labels as they were given.
+    weights : ndarray of shape (rows,) or None
+        As given; `targets` scales them.
+    offsets : ndarray of shape (rows, outputs) or None
+    qid : ndarray of shape (rows,) or None
+    positions : ndarray or None
+        Where each row stood in the caller's data, if any was dropped or moved.
+    suffix : str
+        What follows the arguments' names in errors, such as "_val".
+    """
+
+    X: Any
+    y: np.ndarray
+    weights: np.ndarray | None = None
+    offsets: np.ndarray | None = None
+    qid: np.ndarray | None = None
+    positions: np.ndarray | None = None
+    suffix: str = ""
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, index: np.ndarray) -> Self:
+        """The rows at the positions `index`."""
+        return replace(
+            self,
+            X=None if self.X is None else take_rows(self.X, index),
+            y=self.y[index],
+            weights=_take(self.weights, index),
+            offsets=_take(self.offsets, index),
+            qid=_take(self.qid, index),
+            positions=index if self.positions is None else self.positions[index],
+        )
+
+    def with_class_weight(self, class_weight: Any) -> Self:
+        """Multiply the weights by scikit-learn's `class_weight`, dropping rows that reach 0."""
+        if class_weight is None:
+            return self
+        factors = read_weights(compute_sample_weight(class_weight, self.y), "class_weight")
+        weights = factors if self.weights is None else factors * self.weights
+        return replace(self, weights=weights)._without_weightless_rows()
+
+    def targets(self, classes: Classes | None = None, *, scale_weights: bool = True) -> Any:
+        """The engine's view of the rows, a `_core.Targets`. A label becomes its place in `classes`."""
+        y = self.y if classes is None else encode_labels(self.y, classes, f"y{self.suffix}")
+        weights = self.weights
+        if weights is not None and scale_weights:
+            weights = scaled_weights(weights)
+        return _core.Targets(
+            np.ascontiguousarray(np.atleast_2d(y.T), dtype=np.float64),
+            weights,
+            None if self.offsets is None else np.ascontiguousarray(self.offsets.T),
+            None if self.qid is None else query_starts(self.qid),
+        )
+
+    def _without_weightless_rows(self) -> Self:
+        if self.weights is None or self.weights.all():
+            return self
+        return self.take(np.flatnonzero(self.weights))
+
+
+def read_examples(
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    offset: Any = None,
+    qid: Any = None,
+    *,
+    labels: bool = False,
+    multi_output: bool = False,
+    suffix: str = "",
+) -> Examples:
+    """Check the arguments of `fit`, drop the rows of weight 0 and bring each query's rows together.
+
+    With `labels`, y holds classes. With `multi_output`, it may have several columns. X may be None
+    when the features are held elsewhere.
+    """
+    if y is None:
+        raise ValueError(f"fit requires y{suffix} to be passed, but the target y{suffix} is None.")
+    X = None if X is None else as_features(X)
+    y = _one_or_more_columns(read_rows(y, f"y{suffix}", X), f"y{suffix}", multi_output)
+
+    def read(values: Any, name: str) -> np.ndarray:
+        array = read_rows(values, name + suffix, X)
+        _check_length(array, name + suffix, len(y))
+        return array
+
+    weights = None
+    if sample_weight is not None:
+        if np.isscalar(sample_weight):
+            sample_weight = np.full(len(y), sample_weight)
+        weights = read_weights(read(sample_weight, "sample_weight"), f"sample_weight{suffix}")
+    examples = Examples(
+        X,
+        y,
+        weights,
+        None if offset is None else _as_columns(read(offset, "offset")),
+        None if qid is None else _one_column(read(qid, "qid"), f"qid{suffix}"),
+        suffix=suffix,
+    )._without_weightless_rows()
+    return _with_checked_values(examples, labels)
+
+
+def read_offsets(offset: Any, X: Any, name: str = "offset") -> np.ndarray:
+    """Offsets for the rows of X, as float64 of shape (rows, outputs)."""
+    return finite_numbers(_as_columns(read_rows(offset, name, X)), name)
+
+
+def read_rows(values: Any, name: str, X: Any = None) -> np.ndarray:
+    """An array with an entry for each row of X, and in the same order."""
+    if isinstance(values, np.ndarray):
+        array = values
+    elif sparse.issparse(values):
+        raise ValueError(f"{name} is sparse. Pass a dense array, such as {name}.toarray().")
+    else:
+        _check_index(values, name, X)
+        array = np.asarray(values)
+    if array.ndim not in (1, 2):
+        raise ValueError(f"{name} must have an entry for each row, but has shape {array.shape}.")
+    if X is not None:
+        _check_length(array, name, count_rows(X))
+    return array
+
+
+def read_weights(values: np.ndarray, name: str) -> np.ndarray:
+    """Finite weights, none negative and not all 0."""
+    weights = finite_numbers(_one_column(values, name), name)
+    if len(weights) and weights.min() < 0:
+        row = int(np.argmax(weights < 0))
+        raise ValueError(f"{name} is {weights[row]} in row {row}. Weights cannot be negative.")
+    if len(weights) and not weights.any():
+        raise ValueError(f"{name} is zero in every row from row 0 on. Some weight must be above 0.")
+    return weights
+
+
+def finite_numbers(values: np.ndarray, name: str, positions: Any = None) -> np.ndarray:
+    """`values` as float64, or an error that names the first row that is not a finite number."""
+    numbers = np.ascontiguousarray(values, dtype=np.float64)
+    finite = np.isfinite(numbers)
+    if not finite.all():
+        cell = tuple(np.argwhere(~finite)[0])
+        row = cell[0] if positions is None else positions[cell[0]]
+        what = "NaN" if np.isnan(numbers[cell]) else "infinity"
+        raise ValueError(f"{name} contains {what}, first in row {row}. Drop or fill such rows.")
+    return numbers
+
+
+def scaled_weights(weights: np.ndarray) -> np.ndarray:
+    """Weights with a mean of at least 1, so that penalties and minimum sums keep their meaning."""
+    if len(weights) == 0 or weights.min() >= 1:
+        return weights
+    mean = math.fsum(weights.data) / len(weights)
+    return weights / mean if mean < 1 else weights
+
+
+def query_starts(qid: np.ndarray) -> np.ndarray:
+    """Where each run of equal ids starts, and then the number of rows."""
+    starts = np.flatnonzero(qid[1:] != qid[:-1]) + 1
+    return np.concatenate([[0], starts, [len(qid)]] if len(qid) else [[0]]).astype(np.int64)
+
+
+def _with_checked_values(examples: Examples, labels: bool) -> Examples:
+    suffix, positions = examples.suffix, examples.positions
+    offsets, qid = examples.offsets, examples.qid
+    examples = replace(
+        examples,
+        y=(read_labels if labels else finite_numbers)(examples.y, f"y{suffix}", positions),
+        offsets=None if offsets is None else finite_numbers(offsets, f"offset{suffix}", positions),
+        qid=None if qid is None else read_labels(qid, f"qid{suffix}", positions),
+    )
+    if examples.qid is not None and (examples.qid[1:] < examples.qid[:-1]).any():
+        return examples.take(np.argsort(examples.qid, kind="stable"))
+    return examples
+
+
+def _check_index(values: Any, name: str, X: Any) -> None:
+    """Rows are paired by position, which is surely a mistake if pandas would pair them otherwise."""
+    is_pandas = nw.dependencies.is_pandas_dataframe
+    if not is_pandas(X) or not (is_pandas(values) or nw.dependencies.is_pandas_series(values)):
+        return
+    ours, theirs = X.index, values.index
+    if len(ours) == len(theirs) and not ours.equals(theirs) and theirs.isin(ours).all():
+        raise ValueError(
+            f"The index of {name} is a reordering of the index of X. Align them with "
+            f"{name}.loc[X.index], or drop the index with {name}.to_numpy() to pair rows by position."
+        )
+
+
+def _check_length(array: np.ndarray, name: str, rows: int) -> None:
+    if len(array) != rows:
+        raise ValueError(
+            f"Found inconsistent numbers of samples: {name} has {len(array)} rows, not {rows}."
+        )
+
+
+def _one_or_more_columns(y: np.ndarray, name: str, multi_output: bool) -> np.ndarray:
+    if y.ndim == 2 and y.shape[1] == 1:
+        warnings.warn(
+            f"A column-vector y was passed when a 1d array was expected. Pass {name}.ravel().",
+            DataConversionWarning,
+            stacklevel=4,
+        )
+        return y[:, 0]
+    return y if multi_output and y.size else _one_column(y, name)
+
+
+def _one_column(array: np.ndarray, name: str) -> np.ndarray:
+    if array.ndim != 1:
+        raise ValueError(f"{name} should be a 1d array, but has shape {array.shape}.")
+    return array
+
+
+def _as_columns(array: np.ndarray) -> np.ndarray:
+    return array[:, np.newaxis] if array.ndim == 1 else array
+
+
+def _take(array: np.ndarray | None, index: np.ndarray) -> np.ndarray | None:
+    return None if array is None else array[index]

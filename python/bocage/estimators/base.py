@@ -1,0 +1,148 @@
+"""What every estimator shares: parameters, fitted state, saving and loading."""
+
+import difflib
+import functools
+import inspect
+from collections.abc import Collection
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
+
+from bocage.model import Model
+
+DEFAULT_SEED = 0
+
+
+class Estimator(BaseEstimator):
+    """The base of every estimator.
+
+    A fitted estimator is its parameters and `model_`. `fit` assigns `model_` last, and every other
+    fitted attribute is a property of it, so a failed fit cannot leave a mixture of two models.
+    """
+
+    model_: Model
+
+    def __new__(cls, *args: Any, **parameters: Any) -> Self:
+        # Python's own error for an unknown keyword would not suggest the right one.
+        if not _takes_any_keyword(cls):
+            known = _parameter_names(cls)
+            for name in parameters:
+                if name not in known:
+                    raise TypeError(unknown_parameter(cls.__name__, name, known))
+        return super().__new__(cls)
+
+    @classmethod
+    def _get_param_names(cls) -> list[str]:
+        return list(_parameter_names(cls))
+
+    def set_params(self, **parameters: Any) -> Self:
+        """Set parameters of the estimator.
+
+        Parameters
+        ----------
+        **parameters
+            New values, by name. An unknown name raises, and nothing is changed.
+
+        Returns
+        -------
+        self
+        """
+        known = _parameter_names(type(self))
+        for name in parameters:
+            if name.partition("__")[0] not in known:
+                raise ValueError(unknown_parameter(type(self).__name__, name, known))
+        super().set_params(**parameters)
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "model_" in self.__dict__
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
+        tags.target_tags.required = True
+        return tags
+
+    def _fitted_model(self) -> Model:
+        """`model_`, or a NotFittedError, which is also an AttributeError."""
+        try:
+            return self.model_
+        except AttributeError:
+            raise NotFittedError(
+                f"This {type(self).__name__} is not fitted yet. Call 'fit' first."
+            ) from None
+
+    def _fitted_attribute(self, name: str, hint: str = "") -> Any:
+        """An entry of `model_.attributes`, or an AttributeError that ends with `hint`."""
+        attributes = self._fitted_model().attributes
+        if name not in attributes:
+            raise AttributeError(f"This {type(self).__name__} has no {name}. {hint}".strip())
+        return attributes[name]
+
+    def _seed(self) -> int:
+        """The engine's seed for one fit."""
+        return seed_from(self.random_state)
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of columns seen during fit."""
+        return self._fitted_model().schema.features
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        """The names of the columns seen during fit, if they had names."""
+        names = self._fitted_model().schema.names
+        if names is None:
+            raise AttributeError(f"This {type(self).__name__} was fitted without column names.")
+        return np.array(names, dtype=object)
+
+    @property
+    def classes_(self) -> Any:
+        """A classifier's labels, in the order of the columns of `predict_proba`."""
+        classes = self._fitted_model().classes
+        if classes is None:
+            raise AttributeError(f"{type(self).__name__} has no classes_.")
+        return classes
+
+
+def seed_from(random_state: Any) -> int:
+    """A 64-bit seed: fixed for None, and drawn afresh from a numpy generator."""
+    if random_state is None:
+        return DEFAULT_SEED
+    if isinstance(random_state, Integral):
+        return int(random_state) % 2**64
+    if isinstance(random_state, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(random_state.bytes(8), "little")
+    raise ValueError(
+        f"random_state must be None, an integer or a numpy generator, not {random_state!r}."
+    )
+
+
+def unknown_parameter(owner: str, name: str, known: Collection[str]) -> str:
+    """The message for a parameter that does not exist, with the nearest one that does."""
+    nearest = difflib.get_close_matches(name, known, n=1, cutoff=0.5)
+    advice = f"Did you mean {nearest[0]!r}?" if nearest else f"It has: {', '.join(sorted(known))}."
+    return f"Invalid parameter {name!r} for {owner}. {advice}"
+
+
+@functools.cache
+def _signature(cls: Any) -> list[inspect.Parameter]:
+    if cls.__init__ is object.__init__:
+        return []
+    return list(inspect.signature(cls.__init__).parameters.values())[1:]
+
+
+@functools.cache
+def _takes_any_keyword(cls: Any) -> bool:
+    return any(parameter.kind is parameter.VAR_KEYWORD for parameter in _signature(cls))
+
+
+@functools.cache
+def _parameter_names(cls: Any) -> tuple[str, ...]:
+    variadic = (inspect.Parameter.VAR_KEYWORD, inspect.Parameter.VAR_POSITIONAL)
+    return tuple(sorted(each.name for each in _signature(cls) if each.kind not in variadic))

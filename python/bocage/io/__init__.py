@@ -1,0 +1,1 @@
+"""Models in and out: bocage's own file, and other libraries' formats."""

@@ -1,0 +1,38 @@
+"""Everything that fitting learns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from bocage import _core
+from bocage.data import Schema
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A fitted model of any family. Use `dataclasses.replace` to make a changed one.
+
+    Attributes
+    ----------
+    ensemble : Ensemble
+        The trees, base scores and link.
+    schema : Schema
+        How the user's columns become the ensemble's features.
+    classes : ndarray, list of ndarray or None
+        A classifier's labels; one array for each target if it has several.
+    needs_offset : bool
+        Whether it was fitted with an offset, and so cannot predict without one.
+    loss : mapping
+        The engine's name for the loss, under "name", and its settings.
+    attributes : mapping
+        Whatever else a family wants saved: plain Python values and numpy arrays.
+    """
+
+    ensemble: _core.Ensemble
+    schema: Schema
+    classes: np.ndarray | list[np.ndarray] | None = None
+    needs_offset: bool = False
+    loss: Mapping[str, Any] = field(default_factory=dict)
+    attributes: Mapping[str, Any] = field(default_factory=dict)
