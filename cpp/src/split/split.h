@@ -3,17 +3,9 @@
 
 #include <tuple>
 
-#include "base/types.h"
+#include "stats/fixed_point.h"
 
 namespace bocage {
-
-/// Totals over a node's rows, on all ranks. They are exact multiples of the tree's fixed-point
-/// steps, so adding and subtracting them never rounds.
-struct NodeSums {
-  double gradient = 0;
-  double hessian = 0;
-  i64 rows = 0;
-};
 
 /// The interval that monotone constraints leave for a node's value.
 struct Bounds {
@@ -45,6 +37,7 @@ struct Split {
   std::vector<i32> categories;  // of a categorical split: the codes that go left, ascending
   NodeSums left;
   NodeSums right;
+  double extra_l2 = 0;  // the children's values bear this penalty too
 
   bool found() const { return feature >= 0; }
 

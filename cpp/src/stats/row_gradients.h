@@ -19,6 +19,7 @@ struct RowGradients {
   RowValues hessians;
   std::span<const u8> sampled;  // 1 for the rows that take part; empty if all do
   u64 key = 0;                  // for the tree's random draws
+  bool uneven_weights = false;  // so uneven that rounding to a few bits would hide the light rows
 };
 
 }  // namespace bocage

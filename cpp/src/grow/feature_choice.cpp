@@ -1,0 +1,95 @@
+#include "grow/feature_choice.h"
+
+#include <numeric>
+
+#include "base/random.h"
+
+namespace bocage {
+namespace {
+
+enum Draw { kForTree = 100, kForLevel, kForNode };
+
+/// Keeps a random `share` of `features`, and at least one.
+void keep_share(std::vector<u32>& features, double share, u64 key) {
+  if (share >= 1 || features.empty()) return;
+  const size_t count = features.size();
+  const size_t kept = std::clamp<size_t>(size_t(double(count) * share + 0.5), 1, count);
+  RandomStream random(key);
+  for (size_t i = 0; i < kept; ++i) {
+    std::swap(features[i], features[i + random.below(u32(count - i))]);
+  }
+  features.resize(kept);
+}
+
+}  // namespace
+
+std::vector<u8> draw_tree_features(const TreeConfig& config, size_t feature_count, u64 key) {
+  if (config.features_per_tree >= 1) return {};
+  std::vector<u32> features(feature_count);
+  std::iota(features.begin(), features.end(), 0);
+  keep_share(features, config.features_per_tree, derive_key(key, kForTree));
+  std::vector<u8> flags(feature_count);
+  for (const u32 feature : features) flags[feature] = 1;
+  return flags;
+}
+
+FeatureChoice::FeatureChoice(const TreeConfig& config, size_t feature_count,
+                             std::span<const u8> tree_features, u64 key)
+    : config_(config),
+      feature_count_(feature_count),
+      tree_features_(tree_features),
+      key_(key),
+      groups_(config.interaction_groups) {
+  if (groups_.empty()) return;
+  std::vector<u8> named(feature_count);
+  for (const auto& group : groups_) {
+    for (const u32 feature : group) named[feature] = 1;
+  }
+  groups_.emplace_back();
+  for (u32 feature = 0; feature < feature_count; ++feature) {
+    if (!named[feature]) groups_.back().push_back(feature);
+  }
+  open_groups_.emplace_back(groups_.size());
+  std::iota(open_groups_[0].begin(), open_groups_[0].end(), 0);
+}
+
+void FeatureChoice::restrict(std::span<OpenNode> nodes) {
+  if (groups_.empty() && config_.features_per_level >= 1 && config_.features_per_node >= 1) {
+    for (OpenNode& node : nodes) node.allowed = tree_features_;
+    return;
+  }
+  flags_.assign(nodes.size() * feature_count_, 0);
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    const std::span<u8> flags(flags_.data() + i * feature_count_, feature_count_);
+    restrict_one(nodes[i], flags);
+    nodes[i].allowed = flags;
+  }
+}
+
+void FeatureChoice::restrict_one(const OpenNode& node, std::span<u8> flags) {
+  pool_.clear();
+  for (u32 feature = 0; feature < feature_count_; ++feature) {
+    if (tree_features_.empty() || tree_features_[feature]) pool_.push_back(feature);
+  }
+  keep_share(pool_, config_.features_per_level, derive_key(key_, kForLevel, node.depth));
+  if (!groups_.empty()) {
+    for (const u32 group : open_groups_[node.id]) {
+      for (const u32 feature : groups_[group]) flags[feature] = 1;
+    }
+    std::erase_if(pool_, [&](u32 feature) { return !flags[feature]; });
+    std::fill(flags.begin(), flags.end(), 0);
+  }
+  keep_share(pool_, config_.features_per_node, derive_key(~node.key, kForNode));
+  for (const u32 feature : pool_) flags[feature] = 1;
+}
+
+void FeatureChoice::record_split(i32 node, i32 left_child, i32 feature) {
+  if (groups_.empty()) return;
+  std::vector<u32> open = std::move(open_groups_[node]);
+  std::erase_if(open, [&](u32 group) {
+    return std::count(groups_[group].begin(), groups_[group].end(), u32(feature)) == 0;
+  });
+  open_groups_.resize(size_t(left_child) + 2, open);
+}
+
+}  // namespace bocage

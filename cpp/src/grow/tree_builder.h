@@ -1,0 +1,32 @@
+// Writes the grower's decisions into a Tree.
+#pragma once
+
+#include "model/tree.h"
+#include "split/gain.h"
+
+namespace bocage {
+
+class TreeBuilder {
+ public:
+  /// `contexts`, if given, ends up with an entry for each leaf.
+  explicit TreeBuilder(std::vector<LeafContext>* contexts) : contexts_(contexts) {}
+
+  /// Adds a leaf and returns its node.
+  i32 add_leaf(NodeSums sums, double value, const LeafContext& context);
+
+  /// Turns a leaf into a split, whose children are the next two leaves to be added.
+  void split(i32 node, const Split& split);
+
+  /// Removes, from below, the splits that gain less than `min_gain`.
+  void prune(double min_gain);
+
+  /// Numbers the leaves and hands the tree over.
+  Tree finish();
+
+ private:
+  Tree tree_;
+  std::vector<double> node_values_;
+  std::vector<LeafContext>* contexts_;  // by node until `finish`
+};
+
+}  // namespace bocage

@@ -1,0 +1,129 @@
+#include "split/categorical.h"
+
+#include <functional>
+
+#include "base/ordering.h"
+#include "base/random.h"
+
+namespace bocage {
+namespace {
+
+constexpr u64 kIndexMask = 0xffff;
+constexpr size_t kMostForCountingSort = 160;
+
+}  // namespace
+
+void CategorySearch::add_candidate(FixedSums sums, Range members) {
+  gradients_[members_.size()] = sums.gradient;
+  hessians_[members_.size()] = sums.hessian_rows;
+  members_.push_back(members);
+}
+
+void CategorySearch::list_single_levels(std::span<const Level> levels) {
+  order_.clear();
+  for (size_t index = 0; index < levels.size(); ++index) {
+    order_.push_back(index);
+    add_candidate(levels[index].sums, {index, index + 1});
+  }
+}
+
+void CategorySearch::order_levels(const NodeScan& scan, const CategoryConfig& config,
+                                  std::span<const Level> levels) {
+  unsorted_.resize(levels.size());
+  // Without smoothing, levels are ordered by their regularised leaf value.
+  const double prior = config.smoothing > 0 ? config.smoothing : scan.penalty.l2;
+  size_t count = 0;
+  for (size_t index = 0; index < levels.size(); ++index) {
+    const NodeSums sums = scan.scale.real(levels[index].sums);
+    const double ratio = sums.gradient / std::max(sums.hessian + prior, scan.scale.hessian_step);
+    unsorted_[count] = (ordered_bits(ratio) & ~kIndexMask) | index;
+    count += double(sums.rows) >= config.smoothing;
+  }
+  unsorted_.resize(count);
+  if (count > kMostForCountingSort && count / 2 > config.max_set) {
+    // Only the two ends are ever used.
+    const auto first = unsorted_.begin(), last = unsorted_.end();
+    const auto kept = std::ptrdiff_t(config.max_set);
+    std::partial_sort(first, first + kept, last);
+    std::partial_sort(first + kept, first + 2 * kept, last, std::greater());
+    std::reverse(first + kept, first + 2 * kept);
+    order_.assign(first, first + 2 * kept);
+  } else if (count > kMostForCountingSort) {
+    order_ = unsorted_;
+    std::sort(order_.begin(), order_.end());
+  } else {
+    order_.resize(count);
+    sort_by_counting(unsorted_, order_.data());
+  }
+}
+
+void CategorySearch::list_runs(const NodeScan& scan, const CategoryConfig& config,
+                               std::span<const Level> levels) {
+  const size_t count = order_.size(), longest = std::min(config.max_set, (count + 1) / 2);
+  const i64 most_rows = scan.scale.rows(scan.total) - config.min_group_rows;
+  for (const bool from_front : {true, false}) {
+    FixedSums sums;
+    i64 rows_at_last = 0;
+    for (size_t length = 1; length <= longest; ++length) {
+      sums += levels[order_[from_front ? length - 1 : count - length] & kIndexMask].sums;
+      const i64 rows = scan.scale.rows(sums);
+      if (rows > most_rows) break;
+      if (rows - rows_at_last < config.min_group_rows || !scan.fits(sums)) continue;
+      rows_at_last = rows;
+      add_candidate(sums, from_front ? Range{0, length} : Range{count - length, count});
+    }
+  }
+}
+
+void CategorySearch::improve(Split& best, const NodeScan& node_scan, const TreeConfig& config,
+                             const OpenNode& node, i32 feature, size_t level_count,
+                             std::span<const Level> levels) {
+  if (levels.size() < 2) return;
+  members_.clear();
+  if (const size_t most = levels.size() + 1 + kScanPadding; gradients_.size() < most) {
+    gradients_.resize(most);
+    hessians_.resize(most);
+  }
+  const bool one_hot = level_count <= config.categories.max_one_hot;
+  const NodeScan scan = node_scan.with_extra_l2(one_hot ? 0 : config.categories.l2);
+  if (one_hot) {
+    list_single_levels(levels);
+  } else {
+    order_levels(scan, config.categories, levels);
+    list_runs(scan, config.categories, levels);
+  }
+  if (members_.empty()) return;
+
+  const LeftSums candidates{gradients_.data(), hessians_.data(), members_.size()};
+  Range tried{0, members_.size()};
+  if (config.random_thresholds) {
+    tried.begin = RandomStream(derive_key(node.key, feature)).below(u32(tried.end));
+    tried.end = tried.begin + 1;
+  }
+  const Boundary boundary = best_boundary(scan, candidates.slice(tried), 0, best.gain);
+  if (!boundary.found()) return;
+  const size_t winner = tried.begin + boundary.position;
+  Split split = scan.split_at(feature, boundary.gain, candidates[winner]);
+  if (!split.beats(best)) return;
+
+  if (levels.back().code == kMissingLevel) split.missing_left = false;
+  for (size_t i = members_[winner].begin; i < members_[winner].end; ++i) {
+    const i32 code = levels[order_[i] & kIndexMask].code;
+    if (code == kMissingLevel) {
+      split.missing_left = true;
+    } else {
+      split.categories.push_back(code);
+    }
+  }
+  std::sort(split.categories.begin(), split.categories.end());
+  // A split of the missing values from all others needs a set: name those others instead.
+  if (split.categories.empty()) {
+    for (const Level& level : levels.first(levels.size() - 1))
+      split.categories.push_back(level.code);
+    std::swap(split.left, split.right);
+    split.missing_left = false;
+  }
+  best = std::move(split);
+}
+
+}  // namespace bocage

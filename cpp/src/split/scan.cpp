@@ -1,0 +1,70 @@
+#include "split/scan.h"
+
+namespace bocage {
+namespace {
+
+/// The gain that rounding alone could produce. A row's gradient and hessian are each off by at
+/// most a step, and the best of many boundaries finds several times that variance.
+double rounding_noise(const NodeSums& sums, const FixedScale& scale, double l2,
+                      double parent_gain) {
+  const double curvature = sums.hessian + l2;
+  const double step =
+      scale.gradient_step + std::abs(sums.gradient) / curvature * scale.hessian_step;
+  // The gradients were rounded to float before that.
+  return 8 * step * step * double(sums.rows) / curvature + 0x1p-44 * std::abs(parent_gain);
+}
+
+}  // namespace
+
+NodeScan::NodeScan(const TreeConfig& config, const FixedScale& fixed_scale, const OpenNode& node)
+    : penalty(config.penalty),
+      scale(fixed_scale),
+      children{node.bounds, node.value},
+      total(scale.fixed(node.sums)),
+      min_hessian(
+          i64(std::clamp(std::ceil(penalty.min_child_hessian / scale.hessian_step), 1.0, 0x1p52))),
+      is_free(node.bounds.is_open() && penalty.max_step == 0 && penalty.path_smoothing == 0) {
+  penalty.min_child_rows = std::clamp<i64>(penalty.min_child_rows, 1, node.sums.rows + 1);
+  if (node.sums.hessian <= 0) {
+    parent_gain = 0;
+    least_gain = kInfinity;
+    return;
+  }
+  parent_gain = is_free ? free_gain(node.sums, penalty.l1, penalty.l2)
+                        : gain_at(node.value, node.sums, penalty.l1, penalty.l2);
+  least_gain = std::max(rounding_noise(node.sums, scale, penalty.l2, parent_gain),
+                        config.prune ? 0 : penalty.min_gain);
+}
+
+bool NodeScan::fits(FixedSums left) const {
+  const auto is_large = [&](FixedSums sums) {
+    return scale.rows(sums) >= penalty.min_child_rows &&
+           sums.hessian_rows >> scale.count_bits >= min_hessian;
+  };
+  return is_large(left) && is_large(total - left);
+}
+
+double NodeScan::gain(FixedSums left_sums, int direction) const {
+  const NodeSums left = scale.real(left_sums), right = scale.real(total - left_sums);
+  const double l1 = penalty.l1, l2 = penalty.l2 + children.extra_l2;
+  if (is_free && direction == 0) {
+    return free_gain(left, l1, l2) + free_gain(right, l1, l2) - parent_gain;
+  }
+  const double left_value = leaf_value(left, penalty, children);
+  const double right_value = leaf_value(right, penalty, children);
+  if (direction * (right_value - left_value) < 0) return -kInfinity;
+  return gain_at(left_value, left, l1, l2) + gain_at(right_value, right, l1, l2) - parent_gain;
+}
+
+Split NodeScan::split_at(i32 feature, double gain, FixedSums left) const {
+  Split split;
+  split.gain = gain;
+  split.feature = feature;
+  split.left = scale.real(left);
+  split.right = scale.real(total - left);
+  split.missing_left = split.left.rows > split.right.rows;
+  split.extra_l2 = children.extra_l2;
+  return split;
+}
+
+}  // namespace bocage

@@ -1,0 +1,57 @@
+#include "split/sharded_finder.h"
+
+#include "comm/message.h"
+
+namespace bocage {
+namespace {
+
+template <class Message>
+void transfer(Message& message, Split& split) {
+  message(split.gain, split.feature, split.threshold, split.missing_left, split.categories,
+          split.left, split.right, split.extra_l2);
+}
+
+class ShardedFinder final : public GradientFinder {
+ public:
+  ShardedFinder(std::unique_ptr<GradientFinder> own, Collective& ranks)
+      : own_(std::move(own)), ranks_(ranks) {}
+
+  NodeSums start(const RowGradients& gradients, std::span<const u8> features) override {
+    return own_->start(gradients, features);
+  }
+
+  void search(std::span<const OpenNode> nodes, std::span<Split> best) override {
+    own_->search(nodes, best);
+    MessageWriter writer;
+    for (Split& split : best) transfer(writer, split);
+    for (const Bytes& message : ranks_.allgather(writer.bytes())) {
+      MessageReader reader(message);
+      for (Split& split : best) {
+        Split offered;
+        transfer(reader, offered);
+        if (offered.beats(split)) split = std::move(offered);
+      }
+    }
+  }
+
+  void apply(std::span<const AppliedSplit> splits) override { own_->apply(splits); }
+
+  void close(std::span<const i32> nodes) override { own_->close(nodes); }
+
+  void find_leaves(const Tree& tree, std::span<u32> leaf_of_row) override {
+    own_->find_leaves(tree, leaf_of_row);
+  }
+
+ private:
+  std::unique_ptr<GradientFinder> own_;
+  Collective& ranks_;
+};
+
+}  // namespace
+
+std::unique_ptr<GradientFinder> make_sharded_finder(std::unique_ptr<GradientFinder> own,
+                                                    Collective& ranks) {
+  return std::make_unique<ShardedFinder>(std::move(own), ranks);
+}
+
+}  // namespace bocage

@@ -1,0 +1,15 @@
+// Sharing the search between ranks: each searches its own features, and only the winners travel.
+#pragma once
+
+#include <memory>
+
+#include "comm/collective.h"
+#include "split/gradient_finder.h"
+
+namespace bocage {
+
+/// `own` must search this rank's features alone, and be able to apply a split on any.
+std::unique_ptr<GradientFinder> make_sharded_finder(std::unique_ptr<GradientFinder> own,
+                                                    Collective& ranks);
+
+}  // namespace bocage
