@@ -1,0 +1,71 @@
+"""A tree's nodes as named arrays, for code that reads a model: tables, plots and exporters."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bocage import _core
+
+
+class Nodes:
+    """One entry for each node of a tree. Node 0 is the root; a right child follows its sibling."""
+
+    def __init__(self, tree: _core.Tree) -> None:
+        self.tree = tree
+        self.feature: NDArray[np.int32] = tree.feature
+        self.is_split = self.feature >= 0
+        self.left: NDArray[np.int32] = np.where(self.is_split, tree.child, -1)
+        self.right: NDArray[np.int32] = np.where(self.is_split, tree.child + 1, -1)
+        self.threshold: NDArray[np.float64] = tree.threshold
+        flags = np.where(self.is_split, tree.flags, 0)
+        self.missing_left = (flags & _core.MISSING_LEFT) != 0
+        self.categorical = (flags & _core.CATEGORICAL) != 0
+        self.zero_is_missing = (flags & _core.ZERO_IS_MISSING) != 0
+        self.is_threshold = self.is_split & ~self.categorical
+        self.count: NDArray[np.uint32] = tree.count
+        self.cover = tree.hessian.astype(np.float64)
+        self.gain = np.where(self.is_split, tree.gain.astype(np.float64) * tree.gain_unit, 0.0)
+
+    def __len__(self) -> int:
+        return len(self.feature)
+
+    @cached_property
+    def values(self) -> NDArray[np.float64]:
+        """What each leaf adds to the outputs, as (nodes, width). Zero at a split."""
+        tree, leaves = self.tree, ~self.is_split
+        values = np.zeros((len(self), tree.width))
+        values[leaves] = tree.values[tree.child[leaves]] * tree.weight
+        return values
+
+    @cached_property
+    def parent(self) -> NDArray[np.int32]:
+        """Each node's parent, and -1 for the root."""
+        splits = np.flatnonzero(self.is_split)
+        parent = np.full(len(self), -1, dtype=np.int32)
+        parent[self.left[splits]] = parent[self.right[splits]] = splits
+        return parent
+
+    @cached_property
+    def depth(self) -> NDArray[np.int32]:
+        """The number of splits above each node."""
+        depth = np.zeros(len(self), dtype=np.int32)
+        for level, nodes in enumerate(self.levels()):
+            depth[nodes] = level
+        return depth
+
+    def levels(self) -> Iterator[NDArray[np.int32]]:
+        """Yield the nodes of each depth in turn, from left to right."""
+        nodes = np.zeros(1, dtype=np.int32)
+        while len(nodes):
+            yield nodes
+            splits = nodes[self.is_split[nodes]]
+            nodes = np.column_stack([self.left[splits], self.right[splits]]).ravel()
+
+    def left_codes(self, node: int) -> NDArray[np.int32]:
+        """The category codes that a categorical split sends left, in ascending order."""
+        starts, index = self.tree.set_starts, int(self.threshold[node])
+        return self.tree.categories[starts[index] : starts[index + 1]]
