@@ -1,0 +1,95 @@
+"""Monotone and interaction constraints, given by column name or by position."""
+
+import ast
+from collections.abc import Iterable, Mapping
+from numbers import Integral
+from typing import Any
+
+from bocage.data import Schema
+from bocage.ranges import OneOf
+
+_SIGN = OneOf(-1, 0, 1)
+
+
+def monotone_signs(
+    constraints: Any, schema: Schema, name: str = "monotone_constraints"
+) -> list[int]:
+    """-1, 0 or 1 for each feature, or an empty list if none is constrained.
+
+    `constraints` has a sign for each feature, or maps some features to theirs.
+    """
+    if constraints is None:
+        return []
+    constraints = _from_text(constraints, name)
+    if isinstance(constraints, Mapping):
+        signs = [0] * schema.features
+        for feature, sign in constraints.items():
+            signs[_position(feature, schema, name)] = sign
+    else:
+        signs = _as_list(constraints, name, "a list of -1, 0 and 1, or a dict of them by column")
+        if signs and len(signs) != schema.features:
+            raise ValueError(
+                f"{name} has {len(signs)} entries, but X has {schema.features} features. "
+                "Give one for each, or a dict of the constrained ones."
+            )
+    signs = [int(_SIGN.check(f"Each entry of {name}", sign)) for sign in signs]
+    for feature, levels in enumerate(schema.categories[: len(signs)]):
+        if levels and signs[feature]:
+            raise ValueError(
+                f"{name} constrains column {schema.names[feature] if schema.names else feature!r}, "
+                "which is categorical and so has no order. Encode it as numbers, in order."
+            )
+    return signs if any(signs) else []
+
+
+def interaction_groups(
+    constraints: Any, schema: Schema, name: str = "interaction_constraints"
+) -> list[list[int]]:
+    """The groups of features that may meet on one path, by position."""
+    if constraints is None:
+        return []
+    form = "a list of lists of columns, such as [['a', 'b'], ['c']]"
+    groups = _as_list(_from_text(constraints, name), name, form)
+    if (
+        groups
+        and all(isinstance(item, Integral) for item in groups)
+        and isinstance(constraints, str)
+    ):
+        groups = [groups]  # LightGBM writes one group as "[0,1]"
+    positions = (
+        sorted({_position(feature, schema, name) for feature in _as_list(group, name, form)})
+        for group in groups
+    )
+    return [group for group in positions if group]
+
+
+def _from_text(constraints: Any, name: str) -> Any:
+    """The peers also take constraints as text: "(1,0,-1)" or "[[0, 1], [2]]"."""
+    if not isinstance(constraints, str):
+        return constraints
+    try:
+        parsed = ast.literal_eval(constraints.strip() or "()")
+    except (ValueError, SyntaxError):
+        raise ValueError(f"{name} is {constraints!r}, which cannot be read as a list.") from None
+    return [parsed] if isinstance(parsed, int) else parsed
+
+
+def _as_list(items: Any, name: str, form: str) -> list[Any]:
+    if isinstance(items, str | Mapping) or not isinstance(items, Iterable):
+        raise ValueError(f"{name} must be {form}; got {items!r}.")
+    return list(items)
+
+
+def _position(feature: Any, schema: Schema, name: str) -> int:
+    if isinstance(feature, str):
+        if schema.names is None:
+            raise ValueError(f"{name} names {feature!r}, but X has no column names. Use positions.")
+        if feature not in schema.names:
+            raise ValueError(f"{name} names {feature!r}, which is not a column of X.")
+        return schema.names.index(feature)
+    if not isinstance(feature, Integral) or not 0 <= int(feature) < schema.features:
+        raise ValueError(
+            f"{name} holds {feature!r}. Give a column's name, or its position from 0 to "
+            f"{schema.features - 1}."
+        )
+    return int(feature)

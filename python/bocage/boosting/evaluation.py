@@ -1,0 +1,152 @@
+"""Metrics on validation sets, after each round."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bocage import _core, losses
+from bocage.boosting.objective import UserFunction, UserRows, by_row
+from bocage.boosting.problem import Problem, TrainingSet
+from bocage.boosting.settings import DEFAULT_METRIC, Settings, as_list
+from bocage.callbacks import EvalResult, History
+from bocage.data.targets import Examples
+from bocage.ranges import Whole
+
+_NO_METRIC = ("None", "none", "na", "null", "custom")  # LightGBM's ways to ask for none
+_TRAINING_SET = 0
+
+
+@dataclass(frozen=True, eq=False)
+class ValidationSet:
+    name: str
+    examples: Examples
+    is_training: bool = False  # the training rows, listed to watch their metrics
+
+
+class Evaluation:
+    """The validation sets of one booster, and the history of their metrics. False if it has none."""
+
+    def __init__(
+        self,
+        booster: _core.Booster,
+        loss: _core.LossConfig,
+        problem: Problem,
+        training: TrainingSet,
+        sets: Sequence[ValidationSet],
+    ) -> None:
+        self.history: History = {}
+        self._booster = booster
+        self._settings = problem.settings
+        self._metrics = _resolve_metrics(problem.settings, loss)
+        self._sets = sets if self._metrics else ()
+        self._indices = [self._add(each, problem, training) for each in self._sets]
+        self._user_rows: dict[str, UserRows] = {}
+        if self._sets and any(isinstance(metric, UserMetric) for metric in self._metrics):
+            self._user_rows = {each.name: UserRows(each.examples, problem.classes) for each in sets}
+            self._predictor = _core.Predictor(booster.ensemble())
+            # Like the peers, give a user's loss and their metric the same raw scores.
+            self._answer = _core.Answer.raw if loss.name == "custom" else _core.Answer.linked
+
+    def __bool__(self) -> bool:
+        return bool(self._sets)
+
+    def evaluate(self) -> list[EvalResult]:
+        results: list[EvalResult] = []
+        for validation, index in zip(self._sets, self._indices, strict=True):
+            results += self._evaluate_set(validation.name, index)
+        record(self.history, results)
+        return results
+
+    def deciding(self) -> tuple[str, str]:
+        """The (data set, metric) that early stopping follows. Known after the first round."""
+        held_out = [each for each in self._sets if not each.is_training] or self._sets
+        name = held_out[-1].name
+        return name, list(self.history[name])[-1 if self._settings.last_metric_decides else 0]
+
+    def _add(self, validation: ValidationSet, problem: Problem, training: TrainingSet) -> int:
+        rows = validation.examples
+        index = _TRAINING_SET
+        try:
+            if rows is not training.examples:
+                table = training.schema.table(rows.X)
+                index = self._booster.add_validation(table, rows.targets(problem.classes))
+            elif any(each.examples is rows for each in self._sets[: self._sets.index(validation)]):
+                return index
+            for metric in self._metrics:
+                if not isinstance(metric, UserMetric):
+                    self._booster.add_metric(index, metric.config)
+        except ValueError as error:
+            raise ValueError(f"In the validation set {validation.name!r}: {error}") from None
+        return index
+
+    def _evaluate_set(self, name: str, index: int) -> list[EvalResult]:
+        built_in = iter(self._booster.evaluate(index))
+        results: dict[str, EvalResult] = {}
+        for metric in self._metrics:
+            if not isinstance(metric, UserMetric):
+                value = next(built_in)
+                results[metric.label] = EvalResult(
+                    name, metric.label, value, metric.higher_is_better
+                )
+                continue
+            answers = self._predictor.answers_from(self._booster.scores(index), self._answer)
+            for label, value, maximize in metric(self._user_rows[name], by_row(answers.T)):
+                while label in results:  # a user's "auc" beside ours
+                    label += "_"
+                results[label] = EvalResult(name, label, value, maximize)
+        return list(results.values())
+
+
+def record(history: History, results: Sequence[EvalResult]) -> None:
+    for data, metric, value, _ in results:
+        history.setdefault(data, {}).setdefault(metric, []).append(value)
+
+
+class UserMetric:
+    """A function that returns a number, or LightGBM's (name, value, higher is better), or a list."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._call = UserFunction(function)
+        inner = getattr(function, "func", function)  # of a functools.partial
+        self._name: str = getattr(inner, "__name__", type(inner).__name__)
+        is_sklearn = str(getattr(inner, "__module__", "")).startswith("sklearn.")
+        first_word = self._name.lower().partition("_")[0]
+        self._maximize = (is_sklearn and self._name.endswith("_score")) or first_word in (
+            *("auc", "aucpr", "map", "ndcg"),
+        )
+
+    def __call__(
+        self, rows: UserRows, predictions: np.ndarray
+    ) -> Iterator[tuple[str, float, bool]]:
+        answer = self._call(rows.y.copy(), predictions, rows.weights, rows.group)
+        for item in answer if isinstance(answer, list) else [answer]:
+            match item:
+                case (str(name), value, maximize):
+                    yield name, float(value), bool(maximize)
+                case _ if not isinstance(item, tuple | str | None) and np.ndim(item) == 0:
+                    yield self._name, float(item), self._maximize
+                case _:
+                    raise ValueError(
+                        f"The metric {self._name!r} must return a number to minimise, or (name, "
+                        f"value, higher_is_better); got {item!r}."
+                    )
+
+
+def _resolve_metrics(settings: Settings, loss: _core.LossConfig) -> list[Any]:
+    """Built-in metrics and UserMetrics, in the user's order and without repeats."""
+    cutoffs = [Whole(1).check("eval_at", cutoff) for cutoff in as_list(settings.cutoffs)]
+    metrics: dict[Any, Any] = {}
+    for spec in as_list(settings.metrics) or [DEFAULT_METRIC]:
+        if callable(spec):
+            metrics[id(spec)] = UserMetric(spec)
+        elif not isinstance(spec, str):
+            raise ValueError(f"{settings.name('metrics')} takes names and functions; got {spec!r}.")
+        elif spec not in _NO_METRIC:
+            for spelling in (losses.default_metric(loss) if spec == DEFAULT_METRIC else spec).split(
+                ","
+            ):
+                for metric in losses.parse_metric(spelling.strip(), loss, cutoffs):
+                    metrics.setdefault(metric.label, metric)
+    return list(metrics.values())

@@ -1,0 +1,185 @@
+"""The loss of a fit: a built-in one by any of its names, or a Python function."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from bocage import _core, losses
+from bocage.boosting.problem import Problem, TrainingSet
+from bocage.boosting.settings import Settings, as_list
+from bocage.data.labels import Classes, encode_labels
+from bocage.data.targets import Examples, query_starts, scaled_weights
+from bocage.ranges import FRACTION, Number
+
+_DEFAULT_LOSS = {
+    "regression": "squared_error",
+    "classification": "log_loss",
+    "ranking": "rank_ndcg",
+}
+_LOSSES_OF_SETTING = {
+    "quantiles": ("quantile",),
+    "huber_delta": ("huber", "pseudo_huber"),
+    "tweedie_power": ("tweedie",),
+    "rank_truncation": ("rank_ndcg", "rank_map", "rank_pairwise"),
+    "rank_normalize": ("rank_ndcg", "rank_map", "rank_pairwise"),
+}
+
+
+def loss_config(problem: Problem, training: TrainingSet) -> _core.LossConfig:
+    settings, classes = problem.settings, problem.classes
+    loss = _core.LossConfig()
+    loss.name = name = _loss_name(problem)
+    loss.convention = getattr(_core.Convention, settings.convention)
+    if classes is not None:
+        loss.classes = 2 if isinstance(classes, list) else len(classes)
+    if name == "quantile":
+        loss.quantiles = _quantiles(settings)
+    if name == "huber" and settings.convention == "sklearn":
+        FRACTION.check(settings.name("huber_delta"), settings.huber_delta)
+    loss.huber_delta = settings.huber_delta
+    loss.tweedie_power = settings.tweedie_power
+    loss.start_from_average = settings.start_from_average
+    loss.rank_truncation = settings.rank_truncation
+    loss.rank_normalize = settings.rank_normalize
+    loss.rank_gain.exponential = settings.exponential_gain
+    loss.rank_gain.table = _numbers(settings, "relevance_gains", Number(0))
+    loss.positive_weight = training.positive_weight
+    if loss.positive_weight != 1 and name != "log_loss" and loss.classes != 1:
+        raise ValueError(
+            f"{settings.name('positive_weight')} is for the log loss of two classes. "
+            "Pass sample_weight to fit instead, or set class_weight."
+        )
+    if callable(settings.loss) and name == "custom":
+        loss.custom = _custom_derivatives(settings.loss, UserRows(training.examples, classes))
+    idle = [setting for setting, users in _LOSSES_OF_SETTING.items() if name not in users]
+    settings.warn_if_chosen(idle, f"on the loss {name!r}")
+    return loss
+
+
+def base_scores(settings: Settings, loss: _core.LossConfig, columns: int) -> list[float]:
+    """The raw scores to start from; none, if the loss is to choose."""
+    given = _numbers(settings, "base_score", Number())
+    outputs = loss.classes if loss.name == "softmax" or loss.classes > 2 else columns
+    outputs *= len(loss.quantiles)
+    if len(given) not in (0, 1, outputs):
+        raise ValueError(f"base_score has {len(given)} entries, for a model of {outputs} outputs.")
+    raw = [losses.raw_score(loss, prediction) for prediction in given]
+    return raw * outputs if len(raw) == 1 else raw
+
+
+def _loss_name(problem: Problem) -> str:
+    given, parameter = problem.settings.loss, problem.settings.name("loss")
+    if callable(given):
+        name = "custom"
+    elif given is None:
+        name = _DEFAULT_LOSS[problem.task]
+    elif isinstance(given, str):
+        name = _builtin_loss(given, parameter, problem.task)
+    else:
+        raise ValueError(f"{parameter} must be the name of a loss, or a function; got {given!r}.")
+    if problem.classes is None:
+        return name
+    count = 2 if isinstance(problem.classes, list) else len(problem.classes)
+    if count > 2 and name == "exponential":
+        raise ValueError(f"{parameter}={given!r} is for two classes, but y has {count}.")
+    if count == 1 or (count > 2 and name != "custom"):
+        return "softmax"
+    return "log_loss" if name == "softmax" else name
+
+
+def _builtin_loss(spelling: str, parameter: str, task: str) -> str:
+    try:
+        name = losses.loss_name(spelling)
+    except ValueError as error:
+        raise ValueError(f"{parameter}: {error}") from None
+    own_task = losses.LOSSES[name].task
+    # Log loss also fits probabilities, and a ranker may score each row on its own.
+    is_pointwise = own_task == "regression" or name == "log_loss"
+    if own_task != task and not (is_pointwise and task != "classification"):
+        raise ValueError(
+            f"{parameter}={spelling!r} is a loss for {own_task}, and this estimator is for {task}."
+        )
+    return name
+
+
+def _quantiles(settings: Settings) -> list[float]:
+    quantiles = _numbers(settings, "quantiles", FRACTION)
+    if not quantiles or quantiles != sorted(set(quantiles)):
+        raise ValueError(
+            f"{settings.name('quantiles')} must list quantiles in increasing order; got {quantiles}."
+        )
+    return quantiles
+
+
+def _numbers(settings: Settings, setting: str, allowed: Number) -> list[float]:
+    """A setting that is None, a number or a list of them."""
+    items = as_list(getattr(settings, setting))
+    return [allowed.check(settings.name(setting), item) for item in items]
+
+
+class UserRows:
+    """One data set, as a user's loss or metric sees it. A class is its position in `classes_`."""
+
+    def __init__(self, rows: Examples, classes: Classes | None) -> None:
+        y = rows.y if classes is None else encode_labels(rows.y, classes)
+        self.y = np.array(y, dtype=np.float64)
+        self.weights = None if rows.weights is None else np.array(scaled_weights(rows.weights))
+        self.group = None if rows.qid is None else np.diff(query_starts(rows.qid))
+
+
+class UserFunction:
+    """A function of (y, predictions), which may also ask for weights and query sizes.
+
+    LightGBM passes those as a third and a fourth argument, and XGBoost as `sample_weight`.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        parameters = inspect.signature(function).parameters
+        self._by_keyword = "sample_weight" in parameters
+        self._extra_arguments = sum(
+            each.kind is each.POSITIONAL_OR_KEYWORD
+            and (each.default is each.empty or each.name in ("weight", "weights", "group"))
+            for each in list(parameters.values())[2:4]
+        )
+        self.takes_weights = self._by_keyword or self._extra_arguments > 0
+
+    def __call__(self, y: np.ndarray, predictions: np.ndarray, weights: Any, group: Any) -> Any:
+        if self._by_keyword:
+            return self._function(y, predictions, sample_weight=weights)
+        return self._function(y, predictions, *(weights, group)[: self._extra_arguments])
+
+
+def by_row(planes: np.ndarray) -> np.ndarray:
+    """A copy of the engine's [output][row], as (rows,) or (rows, outputs)."""
+    return np.array(planes[0] if len(planes) == 1 else planes.T)
+
+
+def _custom_derivatives(function: Callable[..., Any], rows: UserRows) -> Callable[..., Any]:
+    user = UserFunction(function)
+
+    def derivatives(scores: np.ndarray) -> tuple[np.ndarray, ...]:
+        raw = by_row(scores)
+        answer = user(rows.y.copy(), raw, rows.weights, rows.group)
+        if not isinstance(answer, tuple | list) or len(answer) != 2:
+            raise ValueError("A loss function must return two arrays: gradients and hessians.")
+        planes = tuple(_as_planes(part, raw.shape) for part in answer)
+        # The engine applies the weights, so it must not get them twice.
+        if user.takes_weights and rows.weights is not None:
+            return tuple(part / rows.weights for part in planes)
+        return planes
+
+    return derivatives
+
+
+def _as_planes(derivatives: Any, shape: tuple[int, ...]) -> np.ndarray:
+    array = np.asarray(derivatives, dtype=np.float64)
+    if array.shape not in (shape, (*shape, 1), ()):
+        raise ValueError(
+            f"The loss function was given scores of shape {shape}, and must return derivatives of "
+            f"that shape; got {array.shape}."
+        )
+    array = np.full(shape, array) if array.ndim == 0 else array
+    return np.ascontiguousarray(array.reshape(shape[0], -1).T)

@@ -1,0 +1,134 @@
+"""What is to be learned: every decision that depends on the training data as a whole.
+
+Training on several ranks must agree on exactly these.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from bocage import _core
+from bocage.boosting.engine_config import Extent, binning_config
+from bocage.boosting.settings import Settings
+from bocage.boosting.translation import either
+from bocage.data import Schema
+from bocage.data.labels import Classes, encode_labels, find_classes
+from bocage.data.targets import Examples, scaled_weights
+from bocage.dataset import Dataset
+from bocage.model import Model
+
+Task = Literal["regression", "classification", "ranking"]
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """The rows that one booster is trained on, as the engine reads them."""
+
+    examples: Examples  # with class weights applied
+    schema: Schema
+    binned: _core.Dataset
+    targets: _core.Targets
+    extent: Extent
+    positive_weight: float
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The user's data, checked, with the settings and any model to continue."""
+
+    task: Task
+    settings: Settings
+    data: Dataset
+    examples: Examples
+    classes: Classes | None
+    init: Model | None = None
+
+    @classmethod
+    def read(
+        cls,
+        task: Task,
+        settings: Settings,
+        data: Dataset,
+        init: Model | None = None,
+        comm: Any = None,
+    ) -> Self:
+        if comm is not None:
+            raise NotImplementedError("This build cannot train across processes. Leave comm out.")
+        if task == "ranking" and data.qid is None:
+            raise ValueError("A ranker needs each row's query. Pass qid, or the sizes as group.")
+        if task != "ranking" and data.qid is not None:
+            raise ValueError(
+                "qid and group are for rankers. To keep groups of rows together in a validation "
+                "split, pass groups."
+            )
+        examples = data._examples(labels=task == "classification")
+        if init is not None:
+            _check_can_continue(init, task, examples)
+        classes = None
+        if task == "classification":
+            classes = _classes(examples.y) if init is None else init.classes
+        return cls(task, settings, data, examples, classes, init)
+
+    def training_set(self, rows: Examples) -> TrainingSet:
+        """Weigh, encode and bin some of `examples`."""
+        settings = self.settings
+        if settings.class_weight is not None and self.classes is None:
+            raise ValueError("class_weight is for classifiers. Pass sample_weight to fit instead.")
+        rows = rows.with_class_weight(settings.class_weight)
+        categorical = either(
+            **{
+                settings.name("categorical"): settings.categorical,
+                "the Dataset's categorical_feature": self.data.categorical_feature,
+            }
+        )
+        schema, binned = self.data._features(
+            rows, categorical, binning_config(settings), self.init.schema if self.init else None
+        )
+        weight = len(rows) if rows.weights is None else math.fsum(scaled_weights(rows.weights).data)
+        return TrainingSet(
+            rows,
+            schema,
+            binned,
+            rows.targets(self.classes),
+            Extent(len(rows), weight),
+            self._positive_weight(rows),
+        )
+
+    def _positive_weight(self, rows: Examples) -> float:
+        settings = self.settings
+        if not settings.balance_positives:
+            return settings.positive_weight
+        name = settings.name("balance_positives")
+        if settings.positive_weight != 1:
+            raise ValueError(f"{name} sets {settings.name('positive_weight')}. Give only one.")
+        if not isinstance(self.classes, np.ndarray) or len(self.classes) > 2:
+            raise ValueError(f"{name} is for two classes. For more, set class_weight='balanced'.")
+        positives = np.count_nonzero(encode_labels(rows.y, self.classes))
+        return (len(rows) - positives) / positives if 0 < positives < len(rows) else 1.0
+
+
+def _classes(labels: np.ndarray) -> Classes:
+    classes = find_classes(labels)
+    if not isinstance(classes, list) or all(len(column) == 2 for column in classes):
+        return classes
+    # A label that is always or never present takes the two values that the others have.
+    shared = np.unique(labels)
+    if len(shared) != 2:
+        column = next(index for index, values in enumerate(classes) if len(values) != 2)
+        raise ValueError(
+            f"With several target columns each must have two classes, but column {column} has "
+            f"{len(classes[column])}. Use scikit-learn's MultiOutputClassifier, or a forest."
+        )
+    return [shared] * len(classes)
+
+
+def _check_can_continue(init: Model, task: Task, examples: Examples) -> None:
+    if init.ensemble.average:
+        raise ValueError("init_model is a forest, which boosting cannot continue. Use an offset.")
+    if (init.classes is not None) != (task == "classification"):
+        kind = "is not" if init.classes is None else "is"
+        raise ValueError(f"init_model {kind} a classifier, so it cannot continue as {task}.")
+    if init.needs_offset and examples.offsets is None:
+        raise ValueError("init_model was fitted with an offset. Pass offset to continue it.")

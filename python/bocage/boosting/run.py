@@ -1,0 +1,82 @@
+"""One booster in training."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from bocage import _core, losses
+from bocage.boosting.engine_config import boost_config
+from bocage.boosting.evaluation import Evaluation, ValidationSet
+from bocage.boosting.objective import base_scores, loss_config
+from bocage.boosting.problem import Problem, TrainingSet
+from bocage.model import Model
+
+
+class Run:
+    """The engine's booster for one training set, and the way from it to a Model."""
+
+    def __init__(
+        self, problem: Problem, training: TrainingSet, validation: Sequence[ValidationSet] = ()
+    ) -> None:
+        self._problem = problem
+        self._training = training
+        settings, y = problem.settings, training.examples.y
+        self._loss = loss_config(problem, training)
+        config = boost_config(settings, self._loss, training.schema, training.extent)
+        config.base_scores = base_scores(settings, self._loss, 1 if y.ndim == 1 else y.shape[1])
+        init = problem.init.ensemble if problem.init else None
+        self.booster = _core.Booster(
+            training.binned, training.targets, config, settings.threads, init
+        )
+        self.evaluation = Evaluation(self.booster, self._loss, problem, training, validation)
+        self._first_round = self.rounds
+        self._remembered: dict[int, _core.Ensemble] = {}
+
+    @property
+    def rounds(self) -> int:
+        """The rounds so far, with those of the model being continued."""
+        return int(self.booster.rounds)
+
+    def advance(self, rounds: int) -> None:
+        self.booster.run(rounds)
+
+    def remember_round(self) -> None:
+        """Make it possible to return to this round. Trees can simply be cut off."""
+        if self._problem.settings.step == "linear":
+            self._remembered = {self.rounds: self.booster.ensemble()}
+
+    def check_can_keep(self, rounds: int) -> int:
+        """Return `rounds` if the model can be cut back to that many."""
+        settings = self._problem.settings
+        can_cut = not settings.dart and settings.step != "linear"
+        if rounds == self.rounds or (can_cut and self._first_round < rounds < self.rounds):
+            return rounds
+        raise ValueError(
+            f"A callback asks to keep {rounds} of {self.rounds} rounds, which this booster cannot "
+            "go back to. Return True from the callback to stop where it is."
+        )
+
+    def model(self, rounds: int | None = None, deciding: tuple[str, str] | None = None) -> Model:
+        """The model after `rounds` rounds, or all. `deciding` is the (data set, metric) followed."""
+        rounds = self.rounds if rounds is None else rounds
+        ensemble = self._remembered.get(rounds) or self.booster.ensemble()
+        if rounds < ensemble.rounds:
+            ensemble = ensemble.first_rounds(rounds)
+        history = {
+            data: {metric: list(values) for metric, values in metrics.items()}
+            for data, metrics in self.evaluation.history.items()
+        }
+        attributes: dict[str, Any] = {
+            "best_round": rounds,
+            "first_round": self._first_round,
+            "evals_result": history,
+        }
+        if deciding:
+            attributes["deciding_metric"] = deciding
+        return Model(
+            ensemble,
+            self._training.schema,
+            self._problem.classes,
+            needs_offset=self._training.examples.offsets is not None,
+            loss=losses.loss_settings(self._loss),
+            attributes=attributes,
+        )

@@ -1,0 +1,85 @@
+"""From the arguments of one `fit` to a loop that is ready to run."""
+
+from typing import Any
+
+from bocage.boosting.arguments import FitArguments
+from bocage.boosting.evaluation import ValidationSet
+from bocage.boosting.loop import Loop
+from bocage.boosting.problem import Problem, Task
+from bocage.boosting.run import Run
+from bocage.boosting.settings import Settings
+from bocage.boosting.splits import hold_out
+from bocage.boosting.stopping import Clock
+from bocage.data.targets import Examples
+from bocage.dataset import Dataset
+from bocage.model import Model
+
+
+def prepare(task: Task, settings: Settings, arguments: FitArguments, template: Any = None) -> Loop:
+    """Check everything and bin the data. `template` is the estimator being fitted."""
+    clock = Clock(settings.time_limit)
+    init = initial_model(arguments.init_model)
+    problem = Problem.read(task, settings, arguments.training_data(), init, arguments.comm)
+    given = arguments.validation_data(problem.data)
+
+    rows, held_out = problem.examples, None
+    if settings.validation is not None:
+        name = settings.name("validation")
+        rows, held_out = hold_out(problem, settings.validation, arguments.groups, name)
+    elif arguments.groups is not None:
+        raise ValueError("groups steers the split that validation= makes, but that is not set.")
+
+    names = _set_names(settings, arguments, given, problem.data)
+    sets = [
+        ValidationSet(name, rows, is_training=True)
+        if data is problem.data
+        else ValidationSet(name, _read_validation(problem, data, name))
+        for name, data in zip(names, given, strict=True)
+    ]
+    if held_out is not None:
+        sets.append(ValidationSet(f"{settings.validation_prefix}_{len(sets)}", held_out))
+    if len({each.name for each in sets}) < len(sets):
+        raise ValueError(
+            f"Validation sets need different names; got {[each.name for each in sets]}."
+        )
+    return Loop([Run(problem, problem.training_set(rows), sets)], settings, clock, template)
+
+
+def initial_model(source: Any) -> Model | None:
+    """The model to continue: one of ours or of a peer's, as an object or a file."""
+    if source is None or isinstance(source, Model):
+        return source
+    if hasattr(source, "_fitted_model"):
+        model: Model = source._fitted_model()
+        return model
+    from bocage.io import read_model
+
+    return read_model(source)
+
+
+def _set_names(
+    settings: Settings, arguments: FitArguments, given: list[Dataset], training: Dataset
+) -> list[str]:
+    chosen = [*arguments.for_each_set("eval_names"), None]  # X_val has no name of the user's
+    return [
+        str(chosen[index] or (data is training and settings.training_name) or "")
+        or f"{settings.validation_prefix}_{index}"
+        for index, data in enumerate(given)
+    ]
+
+
+def _read_validation(problem: Problem, data: Dataset, name: str) -> Examples:
+    try:
+        for argument in ("offset", "qid"):
+            expected = getattr(problem.data, argument) is not None
+            if (getattr(data, argument) is not None) != expected:
+                raise ValueError(
+                    f"the training data has {'its' if expected else 'no'} {argument}, so "
+                    f"{argument}_val must {'' if expected else 'not '}be given."
+                )
+        rows = data._examples(labels=problem.classes is not None, suffix="_val")
+        if rows.y.shape[1:] != problem.examples.y.shape[1:] or not len(rows):
+            raise ValueError(f"y_val has shape {rows.y.shape}, and y {problem.examples.y.shape}.")
+    except ValueError as error:
+        raise ValueError(f"In the validation set {name!r}: {error}") from None
+    return rows

@@ -1,0 +1,151 @@
+"""Training data that is binned once and serves many fits."""
+
+import hashlib
+from collections import OrderedDict
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bocage import _core
+from bocage.data import Schema, as_features, learn_schema
+from bocage.data.targets import Examples, read_examples
+
+_KEPT_BINNINGS = 12  # the folds of a ten-fold cross-validation, and the whole
+
+
+class Features(NamedTuple):
+    """The training rows as the engine reads them."""
+
+    schema: Schema
+    binned: _core.Dataset
+
+
+class Dataset:
+    """Rows and their targets, to be binned once for many fits.
+
+    Pass it to a booster's ``fit`` or to `cv` in place of X and y. The model is the one that X and y
+    would give. Bins are made by the first fit that needs them, and kept for every later fit with
+    the same binning parameters and the same rows. The data is not copied: do not change it.
+
+    Parameters
+    ----------
+    X : array, data frame or sparse matrix
+        The features.
+    y : array of shape (rows,) or (rows, targets)
+        Numbers, labels or relevance grades.
+    sample_weight : array of shape (rows,), optional
+        The weight of each row. For ranking, it may have one entry for each query instead.
+    offset : array of shape (rows,) or (rows, outputs), optional
+        Added to the raw score.
+    qid : array of shape (rows,), optional
+        For ranking, each row's query, in any order.
+    group : array of shape (queries,), optional
+        In place of `qid`, the sizes of consecutive queries.
+    categorical_feature : list of str or int, optional
+        Further columns to treat as categories. Text and categorical columns always are.
+    **peer_arguments
+        Refused, with a message that shows what to write for LightGBM's ``Dataset``.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from bocage import Dataset, LGBMRegressor
+    >>> data = Dataset(*load_diabetes(return_X_y=True))
+    >>> models = [LGBMRegressor(num_leaves=leaves).fit(data) for leaves in (4, 8, 16)]
+    """
+
+    def __init__(
+        self,
+        X: Any = None,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        offset: Any = None,
+        qid: Any = None,
+        group: Any = None,
+        categorical_feature: Any = None,
+        **peer_arguments: Any,
+    ) -> None:
+        if peer_arguments:
+            raise TypeError(
+                f"bocage.Dataset has no argument {next(iter(peer_arguments))!r}. Write\n"
+                "    data = bocage.Dataset(X, y, sample_weight, offset=..., qid=...)\n"
+                "    model = bocage.LGBMRegressor(**params).fit(data, X_val=X_val, y_val=y_val)"
+            )
+        if group is not None and qid is not None:
+            raise ValueError("qid and group both say which rows form a query. Give only one.")
+        self.X = as_features(X)
+        self.y = y
+        self.sample_weight = sample_weight
+        self.offset = offset
+        self.qid = qid if group is None else _ids_from_sizes(group, self.X.shape[0])
+        self.categorical_feature = categorical_feature
+        self._binnings: OrderedDict[Any, Features] = OrderedDict()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_binnings": OrderedDict()}
+
+    def _examples(self, *, labels: bool, suffix: str = "") -> Examples:
+        return read_examples(
+            self.X,
+            self.y,
+            self._row_weights(),
+            self.offset,
+            self.qid,
+            labels=labels,
+            multi_output=self.qid is None,
+            suffix=suffix,
+        )
+
+    def _row_weights(self) -> Any:
+        weights = self.sample_weight
+        if self.qid is None or np.ndim(weights) != 1 or len(weights) == len(self.qid):
+            return weights
+        queries, query_of_row = np.unique(np.asarray(self.qid), return_inverse=True)
+        return np.asarray(weights)[query_of_row] if len(weights) == len(queries) else weights
+
+    def _features(
+        self,
+        rows: Examples,
+        categorical: Any,
+        binning: _core.BinningConfig,
+        schema: Schema | None = None,
+    ) -> Features:
+        """Some of this data's `rows`, encoded by `schema` or else by one learned from them."""
+        if schema is not None:
+            return Features(schema, _core.Dataset(schema.table(rows.X), schema.categories, binning))
+        key = (
+            None if rows.positions is None else hashlib.sha256(rows.positions.tobytes()).digest(),
+            None if categorical is None else tuple(np.ravel(np.asarray(categorical, dtype=object))),
+            (binning.max_bins, binning.min_bin_rows, binning.sample_rows),
+        )
+        features = self._binnings.pop(key, None)
+        if features is None:
+            schema, table = learn_schema(rows.X, categorical)
+            features = Features(schema, _core.Dataset(table, schema.categories, binning))
+        self._binnings[key] = features
+        if len(self._binnings) > _KEPT_BINNINGS:
+            self._binnings.popitem(last=False)
+        return features
+
+
+def as_dataset(X: Any, y: Any = None, **companions: Any) -> Dataset:
+    """X if it is a Dataset, which brings its own y and the rest; otherwise a Dataset of them."""
+    if not isinstance(X, Dataset):
+        return Dataset(X, y, **companions)
+    if given := [name for name, value in {"y": y, **companions}.items() if value is not None]:
+        raise ValueError(f"{given[0]} was passed beside a Dataset. Give it to the Dataset instead.")
+    return X
+
+
+def _ids_from_sizes(group: Any, rows: int) -> np.ndarray:
+    sizes = np.asarray(group)
+    is_numeric = sizes.ndim == 1 and sizes.dtype.kind in "iuf"
+    if not is_numeric or not ((sizes >= 0) & (sizes == np.round(sizes))).all():
+        raise ValueError("group must list the number of rows in each query, as whole numbers.")
+    if sizes.sum() != rows:
+        raise ValueError(
+            f"The query sizes in group add up to {sizes.sum()}, but there are {rows} rows. "
+            "If these are each row's query id, pass them as qid."
+        )
+    return np.repeat(np.arange(len(sizes)), sizes.astype(np.intp))
