@@ -1,0 +1,350 @@
+"""The prediction methods of every estimator. They read only ``model_`` and ``n_jobs``."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bocage import _core
+from bocage.data.targets import read_offsets
+from bocage.threads import resolve_threads
+
+if TYPE_CHECKING:
+    from bocage.model import Model
+
+Floats: TypeAlias = NDArray[np.float64]
+Rounds: TypeAlias = int | tuple[int, int] | None
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+_RAW = _core.Answer.raw
+_LINKED = _core.Answer.linked
+_PROBABILITIES = _core.Answer.probabilities
+
+_PARAMETERS = {
+    "X": """X : array, data frame, sparse matrix or dict
+            The rows, with the features seen in ``fit``. A dict of values by name is one row.""",
+    "offset": """offset : array of shape (rows,) or (rows, outputs), optional
+            Added to the raw score. Required if the model was fitted with one.""",
+    "rounds": """rounds : int or (int, int), optional
+            Use only the first ``rounds`` rounds, or those from ``first`` up to but not including
+            ``stop``. A forest has one tree a round. The base score always counts.""",
+}
+
+# Kept beside the models and not in them, so that predicting never changes what is pickled.
+_predictors: WeakKeyDictionary[Model, _core.Predictor] = WeakKeyDictionary()
+
+
+def with_parameters(method: Method) -> Method:
+    """Fill the shared parameter descriptions into a docstring."""
+    if method.__doc__:
+        method.__doc__ = method.__doc__.format_map(_PARAMETERS)
+    return method
+
+
+def predictor_of(model: Model) -> _core.Predictor:
+    """Return the model's predictor, which is made on first use and shared between threads."""
+    try:
+        return _predictors[model]
+    except KeyError:
+        return _predictors.setdefault(model, _core.Predictor(model.ensemble))
+
+
+def round_range(rounds: Rounds, total: int) -> tuple[int, int]:
+    """Read the ``rounds`` argument as the first round and the one after the last."""
+    if rounds is None:
+        return 0, total
+    first, stop = map(operator.index, rounds if isinstance(rounds, tuple | list) else (0, rounds))
+    if not 0 <= first <= stop <= total:
+        raise ValueError(
+            f"rounds is {rounds!r}, but the model has {total} rounds. Pass a number up to "
+            f"{total}, or a pair (first, stop) with 0 <= first <= stop <= {total}."
+        )
+    return first, stop
+
+
+def _offsets(model: Model, offset: ArrayLike | None, X: Any) -> Floats | None:
+    if offset is not None:
+        offsets = read_offsets(offset, X).T
+        if len(offsets) != model.ensemble.outputs:
+            raise ValueError(
+                f"offset has {len(offsets)} columns, but the model has {model.ensemble.outputs} "
+                "raw scores a row. Pass one column for each."
+            )
+        return offsets
+    if model.needs_offset:
+        raise ValueError(
+            "This model was fitted with an offset, so its predictions mean nothing without one. "
+            "Pass offset=..., with zeros if you want none."
+        )
+    return None
+
+
+def _one_column_flat(answers: Floats) -> Floats:
+    return answers.ravel() if answers.shape[1] == 1 else answers
+
+
+class Prediction:
+    """What regressors, rankers and classifiers share."""
+
+    model_: Model
+    n_jobs: int | None
+
+    if TYPE_CHECKING:
+
+        def _fitted_model(self) -> Model: ...
+
+    @with_parameters
+    def apply(self, X: Any, *, rounds: Rounds = None) -> NDArray[np.int32]:
+        """Find the leaf that each row reaches in each tree.
+
+        Parameters
+        ----------
+        {X}
+        {rounds}
+
+        Returns
+        -------
+        ndarray of shape (rows, trees)
+            Node numbers, as in ``trees_to_dataframe``.
+        """
+        model = self._fitted_model()
+        predictor = predictor_of(model)
+        span = round_range(rounds, predictor.rounds)
+        return predictor.find_leaves(model.schema.table(X), span, resolve_threads(self.n_jobs))
+
+    def _raw_scores(self, X: Any, offset: ArrayLike | None = None, rounds: Rounds = None) -> Floats:
+        """Scores before the link: (rows,) for one output, else (rows, outputs)."""
+        return _one_column_flat(self._answers(X, offset, rounds, _RAW))
+
+    def _answers(
+        self, X: Any, offset: ArrayLike | None, rounds: Rounds, answer: _core.Answer
+    ) -> Floats:
+        model = self._fitted_model()
+        predictor = predictor_of(model)
+        span = round_range(rounds, predictor.rounds)
+        table = model.schema.table(X)
+        offsets = _offsets(model, offset, X)
+        return predictor.predict(table, span, answer, offsets, resolve_threads(self.n_jobs))
+
+    def _stages(self, X: Any, offset: ArrayLike | None, answer: _core.Answer) -> Iterator[Floats]:
+        """Yield the answers after each round, adding that round's trees to a running sum."""
+        model = self._fitted_model()
+        predictor, threads = predictor_of(model), resolve_threads(self.n_jobs)
+        table = model.schema.table(X)
+        offsets = _offsets(model, offset, X)
+        start = np.ascontiguousarray(predictor.predict(table, (0, 0), _RAW, offsets, threads).T)
+        average = model.ensemble.average
+        sums = np.zeros_like(start) if average else start
+        if predictor.rounds == 0:  # a linear model has one stage
+            yield predictor.answers_from(start, answer)
+        for done in range(1, predictor.rounds + 1):
+            predictor.add_trees(table, (done - 1, done), sums, threads)
+            yield predictor.answers_from(start + sums / done if average else sums, answer)
+
+
+class RegressorPrediction(Prediction):
+    """Predictions of regressors and rankers."""
+
+    @with_parameters
+    def predict(self, X: Any, *, offset: ArrayLike | None = None, rounds: Rounds = None) -> Floats:
+        """Predict each row's target or, for a ranker, its score.
+
+        Parameters
+        ----------
+        {X}
+        {offset}
+        {rounds}
+
+        Returns
+        -------
+        ndarray of shape (rows,) or (rows, outputs)
+            The predictions.
+        """
+        return _one_column_flat(self._answers(X, offset, rounds, _LINKED))
+
+    @with_parameters
+    def staged_predict(self, X: Any, *, offset: ArrayLike | None = None) -> Iterator[Floats]:
+        """Predict after each round in turn.
+
+        Parameters
+        ----------
+        {X}
+        {offset}
+
+        Yields
+        ------
+        ndarray of shape (rows,) or (rows, outputs)
+            What ``predict`` gives for the rounds so far.
+        """
+        yield from map(_one_column_flat, self._stages(X, offset, _LINKED))
+
+
+def _is_multi_label(classes: Any, answers: Floats) -> bool:
+    """Whether each of several targets has one score, and not a column for each of its classes."""
+    return answers.shape[1] != sum(map(len, classes))
+
+
+def _probabilities(classes: Any, answers: Floats) -> Any:
+    if not isinstance(classes, list):
+        return answers if len(classes) > 1 else np.ones((len(answers), 1))
+    if _is_multi_label(classes, answers):
+        return answers
+    return np.split(answers, np.cumsum([len(labels) for labels in classes[:-1]]), axis=1)
+
+
+def _labels(classes: Any, answers: Floats) -> NDArray[Any]:
+    if not isinstance(classes, list):
+        return np.asarray(classes.take(answers.argmax(axis=1), mode="clip"))
+    if _is_multi_label(classes, answers):
+        chosen = list((answers.T > 0.5).astype(np.intp))
+    else:
+        chosen = [part.argmax(axis=1) for part in _probabilities(classes, answers)]
+    return np.column_stack(
+        [labels.take(index, mode="clip") for labels, index in zip(classes, chosen, strict=True)]
+    )
+
+
+class ClassifierPrediction(Prediction):
+    """Predictions of classifiers, whose linked scores are class probabilities."""
+
+    @with_parameters
+    def predict(
+        self, X: Any, *, offset: ArrayLike | None = None, rounds: Rounds = None
+    ) -> NDArray[Any]:
+        """Predict each row's most likely class.
+
+        Parameters
+        ----------
+        {X}
+        {offset}
+        {rounds}
+
+        Returns
+        -------
+        ndarray of shape (rows,) or (rows, targets)
+            Labels from ``classes_``.
+        """
+        answers = self._answers(X, offset, rounds, _PROBABILITIES)
+        return _labels(self.model_.classes, answers)
+
+    @with_parameters
+    def predict_proba(
+        self, X: Any, *, offset: ArrayLike | None = None, rounds: Rounds = None
+    ) -> Any:
+        """Predict the probability of each class.
+
+        Parameters
+        ----------
+        {X}
+        {offset}
+        {rounds}
+
+        Returns
+        -------
+        ndarray of shape (rows, classes)
+            In the order of ``classes_``. With several targets, a forest gives a list of such
+            arrays, and a booster gives one column for each label.
+        """
+        answers = self._answers(X, offset, rounds, _PROBABILITIES)
+        return _probabilities(self.model_.classes, answers)
+
+    @with_parameters
+    def predict_log_proba(
+        self, X: Any, *, offset: ArrayLike | None = None, rounds: Rounds = None
+    ) -> Any:
+        """Predict the logarithm of each class's probability.
+
+        Parameters
+        ----------
+        {X}
+        {offset}
+        {rounds}
+
+        Returns
+        -------
+        ndarray of shape (rows, classes)
+            Laid out as by ``predict_proba``. A probability of 0 gives minus infinity.
+        """
+        found = ClassifierPrediction.predict_proba(self, X, offset=offset, rounds=rounds)
+        with np.errstate(divide="ignore"):
+            return [np.log(part) for part in found] if isinstance(found, list) else np.log(found)
+
+    @with_parameters
+    def staged_predict(self, X: Any, *, offset: ArrayLike | None = None) -> Iterator[NDArray[Any]]:
+        """Predict classes after each round in turn.
+
+        Parameters
+        ----------
+        {X}
+        {offset}
+
+        Yields
+        ------
+        ndarray of shape (rows,) or (rows, targets)
+            What ``predict`` gives for the rounds so far.
+        """
+        for answers in self._stages(X, offset, _PROBABILITIES):
+            yield _labels(self.model_.classes, answers)
+
+    @with_parameters
+    def staged_predict_proba(self, X: Any, *, offset: ArrayLike | None = None) -> Iterator[Any]:
+        """Predict probabilities after each round in turn.
+
+        Parameters
+        ----------
+        {X}
+        {offset}
+
+        Yields
+        ------
+        ndarray of shape (rows, classes)
+            What ``predict_proba`` gives for the rounds so far.
+        """
+        for answers in self._stages(X, offset, _PROBABILITIES):
+            yield _probabilities(self.model_.classes, answers)
+
+
+class ScoringClassifierPrediction(ClassifierPrediction):
+    """Predictions of boosted classifiers, which have a score behind each probability."""
+
+    @with_parameters
+    def decision_function(
+        self, X: Any, *, offset: ArrayLike | None = None, rounds: Rounds = None
+    ) -> Floats:
+        """Compute the raw scores, from which the link makes probabilities.
+
+        Parameters
+        ----------
+        {X}
+        {offset}
+        {rounds}
+
+        Returns
+        -------
+        ndarray of shape (rows,) or (rows, classes)
+            With two classes, one score, which is positive where the second is the more likely.
+        """
+        return self._raw_scores(X, offset, rounds)
+
+    @with_parameters
+    def staged_decision_function(
+        self, X: Any, *, offset: ArrayLike | None = None
+    ) -> Iterator[Floats]:
+        """Compute raw scores after each round in turn.
+
+        Parameters
+        ----------
+        {X}
+        {offset}
+
+        Yields
+        ------
+        ndarray of shape (rows,) or (rows, classes)
+            What ``decision_function`` gives for the rounds so far.
+        """
+        yield from map(_one_column_flat, self._stages(X, offset, _RAW))
