@@ -29,10 +29,8 @@ template void Column::read(std::span<const u32>, double*) const;
 
 double Table::at(size_t row, size_t feature) const {
   if (!is_sparse()) return columns[feature][row];
-  const Range entries = sparse.entries(row);
-  const i32* first = sparse.features.data();
-  const i32* found = std::lower_bound(first + entries.begin, first + entries.end, i32(feature));
-  return found != first + entries.end && *found == i32(feature) ? sparse.values[found - first] : 0;
+  const Range found = sparse.entries(row, {feature, feature + 1});
+  return found.size() > 0 ? sparse.values[found.begin] : 0;
 }
 
 Table Table::of_rows(std::span<const double> cells, size_t features) {

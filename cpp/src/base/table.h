@@ -67,6 +67,13 @@ struct SparseRows {
   Column values;
 
   Range entries(size_t row) const { return {size_t(starts[row]), size_t(starts[row + 1])}; }
+
+  /// The row's entries whose feature is in `wanted`.
+  Range entries(size_t row, Range wanted) const {
+    const i32 *first = features.data(), *last = first + starts[row + 1];
+    const i32* begin = std::lower_bound(first + starts[row], last, i32(wanted.begin));
+    return {size_t(begin - first), size_t(std::lower_bound(begin, last, i32(wanted.end)) - first)};
+  }
 };
 
 struct Table {

@@ -1,0 +1,63 @@
+// What the first pass learns about one feature. Summaries of batches and of ranks merge.
+//
+// Zeros are never listed, only inferred from the row count. So a sparse matrix costs what its
+// entries cost, and has the same summary as its dense copy.
+#pragma once
+
+#include "base/isa.h"
+#include "base/types.h"
+
+namespace bocage {
+
+struct ValueCount {
+  double value = 0;
+  i64 count = 0;
+};
+
+struct ColumnSummary {
+  // Over all rows. Exact counts keep a rare flag that a sample would miss.
+  i64 missing = 0;
+  bool many_valued = false;
+  std::vector<ValueCount> counts;  // ascending; dropped once there are too many
+
+  // Over the sampled rows.
+  i64 sampled_missing = 0;
+  std::vector<double> sample;
+
+  /// Adds counts in any order. Past `most` distinct values the feature becomes many-valued.
+  void add_counts(std::span<const ValueCount> more, size_t most);
+
+  void merge(const ColumnSummary& other, size_t most);
+
+  void give_up_counting() {
+    many_valued = true;
+    counts = {};
+  }
+};
+
+/// Fills one summary at a time from runs of values. Reusable.
+class SummaryWriter {
+ public:
+  explicit SummaryWriter(size_t most_distinct);
+
+  /// Adds `values`, of which those at `sampled` positions join the sample. Overwrites them.
+  void add(ColumnSummary& summary, std::span<double> values, std::span<const u32> sampled);
+
+  /// Completes the summary that `add` was given.
+  void finish(ColumnSummary& summary);
+
+ private:
+  bool count(std::span<const double> values);
+
+  size_t most_distinct_;
+  std::vector<ValueCount> table_;  // open addressing; a value of 0 marks a free entry
+  std::vector<u32> used_;
+  std::vector<ValueCount> found_;
+};
+
+BOCAGE_KERNEL(size_t, count_missing, (std::span<const double> values));
+
+/// Moves the values that are neither zero nor missing to the front, and returns their number.
+BOCAGE_KERNEL(size_t, keep_nonzero, (std::span<double> values));
+
+}  // namespace bocage

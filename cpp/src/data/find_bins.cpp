@@ -1,0 +1,198 @@
+#include "data/find_bins.h"
+
+#include <numeric>
+
+#include "base/buffer.h"
+#include "base/random.h"
+#include "comm/message.h"
+#include "data/choose_cuts.h"
+
+namespace bocage {
+namespace {
+
+constexpr size_t kBlockRows = 1024;
+constexpr size_t kWidestGroup = 8;
+
+using Summaries = std::span<ColumnSummary>;
+
+/// A row is sampled by a hash of its global position, whichever batch or rank holds it.
+std::vector<u32> sample_rows(size_t first_row, size_t rows, double share, u64 key) {
+  const auto limit = u64(std::min(share, 1.0) * 0x1p32);
+  std::vector<u32> sampled;
+  for (size_t row = 0; row < rows; ++row) {
+    if (row_hash(key, u32(first_row + row)) < limit) sampled.push_back(u32(row));
+  }
+  return sampled;
+}
+
+/// Codes outside a categorical feature's range are missing values.
+void mark_unknown_codes(std::span<double> values, u32 categories) {
+  if (categories == 0) return;
+  for (double& value : values) value = value >= 0 && value < categories ? value : kMissing;
+}
+
+class BinFinder {
+ public:
+  BinFinder(const Batches& batches, const BinningConfig& config, Collective& ranks)
+      : batches_(batches),
+        config_(config),
+        ranks_(ranks),
+        place_(place_rows(ranks, batches.rows)),
+        most_distinct_(std::max<size_t>(config.max_bins, 256)),
+        summaries_(batches.categories.size()),
+        bins_(summaries_.size()),
+        workers_(thread_count()) {}
+
+  std::vector<FeatureBins> find() {
+    bool chosen = false;
+    batches_.for_each([&](const Table& batch, size_t first_row) {
+      const double share = double(config_.sample_rows) / double(place_.total_rows);
+      sampled_ =
+          sample_rows(place_.first_row + first_row, batch.rows, share, derive_key(config_.seed, 0));
+      sampled_rows_ += i64(sampled_.size());
+      // With all the rows in hand, no sample need outlive its feature's turn.
+      const bool whole = ranks_.size() == 1 && batch.rows == place_.total_rows;
+      batch.is_sparse() ? summarise_sparse(batch, whole) : summarise_dense(batch, whole);
+      chosen |= whole;
+    });
+    if (chosen) return std::move(bins_);
+    if (ranks_.size() > 1) merge_ranks();
+    parallel_blocks(bins_.size(), 4, [&](Range group, size_t thread) { choose(group, thread); });
+    return std::move(bins_);
+  }
+
+ private:
+  struct Worker {
+    std::vector<SummaryWriter> writers;
+    std::unique_ptr<CutChooser> chooser;
+    std::vector<u32> positions;
+  };
+
+  Worker& worker(size_t thread) {
+    Worker& own = workers_[thread];
+    if (own.writers.empty()) own.writers.assign(kWidestGroup, SummaryWriter(most_distinct_));
+    return own;
+  }
+
+  void choose(Range features, size_t thread) {
+    auto& chooser = workers_[thread].chooser;
+    if (!chooser) chooser = std::make_unique<CutChooser>(config_, place_.total_rows, sampled_rows_);
+    for (size_t feature = features.begin; feature < features.end; ++feature) {
+      bins_[feature] = chooser->choose(summaries_[feature], batches_.categories[feature]);
+      summaries_[feature] = {};
+    }
+  }
+
+  /// Neighbouring features are read together, since a row-major table has them in one cache line.
+  void summarise_dense(const Table& batch, bool whole) {
+    const size_t groups =
+        std::min(batch.features, round_up(divide_up(batch.features, kWidestGroup), thread_count()));
+    parallel_for(groups, [&](size_t index, size_t thread) {
+      const Range group = share_of(batch.features, index, groups);
+      Worker& own = worker(thread);
+      double buffer[kBlockRows];
+      auto next = sampled_.begin();
+      for (size_t begin = 0; begin < batch.rows; begin += kBlockRows) {
+        const Range rows{begin, std::min(batch.rows, begin + kBlockRows)};
+        own.positions.clear();
+        for (; next != sampled_.end() && *next < rows.end; ++next) {
+          own.positions.push_back(u32(*next - begin));
+        }
+        for (size_t feature = group.begin; feature < group.end; ++feature) {
+          const std::span<double> values(buffer, rows.size());
+          batch.columns[feature].read(rows, buffer);
+          mark_unknown_codes(values, batches_.categories[feature]);
+          own.writers[feature - group.begin].add(summaries_[feature], values, own.positions);
+        }
+        check_interrupt();
+      }
+      for (size_t i = 0; i < group.size(); ++i) own.writers[i].finish(summaries_[group.begin + i]);
+      if (whole) choose(group, thread);
+    });
+  }
+
+  /// Regroups the entries by feature, each feature's sampled ones first.
+  void summarise_sparse(const Table& batch, bool whole) {
+    const SparseRows& sparse = batch.sparse;
+    std::vector<u8> is_sampled(batch.rows);
+    for (const u32 row : sampled_) is_sampled[row] = 1;
+    std::vector<size_t> starts(batch.features + 1);
+    for (size_t entry = sparse.starts.front(); entry < size_t(sparse.starts.back()); ++entry) {
+      ++starts[sparse.features[entry] + 1];
+    }
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    std::vector<size_t> front(starts.begin(), starts.end() - 1),
+        back(starts.begin() + 1, starts.end());
+    Buffer<double> values(starts.back());
+    parallel_for(thread_count(), [&, parts = thread_count()](size_t part, size_t) {
+      const Range own = share_of(batch.features, part, parts);
+      for (size_t row = 0; row < batch.rows; ++row) {
+        const Range entries = sparse.entries(row, own);
+        for (size_t entry = entries.begin; entry < entries.end; ++entry) {
+          const i32 feature = sparse.features[entry];
+          values[is_sampled[row] ? front[feature]++ : --back[feature]] = sparse.values[entry];
+        }
+      }
+    });
+    parallel_blocks(batch.features, 16, [&](Range group, size_t thread) {
+      Worker& own = worker(thread);
+      for (size_t feature = group.begin; feature < group.end; ++feature) {
+        const auto column =
+            values.span().subspan(starts[feature], starts[feature + 1] - starts[feature]);
+        own.positions.resize(front[feature] - starts[feature]);
+        std::iota(own.positions.begin(), own.positions.end(), 0);
+        mark_unknown_codes(column, batches_.categories[feature]);
+        own.writers[0].add(summaries_[feature], column, own.positions);
+        own.writers[0].finish(summaries_[feature]);
+      }
+      if (whole) choose(group, thread);
+    });
+  }
+
+  void merge_ranks() {
+    sampled_rows_ = global_sum(ranks_, sampled_rows_);
+    const auto transfer = [](auto& message, ColumnSummary& summary) {
+      message(summary.missing, summary.many_valued, summary.counts, summary.sampled_missing,
+              summary.sample);
+    };
+    // A few hundred features at a time keeps a message within what MPI can count.
+    constexpr size_t kPerMessage = 256;
+    for (size_t first = 0; first < summaries_.size(); first += kPerMessage) {
+      const Summaries part =
+          Summaries(summaries_).subspan(first, std::min(kPerMessage, summaries_.size() - first));
+      MessageWriter writer;
+      for (ColumnSummary& summary : part) {
+        transfer(writer, summary);
+        summary = {};
+      }
+      for (const Bytes& message : ranks_.allgather(writer.bytes())) {
+        MessageReader reader(message);
+        ColumnSummary received;
+        for (ColumnSummary& summary : part) {
+          transfer(reader, received);
+          summary.merge(received, most_distinct_);
+        }
+      }
+    }
+  }
+
+  const Batches& batches_;
+  const BinningConfig& config_;
+  Collective& ranks_;
+  RowPlace place_;
+  size_t most_distinct_;
+  std::vector<ColumnSummary> summaries_;
+  std::vector<FeatureBins> bins_;
+  std::vector<Worker> workers_;
+  std::vector<u32> sampled_;  // rows of the current batch
+  i64 sampled_rows_ = 0;
+};
+
+}  // namespace
+
+std::vector<FeatureBins> find_bins(const Batches& batches, const BinningConfig& config,
+                                   Collective& ranks) {
+  return BinFinder(batches, config, ranks).find();
+}
+
+}  // namespace bocage
