@@ -1,0 +1,1 @@
+"""Benchmarks of bocage against its peers. Run `python -m bench --help` from a clone, on Linux."""
