@@ -1,17 +1,29 @@
 #include "base/bucketize.h"
 
-#include <bit>
-#include <cmath>
-
 namespace bocage {
+namespace {
+
+template <class Real>
+CutTree<Real> arrange(std::span<const double> cuts, u32 levels) {
+  constexpr size_t kWidestRegister = 64 / sizeof(Real);
+  const size_t size = size_t{1} << levels;
+  CutTree<Real> tree{std::vector<Real>(size + kWidestRegister), std::vector<Key<Real>>(size)};
+  for (size_t rank = 1; rank < size; ++rank) {
+    // A rank's trailing zeros give its height in the tree.
+    const size_t node = (size + rank) >> (std::countr_zero(rank) + 1);
+    const double cut = rank <= cuts.size() ? cuts[rank - 1] : kInfinity;
+    tree.pivots[node] = Real(sizeof(Real) == 4 ? float_at_most(cut) : cut);
+    tree.keys[node] = unsigned_key(tree.pivots[node]);
+  }
+  return tree;
+}
+
+}  // namespace
 
 CutSearch::CutSearch(std::span<const double> cuts, u32 missing)
-    : missing_bin(missing), doubles(cuts.begin(), cuts.end()) {
-  doubles.resize(std::bit_ceil(cuts.size() + 1), kInfinity);
-  for (const double cut : doubles) {
-    const float nearest = static_cast<float>(cut);
-    floats.push_back(nearest > cut ? std::nextafter(nearest, -HUGE_VALF) : nearest);
-  }
-}
+    : missing_bin(missing),
+      levels(u32(std::bit_width(cuts.size()))),
+      doubles(arrange<double>(cuts, levels)),
+      floats(arrange<float>(cuts, levels)) {}
 
 }  // namespace bocage
