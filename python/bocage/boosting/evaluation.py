@@ -137,6 +137,7 @@ class UserMetric:
 def _resolve_metrics(settings: Settings, loss: _core.LossConfig) -> list[Any]:
     """Built-in metrics and UserMetrics, in the user's order and without repeats."""
     cutoffs = [Whole(1).check("eval_at", cutoff) for cutoff in as_list(settings.cutoffs)]
+    kind = "multi" if loss.classes > 2 else "binary"
     metrics: dict[Any, Any] = {}
     for spec in as_list(settings.metrics) or [DEFAULT_METRIC]:
         if callable(spec):
@@ -147,6 +148,7 @@ def _resolve_metrics(settings: Settings, loss: _core.LossConfig) -> list[Any]:
             for spelling in (losses.default_metric(loss) if spec == DEFAULT_METRIC else spec).split(
                 ","
             ):
-                for metric in losses.parse_metric(spelling.strip(), loss, cutoffs):
+                label = settings.metric_labels.get(spelling.strip(), spelling.strip())
+                for metric in losses.parse_metric(label.replace("{kind}", kind), loss, cutoffs):
                     metrics.setdefault(metric.label, metric)
     return list(metrics.values())

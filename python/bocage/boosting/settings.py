@@ -20,6 +20,7 @@ from bocage.ranges import (
     Range,
     Whole,
 )
+from bocage.threads import default_threads
 from bocage.tree_sizes import MAX_FEATURES
 
 MetricSpec = str | Callable[..., Any]
@@ -103,6 +104,8 @@ class Settings:
     drop_normalization: Annotated[str, OneOf("lightgbm", "tree", "forest")] = "lightgbm"
 
     metrics: MetricSpec | Sequence[MetricSpec] | None = None  # None for the loss's own
+    # Spellings to record under another; in those, {kind} is "binary" or "multi".
+    metric_labels: Mapping[str, str] = field(default_factory=dict)
     last_metric_decides: bool = False  # otherwise the first
     cutoffs: int | Sequence[int] | None = None  # of ranking metrics that name none
     validation: Any = None  # a fraction or a splitter
@@ -115,7 +118,7 @@ class Settings:
 
     tree_learner: Annotated[str, OneOf("serial", "data", "feature")] = "serial"
     verbose: Annotated[int, Whole(-(2**31)) | FLAG] = 0
-    threads: int = 1
+    threads: int = field(default_factory=default_threads)
     seed: int = 0
 
     # For messages: the user's parameter behind each setting, and the settings that they chose.

@@ -1,12 +1,13 @@
 """From one family's parameters to Settings."""
 
+import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from bocage.boosting.settings import Settings, check_setting
+from bocage.boosting.settings import Settings, as_list, check_setting
 from bocage.ranges import OneOf, Range
 
 
@@ -60,9 +61,10 @@ class Translation:
     takes_none: frozenset[str] = frozenset()  # parameters to which None means something else
     fit_aliases: Mapping[str, str] = field(default_factory=dict)  # to the fields of FitArguments
 
-    def other_names(self) -> list[str]:
+    @functools.cached_property
+    def other_names(self) -> frozenset[str]:
         """The keywords that are known, but are not in the signature."""
-        return [*self.aliases, *self.inert, *self.refused]
+        return self.inert.union(self.aliases, self.refused)
 
     def chosen(
         self, values: Mapping[str, Any], defaults: Mapping[str, Any]
@@ -84,7 +86,7 @@ class Translation:
         return chosen
 
     def settings(
-        self, chosen: Mapping[str, tuple[str, Any]], defaults: Mapping[str, Any], **known: Any
+        self, chosen: Mapping[str, tuple[str, Any]], defaults: Mapping[str, Any], callbacks: Any
     ) -> Settings:
         """Check and translate the `chosen` parameters; the rest take their `defaults`."""
         settings, names, touched = dict(self.fixed), {}, set()
@@ -101,7 +103,8 @@ class Translation:
                     touched.update(given)
             settings.update(given)
             names.update(dict.fromkeys(given, name))
-        return Settings(**settings, **known, names=names, chosen=frozenset(touched))
+        settings["callbacks"] = as_list(settings.get("callbacks")) + as_list(callbacks)
+        return Settings(**settings, names=names, chosen=frozenset(touched))
 
 
 def same(first: Any, second: Any) -> bool:

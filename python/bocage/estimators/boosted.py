@@ -1,0 +1,233 @@
+"""What every boosting estimator shares. A family adds a signature and a Translation."""
+
+import functools
+import inspect
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
+
+from numpy.typing import ArrayLike
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags
+
+from bocage.boosting.arguments import FitArguments
+from bocage.boosting.problem import Task
+from bocage.boosting.settings import Settings
+from bocage.boosting.training import prepare
+from bocage.boosting.translation import Translation
+from bocage.callbacks import History
+from bocage.estimators.base import Estimator, unknown_parameter
+from bocage.estimators.boosted_docs import documented
+from bocage.estimators.explanation import Explanation
+from bocage.estimators.prediction import RegressorPrediction, ScoringClassifierPrediction
+from bocage.inspection import Inspection
+from bocage.model import Model
+from bocage.threads import resolve_threads
+
+
+class Boosted(Explanation, Inspection, Estimator):
+    """The base of the boosters. It translates parameters, and leaves training to `boosting`."""
+
+    _task: ClassVar[Task]
+    _translation: ClassVar[Translation]
+    # A search that routes `groups` to its splitter should not have to mention the estimator.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": False}
+
+    n_jobs: int | None
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        # To help() and to scikit-learn, each setting has one name: the one in the signature.
+        parameters = list(inspect.signature(cls.__init__).parameters.values())[1:]
+        named = [each for each in parameters if each.kind is not each.VAR_KEYWORD]
+        cls.__signature__ = inspect.Signature(named)  # type: ignore[attr-defined]
+
+    def _keep(self, arguments: Mapping[str, Any]) -> None:
+        """Store the `locals()` of an `__init__`, whose other keywords are in `aliases`."""
+        self._check_names(arguments["aliases"])
+        vars(self).update({name: arguments[name] for name in _defaults(type(self))})
+        vars(self).update(arguments["aliases"])
+
+    def _check_names(self, names: Mapping[str, Any]) -> None:
+        known = [*self._get_param_names(), *_defaults(type(self))] if names else []
+        for name in names:
+            if name not in known and name not in self._translation.other_names:
+                spellings = [*known, *self._translation.aliases]
+                raise UnknownParameterError(unknown_parameter(type(self).__name__, name, spellings))
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Get the estimator's parameters, with any that were given under a peer's other name.
+
+        Parameters
+        ----------
+        deep : bool, default=True
+            Include the parameters of parameters.
+
+        Returns
+        -------
+        dict
+            The values, by name.
+        """
+        parameters: dict[str, Any] = super().get_params(deep)
+        if inspect.getfullargspec(type(self).__init__).varkw:
+            parameters.update(self._parameter_values())
+        return parameters
+
+    def set_params(self, **parameters: Any) -> Self:
+        """Set parameters of the estimator.
+
+        Parameters
+        ----------
+        **parameters
+            New values, by name. An unknown name raises, and nothing is changed.
+
+        Returns
+        -------
+        self
+        """
+        self._check_names(parameters)
+        vars(self).update(parameters)
+        return self
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = self._task != "ranking"
+        if tags.classifier_tags:
+            tags.classifier_tags.multi_label = True
+        return tags
+
+    @documented
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        X_val: Any = None,
+        y_val: ArrayLike | None = None,
+        sample_weight_val: ArrayLike | None = None,
+        eval_set: Any = None,
+        offset: ArrayLike | None = None,
+        offset_val: ArrayLike | None = None,
+        qid: ArrayLike | None = None,
+        qid_val: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        callbacks: list[Any] | None = None,
+        init_model: Any = None,
+        comm: Any = None,
+    ) -> Self:
+        """{fit_summary}
+
+        Parameters
+        ----------
+        {fit_parameters}
+
+        Returns
+        -------
+        self
+        """
+        return self._fit(locals())
+
+    def _fit(self, passed: Mapping[str, Any]) -> Self:
+        """Fit on the `locals()` of a `fit`."""
+        arguments = FitArguments.pick(passed, self._translation.fit_aliases)
+        settings, arguments = self._adjust(self._settings(arguments.callbacks), arguments, passed)
+        loop = prepare(self._task, settings, arguments, self)
+        try:
+            loop.run()
+        except KeyboardInterrupt:
+            if loop.has_learned:
+                (self.model_,) = loop.models()
+            raise
+        (self.model_,) = loop.models()
+        return self
+
+    def _adjust(
+        self, settings: Settings, arguments: FitArguments, passed: Mapping[str, Any]
+    ) -> tuple[Settings, FitArguments]:
+        """Apply what a family's table cannot say, such as settings that are `passed` to `fit`."""
+        return settings, arguments
+
+    def _parameter_values(self) -> dict[str, Any]:
+        defaults, others = _defaults(type(self)), self._translation.other_names
+        return {
+            name: item for name, item in vars(self).items() if name in defaults or name in others
+        }
+
+    def _settings(self, callbacks: Any = None) -> Settings:
+        defaults = _defaults(type(self))
+        chosen = self._translation.chosen(self._parameter_values(), defaults)
+        return self._translation.settings(chosen, defaults, callbacks)
+
+    def _threads(self) -> int:
+        own, n_jobs = vars(self), self.n_jobs
+        if n_jobs is None:
+            n_jobs = own.get("nthread", own.get("num_threads"))
+        return resolve_threads(n_jobs)
+
+    def _with_model(self, model: Model) -> Self:
+        """A copy with the same parameters, fitted as `model`."""
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self), model_=model)
+        return copy
+
+    @property
+    def evals_result_(self) -> History:
+        """Each metric after each round of the last fit: ``[data set][metric][round]``."""
+        history: History = self._fitted_model().attributes.get("evals_result", {})
+        return history
+
+    @property
+    def best_iteration_(self) -> int:
+        """The best round, counted from 1. The model has this many rounds."""
+        model = self._fitted_model()
+        return int(model.attributes.get("best_round", model.ensemble.rounds))
+
+    @property
+    def n_estimators_(self) -> int:
+        """The number of rounds in the model."""
+        return self.best_iteration_
+
+    @property
+    def best_score_(self) -> dict[str, dict[str, float]]:
+        """Each metric at the best round: ``[data set][metric]``."""
+        best = self.best_iteration_ - self._fitted_model().attributes.get("first_round", 0) - 1
+        return {
+            # An interrupted fit may have ended between a round and its metrics.
+            data: {metric: values[: best + 1][-1] for metric, values in metrics.items()}
+            for data, metrics in self.evals_result_.items()
+        }
+
+
+class BoostedRegressor(RegressorPrediction, RegressorMixin, Boosted):
+    _task = "regression"
+
+
+class BoostedRanker(RegressorPrediction, Boosted):
+    _task = "ranking"
+
+
+class BoostedClassifier(ScoringClassifierPrediction, ClassifierMixin, Boosted):
+    _task = "classification"
+
+    @property
+    def n_classes_(self) -> int:
+        """The number of classes; 2 for each label of several."""
+        return 2 if isinstance(self.classes_, list) else len(self.classes_)
+
+
+class UnknownParameterError(TypeError, ValueError):
+    """An unknown keyword is a TypeError to Python, and a ValueError to `set_params`."""
+
+
+@functools.cache
+def _defaults(cls: type[Boosted]) -> dict[str, Any]:
+    """The family's parameters and their defaults, even if a user's subclass has others."""
+    for parent in cls.__mro__:
+        parameters = inspect.signature(parent.__init__).parameters  # type: ignore[misc]
+        if "aliases" in parameters:
+            return {
+                name: each.default
+                for name, each in parameters.items()
+                if each.kind is each.KEYWORD_ONLY
+            }
+    return {}

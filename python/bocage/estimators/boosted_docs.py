@@ -1,0 +1,107 @@
+"""Docstring text that the boosters share."""
+
+import inspect
+import textwrap
+from collections.abc import Callable
+from typing import TypeVar
+
+from bocage.estimators.prediction import _PARAMETERS
+
+Documented = TypeVar("Documented")
+
+_SHARED = {
+    **{name: textwrap.dedent(" " * 8 + text) for name, text in _PARAMETERS.items()},
+    "fit_summary": """\
+Fit the model.
+
+Ctrl-C leaves the rounds so far as a usable model. Any other failure leaves the estimator as
+it was.""",
+    "fit_parameters": """\
+X : array, data frame, sparse matrix or Dataset
+    The features. Text and categorical columns, and missing values, need no preparation.
+y : array of shape (rows,) or (rows, targets)
+    Numbers, labels or relevance grades. Leave it out with a Dataset.
+sample_weight : array of shape (rows,), optional
+    The weight of each row or, for a ranker, of each query. Rows of weight 0 are dropped.
+X_val, y_val, sample_weight_val : optional
+    Validation data, on which the metrics are computed after each round.
+eval_set : list of (X, y), optional
+    Several validation sets. The last one decides early stopping.
+offset, offset_val : array of shape (rows,) or (rows, outputs), optional
+    Added to the raw score, such as the log of the exposure. `predict` then needs one too.
+qid, qid_val : array of shape (rows,), optional
+    For a ranker, each row's query, in any order.
+groups : array of shape (rows,), optional
+    Rows with the same value stay on one side of the split that `validation` makes.
+callbacks : list, optional
+    From `bocage.callbacks`, LightGBM or XGBoost, or your own.
+init_model : estimator or path, optional
+    A boosted model, ours or a peer's, to which `n_estimators` more rounds are added.
+comm : mpi4py communicator, optional
+    Train together with its other ranks, as `tree_learner` says.""",
+    "common_parameters": """\
+monotone_constraints : list or dict, optional
+    1 where predictions may only rise with a feature, -1 where they may only fall, else 0.
+    One entry for each feature, or a dict by column name or position.
+interaction_constraints : list of lists, optional
+    Groups of columns, by name or position. A path from root to leaf stays within one group.
+    Columns in no group form a group together.
+early_stopping_rounds : int, optional
+    Stop after this many rounds without improvement on the validation data, and cut the model
+    back to its best round.
+validation : float or scikit-learn splitter, optional
+    Hold out this fraction of the training rows for validation, or the test rows of the
+    splitter's last split.
+time_limit : float, optional
+    Start no round that would end more than this many seconds after `fit` began. There is
+    always one round.
+tree_learner : {"serial", "data", "feature"}, default="serial"
+    How the ranks of `comm` share the work: each holds its own rows, or all rows.
+random_state : int or numpy generator, optional
+    Seeds every random choice. The default is a fixed seed.
+n_jobs : int, optional
+    Threads for fitting and predicting. By default, every core that this process may use.
+    The model does not depend on it.
+verbose : int, default=0
+    1 or more shows a progress bar.
+**aliases
+    The peer's other names for these parameters. The migration guide lists them.""",
+    "attributes": """\
+best_iteration_ : int
+    The number of rounds in the model, which early stopping cuts back to the best.
+best_score_ : dict
+    Each metric at that round, by data set and metric.
+evals_result_ : dict
+    Each metric after each round, by data set and metric.
+feature_importances_ : ndarray of shape (features,)
+    How much the model uses each feature.
+n_features_in_ : int
+    The number of columns seen during fit.
+feature_names_in_ : ndarray of shape (features,)
+    Their names, if they had any.""",
+}
+
+
+def fill(text: str, **sections: str) -> str:
+    """Replace each line ``{name}`` of a docstring by that section, at the line's indentation."""
+    known = {**_SHARED, **sections}
+    lines = []
+    for line in inspect.cleandoc(text).splitlines():
+        name = line.strip().removeprefix("{").removesuffix("}")
+        if line.strip() == f"{{{name}}}":
+            line = textwrap.indent(fill("\n" + known[name], **sections), line[: line.index("{")])
+        lines.append(line)
+    return "\n".join(lines)
+
+
+def documented_with(**sections: str) -> Callable[[Documented], Documented]:
+    """A decorator that fills in a docstring from the shared sections and `sections`."""
+
+    def decorate(thing: Documented) -> Documented:
+        thing.__doc__ = thing.__doc__ and fill(thing.__doc__, **sections)
+        return thing
+
+    return decorate
+
+
+documented = documented_with()

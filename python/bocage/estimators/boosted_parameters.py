@@ -1,0 +1,31 @@
+"""The part of the translation table that is the same in every family."""
+
+from typing import Any
+
+from bocage.boosting.translation import Rule
+from bocage.estimators.base import seed_from
+from bocage.threads import resolve_threads
+
+
+def _threads(name: str, n_jobs: Any) -> dict[str, Any]:
+    return {"threads": resolve_threads(n_jobs)}
+
+
+def _seed(name: str, random_state: Any) -> dict[str, Any]:
+    return {"seed": seed_from(random_state)}
+
+
+COMMON_PARAMETERS: dict[str, Rule] = {
+    "n_estimators": "rounds",
+    "learning_rate": "learning_rate",
+    "subsample": "subsample",
+    "monotone_constraints": "monotone",
+    "interaction_constraints": "interactions",
+    "early_stopping_rounds": "patience",
+    "validation": "validation",
+    "time_limit": "time_limit",
+    "tree_learner": "tree_learner",
+    "random_state": _seed,
+    "n_jobs": _threads,
+    "verbose": "verbose",
+}

@@ -1,0 +1,242 @@
+"""Friedman's gradient boosting, with the parameters of scikit-learn's `GradientBoosting*`."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from bocage.boosting.arguments import FitArguments
+from bocage.boosting.settings import Settings
+from bocage.boosting.translation import Choice, Convert, Refused, Translation, conflict
+from bocage.estimators.boosted import Boosted, BoostedClassifier, BoostedRegressor
+from bocage.estimators.boosted_docs import documented_with
+from bocage.estimators.boosted_parameters import COMMON_PARAMETERS
+from bocage.ranges import FLAG, FRACTION, NONE, SHARE, Whole
+
+
+def _max_leaf_nodes(name: str, leaves: Any) -> dict[str, Any]:
+    return {"max_leaves": Whole(2).check(name, leaves), "growth": "leaf_wise"}
+
+
+def _alpha(name: str, alpha: Any) -> dict[str, Any]:
+    """A quantile: of the target, or of the residuals' sizes, where Huber's loss turns linear."""
+    return {"quantiles": alpha, **({"huber_delta": alpha} if isinstance(alpha, float) else {})}
+
+
+def _init(name: str, init: Any) -> dict[str, Any]:
+    Refused("Pass that model's raw scores to fit as offset.", ("zero",)).check(name, init)
+    return {"start_from_average": False}
+
+
+GRADIENT_BOOSTING = Translation(
+    fixed={"convention": "sklearn", "first_order": True, "growth": "level_wise"},
+    parameters={
+        **COMMON_PARAMETERS,
+        "loss": "loss",
+        "alpha": _alpha,
+        "init": _init,
+        "class_weight": "class_weight",
+        "max_depth": Convert("max_depth", Whole(1) | NONE, lambda depth: depth or 0),
+        "max_leaf_nodes": _max_leaf_nodes,
+        "min_samples_split": "min_split_rows",
+        "min_samples_leaf": Convert("min_child_rows", Whole(1) | SHARE),
+        "min_weight_fraction_leaf": "min_child_weight_share",
+        "min_impurity_decrease": "min_gain_per_weight",
+        "max_features": "max_features",
+        "tree_method": Choice({method: {"step": method} for method in ("auto", "exact", "hist")}),
+        "max_bins": "max_bins",
+        "categorical_features": "categorical",
+        "eval_metric": "metrics",
+        "tol": "min_improvement",
+    },
+    inert=frozenset({"criterion"}),
+    refused={"ccp_alpha": Refused("Use min_impurity_decrease or max_leaf_nodes.", (0,))},
+    takes_none=frozenset({"max_depth"}),
+)
+
+_documented = documented_with(
+    parameters="""\
+learning_rate : float, default=0.1
+    Each tree's values are multiplied by this.
+n_estimators : int, default=100
+    The number of rounds.
+subsample : float, default=1
+    The share of rows that each tree is fitted on.
+min_samples_split, min_samples_leaf : int or float, default=2 and 1
+    The fewest rows in a node that is split, and in a leaf. A float is a share of all rows.
+min_weight_fraction_leaf : float, default=0
+    The least share of the total weight in a leaf.
+max_depth : int or None, default=3
+    The greatest depth of a tree.
+max_leaf_nodes : int, optional
+    The most leaves in a tree. If given, the leaf with the best split is split first.
+min_impurity_decrease : float, default=0
+    The least that a split must take off the gradients' mean squared error.
+max_features : int, float, "sqrt" or "log2", optional
+    The number or share of features that each node tries. By default, all.
+init : "zero", optional
+    Start from a raw score of 0, and not from the best constant.
+tree_method : {"auto", "exact", "hist"}, default="auto"
+    Try splits between all distinct values, or between bins. "auto" is exact up to 2,000 rows.
+max_bins : int, default=255
+    The most bins of a feature.
+categorical_features : list of str or int, optional
+    Further columns to treat as categories. Text and categorical columns always are.
+eval_metric : str, callable or list of them, optional
+    Computed on the validation sets; by default, the loss. The first decides early stopping.
+n_iter_no_change, validation_fraction, tol : default=None, 0.1 and 0.0001
+    scikit-learn's early stopping: wait this many rounds, on this share of the rows unless there
+    is other validation data, for an improvement of more than `tol`.
+warm_start : bool, default=False
+    Keep the fitted rounds, and add more until there are `n_estimators`.
+{common_parameters}"""
+)
+
+
+class _GBDT(Boosted):
+    _translation = GRADIENT_BOOSTING
+
+    n_iter_no_change: int | None
+    validation_fraction: float
+    warm_start: bool
+
+    def _adjust(
+        self, settings: Settings, arguments: FitArguments, passed: Mapping[str, Any]
+    ) -> tuple[Settings, FitArguments]:
+        if self.n_iter_no_change is not None:
+            settings = self._with_sklearn_stopping(settings, arguments)
+        elif "min_improvement" not in settings.chosen:
+            settings = replace(settings, min_improvement=0.0)
+        if FLAG.check("warm_start", self.warm_start) and self.__sklearn_is_fitted__():
+            if arguments.init_model is not None:
+                raise ValueError("warm_start and init_model both give a model to continue.")
+            if settings.rounds < self.n_estimators_:
+                raise ValueError(
+                    f"n_estimators={settings.rounds} must be at least the {self.n_estimators_} "
+                    "rounds already fitted when warm_start is set."
+                )
+            settings = replace(settings, rounds=settings.rounds - self.n_estimators_)
+            arguments = replace(arguments, init_model=self.model_)
+        return settings, arguments
+
+    def _with_sklearn_stopping(self, settings: Settings, arguments: FitArguments) -> Settings:
+        patience = Whole(1).check("n_iter_no_change", self.n_iter_no_change)
+        if settings.patience not in (None, patience):
+            raise conflict("n_iter_no_change", patience, "early_stopping_rounds", settings.patience)
+        if settings.validation is None and arguments.X_val is None and arguments.eval_set is None:
+            fraction = FRACTION.check("validation_fraction", self.validation_fraction)
+            settings = replace(settings, validation=fraction)
+        return replace(settings, patience=patience)
+
+
+@_documented
+class GBDTClassifier(_GBDT, BoostedClassifier):
+    """Gradient boosting for classes: a tree on the gradient, then a Newton step in each leaf.
+
+    Parameters
+    ----------
+    loss : {"log_loss", "exponential"} or callable, default="log_loss"
+        The exponential loss, which is AdaBoost's, is for two classes. A function takes
+        ``(y, raw_scores)`` and returns gradients and hessians.
+    class_weight : dict or "balanced", optional
+        The weight of each label, multiplied into the training rows' weights.
+    {parameters}
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, in the order of the columns of `predict_proba`.
+    {attributes}
+    """
+
+    def __init__(
+        self,
+        *,
+        loss: str | Callable[..., Any] = "log_loss",
+        class_weight: Mapping[Any, float] | str | None = None,
+        learning_rate: float = 0.1,
+        n_estimators: int = 100,
+        subsample: float = 1.0,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_depth: int | None = 3,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        max_features: float | str | None = None,
+        init: str | None = None,
+        tree_method: str = "auto",
+        max_bins: int = 255,
+        categorical_features: Any = None,
+        eval_metric: Any = None,
+        n_iter_no_change: int | None = None,
+        validation_fraction: float = 0.1,
+        tol: float = 1e-4,
+        warm_start: bool = False,
+        monotone_constraints: Any = None,
+        interaction_constraints: Any = None,
+        early_stopping_rounds: int | None = None,
+        validation: Any = None,
+        time_limit: float | None = None,
+        tree_learner: str = "serial",
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+        **aliases: Any,
+    ) -> None:
+        self._keep(locals())
+
+
+@_documented
+class GBDTRegressor(_GBDT, BoostedRegressor):
+    """Gradient boosting for numbers: a tree on the gradient, then a line search in each leaf.
+
+    Parameters
+    ----------
+    loss : str or callable, default="squared_error"
+        "squared_error", "absolute_error", "huber", "quantile", or any other of bocage's. A
+        function takes ``(y, raw_scores)`` and returns gradients and hessians.
+    alpha : float or list of float, default=0.9
+        The quantiles of the quantile loss, or the share of residuals that Huber's loss squares.
+    {parameters}
+
+    Attributes
+    ----------
+    {attributes}
+    """
+
+    def __init__(
+        self,
+        *,
+        loss: str | Callable[..., Any] = "squared_error",
+        alpha: float | list[float] = 0.9,
+        learning_rate: float = 0.1,
+        n_estimators: int = 100,
+        subsample: float = 1.0,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_depth: int | None = 3,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        max_features: float | str | None = None,
+        init: str | None = None,
+        tree_method: str = "auto",
+        max_bins: int = 255,
+        categorical_features: Any = None,
+        eval_metric: Any = None,
+        n_iter_no_change: int | None = None,
+        validation_fraction: float = 0.1,
+        tol: float = 1e-4,
+        warm_start: bool = False,
+        monotone_constraints: Any = None,
+        interaction_constraints: Any = None,
+        early_stopping_rounds: int | None = None,
+        validation: Any = None,
+        time_limit: float | None = None,
+        tree_learner: str = "serial",
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+        **aliases: Any,
+    ) -> None:
+        self._keep(locals())

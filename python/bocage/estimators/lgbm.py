@@ -1,0 +1,261 @@
+"""Leaf-wise boosting on histograms, with the parameters of LightGBM's scikit-learn classes."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bocage.boosting.arguments import FitArguments
+from bocage.boosting.settings import DEFAULT_METRIC, MetricSpec, Settings, as_list
+from bocage.boosting.translation import Refused, either
+from bocage.estimators.boosted import BoostedClassifier, BoostedRanker, BoostedRegressor
+from bocage.estimators.boosted_docs import documented, documented_with
+from bocage.estimators.lgbm_parameters import LIGHTGBM, PARAMETERS
+from bocage.estimators.lgbm_prediction import BoosterView, LGBMPrediction, LGBMProbabilities
+
+_documented = documented_with(parameters=PARAMETERS)
+
+
+class _LGBM(LGBMPrediction):
+    _translation = LIGHTGBM
+    _format = "lightgbm"
+
+    importance_type: str
+
+    def __init__(
+        self,
+        *,
+        boosting_type: str = "gbdt",
+        num_leaves: int = 31,
+        max_depth: int = -1,
+        learning_rate: float = 0.1,
+        n_estimators: int = 100,
+        objective: str | Callable[..., Any] | None = None,
+        class_weight: Mapping[Any, float] | str | None = None,
+        min_split_gain: float = 0.0,
+        min_child_weight: float = 1e-3,
+        min_child_samples: int = 20,
+        subsample: float = 1.0,
+        subsample_freq: int = 0,
+        colsample_bytree: float = 1.0,
+        feature_fraction_bynode: float = 1.0,
+        reg_alpha: float = 0.0,
+        reg_lambda: float = 0.0,
+        max_delta_step: float = 0.0,
+        path_smooth: float = 0.0,
+        extra_trees: bool = False,
+        data_sample_strategy: str = "bagging",
+        top_rate: float = 0.2,
+        other_rate: float = 0.1,
+        drop_rate: float = 0.1,
+        skip_drop: float = 0.5,
+        max_drop: int = 50,
+        uniform_drop: bool = False,
+        xgboost_dart_mode: bool = False,
+        max_bin: int = 255,
+        min_data_in_bin: int = 3,
+        subsample_for_bin: int = 200_000,
+        categorical_feature: Sequence[str | int] | str = "auto",
+        max_cat_to_onehot: int = 4,
+        max_cat_threshold: int = 32,
+        cat_smooth: float = 10.0,
+        cat_l2: float = 10.0,
+        min_data_per_group: int = 100,
+        alpha: float | Sequence[float] = 0.9,
+        tweedie_variance_power: float = 1.5,
+        boost_from_average: bool = True,
+        scale_pos_weight: float = 1.0,
+        is_unbalance: bool = False,
+        lambdarank_truncation_level: int = 30,
+        lambdarank_norm: bool = True,
+        label_gain: Sequence[float] | None = None,
+        metric: MetricSpec | Sequence[MetricSpec] | None = None,
+        eval_at: int | Sequence[int] = (1, 2, 3, 4, 5),
+        early_stopping_min_delta: float = 0.0,
+        importance_type: str = "split",
+        monotone_constraints: Any = None,
+        interaction_constraints: Any = None,
+        early_stopping_rounds: int | None = None,
+        validation: Any = None,
+        time_limit: float | None = None,
+        tree_learner: str = "serial",
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+        **aliases: Any,
+    ) -> None:
+        self._keep(locals())
+
+    @documented
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        X_val: Any = None,
+        y_val: ArrayLike | None = None,
+        sample_weight_val: ArrayLike | None = None,
+        eval_set: Any = None,
+        offset: ArrayLike | None = None,
+        offset_val: ArrayLike | None = None,
+        qid: ArrayLike | None = None,
+        qid_val: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        callbacks: list[Any] | None = None,
+        init_model: Any = None,
+        comm: Any = None,
+        eval_X: Any = None,
+        eval_y: Any = None,
+        eval_names: Sequence[str] | None = None,
+        eval_metric: MetricSpec | Sequence[MetricSpec] | None = None,
+        eval_at: int | Sequence[int] | None = None,
+        init_score: ArrayLike | None = None,
+        group: ArrayLike | None = None,
+        eval_sample_weight: Sequence[ArrayLike | None] | None = None,
+        eval_init_score: Sequence[ArrayLike] | None = None,
+        eval_group: Sequence[ArrayLike] | None = None,
+        categorical_feature: Sequence[str | int] | str = "auto",
+        feature_name: Sequence[str] | str = "auto",
+        eval_class_weight: None = None,
+    ) -> Self:
+        """{fit_summary}
+
+        Parameters
+        ----------
+        {fit_parameters}
+        eval_X, eval_y : optional
+            A validation set, or tuples of several, in place of `eval_set`.
+        eval_names : list of str, optional
+            The names of those sets in `evals_result_`; by default "valid_0", "valid_1" and so
+            on, and "training" for X and y themselves.
+        eval_metric : str, callable or list of them, optional
+            Computed before the estimator's `metric`. The first decides early stopping.
+        eval_at : int or list of int, optional
+            The cut-offs of ranking metrics.
+        init_score : array, optional
+            LightGBM's name for `offset`.
+        group : array of shape (queries,), optional
+            In place of `qid`, the sizes of consecutive queries.
+        eval_sample_weight, eval_init_score, eval_group : list, optional
+            The weights, offsets and query sizes of each set in `eval_set`.
+        categorical_feature : list of str or int, default="auto"
+            Further columns to treat as categories.
+        feature_name : list of str, default="auto"
+            Must be the names that X has already.
+        eval_class_weight : None
+            Refused: use `eval_sample_weight`.
+
+        Returns
+        -------
+        self
+        """
+        Refused("Use eval_sample_weight.").check("eval_class_weight", eval_class_weight)
+        named = Refused(
+            "Pass a data frame with those names.", ("auto", getattr(X, "columns", None))
+        )
+        named.check("feature_name", feature_name)
+        eval_set = either(eval_set=eval_set, eval_X=_paired(eval_X, eval_y))
+        return self._fit(locals())
+
+    def _adjust(
+        self, settings: Settings, arguments: FitArguments, passed: Mapping[str, Any]
+    ) -> tuple[Settings, FitArguments]:
+        changes = {}
+        if (metrics := passed.get("eval_metric")) is not None:
+            changes["metrics"] = as_list(metrics) + (as_list(settings.metrics) or [DEFAULT_METRIC])
+        if (cutoffs := passed.get("eval_at")) is not None:
+            own = settings.cutoffs if "cutoffs" in settings.chosen else None
+            changes["cutoffs"] = either(**{"eval_at": own, "fit's eval_at": cutoffs})
+        columns = passed.get("categorical_feature")
+        if columns is not None and not (isinstance(columns, str) and columns == "auto"):
+            changes["categorical"] = either(
+                **{
+                    "categorical_feature": settings.categorical,
+                    "fit's categorical_feature": columns,
+                }
+            )
+        return replace(settings, **changes) if changes else settings, arguments  # type: ignore[arg-type]
+
+    @property
+    def booster_(self) -> BoosterView:
+        """The model, under the method names of LightGBM's ``Booster``."""
+        return BoosterView(self._with_model(self._fitted_model()))
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each feature's number of splits, or their total gain, as `importance_type` says."""
+        return self.booster_.feature_importance(self.importance_type)
+
+    @property
+    def feature_name_(self) -> list[str]:
+        """The columns' names, or Column_0, Column_1 and so on if they had none."""
+        return self.booster_.feature_name()
+
+    @property
+    def n_features_(self) -> int:
+        """The number of columns seen during fit."""
+        return self.n_features_in_
+
+    @property
+    def n_iter_(self) -> int:
+        """The number of rounds in the model."""
+        return self.n_estimators_
+
+
+def _paired(eval_X: Any, eval_y: Any) -> list[tuple[Any, Any]] | None:
+    if eval_X is None and eval_y is None:
+        return None
+    if eval_X is None or eval_y is None:
+        raise ValueError("eval_X and eval_y must be passed together.")
+    if not isinstance(eval_X, tuple):
+        return [(eval_X, eval_y)]
+    if not isinstance(eval_y, tuple) or len(eval_y) != len(eval_X):
+        raise ValueError(f"eval_X is a tuple of {len(eval_X)} sets, so eval_y must be one too.")
+    return list(zip(eval_X, eval_y, strict=True))
+
+
+@_documented
+class LGBMClassifier(LGBMProbabilities, _LGBM, BoostedClassifier):
+    """Leaf-wise boosting for two classes, many classes or several labels.
+
+    Parameters
+    ----------
+    {parameters}
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, in the order of the columns of `predict_proba`.
+    {attributes}
+    """
+
+
+@_documented
+class LGBMRegressor(_LGBM, BoostedRegressor):
+    """Leaf-wise boosting for one numeric target or several.
+
+    Parameters
+    ----------
+    {parameters}
+
+    Attributes
+    ----------
+    {attributes}
+    """
+
+
+@_documented
+class LGBMRanker(_LGBM, BoostedRanker):
+    """Leaf-wise boosting that orders the rows of each query (LambdaMART).
+
+    Parameters
+    ----------
+    {parameters}
+
+    Attributes
+    ----------
+    {attributes}
+    """

@@ -1,0 +1,257 @@
+"""LightGBM's parameters: what each means here, and its documentation."""
+
+from typing import Any
+
+import numpy as np
+
+from bocage.boosting.translation import Choice, Convert, Refused, Translation
+from bocage.estimators.boosted_parameters import COMMON_PARAMETERS
+from bocage.ranges import FLAG, Whole
+
+_ANY_INTEGER = Whole(-(2**31))
+
+# LightGBM records a metric under its main name, whichever one was asked for.
+_METRIC_LABELS = {
+    **dict.fromkeys(("mae", "mean_absolute_error", "regression_l1"), "l1"),
+    **dict.fromkeys(("mse", "mean_squared_error", "regression", "regression_l2"), "l2"),
+    **dict.fromkeys(("l2_root", "root_mean_squared_error"), "rmse"),
+    **dict.fromkeys(("logloss", "binary_logloss", "multi_logloss"), "{kind}_logloss"),
+    **dict.fromkeys(("binary", "multiclass", "softmax"), "{kind}_logloss"),
+    **dict.fromkeys(("error", "binary_error", "multi_error"), "{kind}_error"),
+    "mean_absolute_percentage_error": "mape",
+    "mean_average_precision": "map",
+    "lambdarank": "ndcg",
+    "xentropy": "cross_entropy",
+}
+
+
+def _alpha(name: str, alpha: Any) -> dict[str, Any]:
+    """One parameter serves two losses, and only the quantile loss takes a list."""
+    return {"quantiles": alpha} if np.ndim(alpha) else {"quantiles": alpha, "huber_delta": alpha}
+
+
+def _categorical(name: str, columns: Any) -> dict[str, Any]:
+    return {"categorical": None if isinstance(columns, str) and columns == "auto" else columns}
+
+
+def _boosting_type(name: str, value: Any) -> dict[str, Any]:
+    if isinstance(value, str) and value in ("rf", "random_forest"):
+        Refused("Use RandomForestClassifier or RandomForestRegressor.").check(name, value)
+    options = {"gbdt": {"dart": False}, "dart": {"dart": True}, "goss": {"sampling": "goss"}}
+    return Choice(options)(name, value)  # type: ignore[arg-type]
+
+
+LIGHTGBM = Translation(
+    fixed={
+        "convention": "lightgbm",
+        "validation_prefix": "valid",
+        "training_name": "training",
+        "metric_labels": _METRIC_LABELS,
+    },
+    parameters={
+        **COMMON_PARAMETERS,
+        "boosting_type": _boosting_type,
+        "num_leaves": Convert("max_leaves", Whole(2)),
+        "max_depth": Convert("max_depth", _ANY_INTEGER, lambda depth: max(depth, 0)),
+        "min_split_gain": "min_gain",
+        "min_child_weight": "min_child_hessian",
+        "min_child_samples": Convert("min_child_rows", Whole(0)),
+        "reg_alpha": "l1",
+        "reg_lambda": "l2",
+        "max_delta_step": "max_step",
+        "path_smooth": "path_smoothing",
+        "extra_trees": "random_thresholds",
+        "colsample_bytree": "features_per_tree",
+        "feature_fraction_bynode": "features_per_node",
+        "subsample_freq": "sample_period",
+        "data_sample_strategy": Choice(
+            {
+                "bagging": {},
+                "goss": {"sampling": "goss"},
+                "minimal_variance": {"sampling": "minimal_variance"},
+            }
+        ),
+        "top_rate": "goss_top_rate",
+        "other_rate": "goss_other_rate",
+        "drop_rate": "drop_rate",
+        "skip_drop": "skip_drop",
+        "max_drop": Convert("max_dropped", _ANY_INTEGER, lambda count: max(count, 0)),
+        "uniform_drop": Convert("drop_by_weight", FLAG, lambda uniform: not uniform),
+        "xgboost_dart_mode": Convert(
+            "drop_normalization", FLAG, lambda is_on: "tree" if is_on else "lightgbm"
+        ),
+        "max_bin": "max_bins",
+        "min_data_in_bin": "min_bin_rows",
+        "subsample_for_bin": "bin_sample_rows",
+        "categorical_feature": _categorical,
+        "max_cat_to_onehot": "max_one_hot",
+        "max_cat_threshold": "max_category_set",
+        "cat_smooth": "category_smoothing",
+        "cat_l2": "category_l2",
+        "min_data_per_group": "min_category_group_rows",
+        "objective": "loss",
+        "alpha": _alpha,
+        "tweedie_variance_power": "tweedie_power",
+        "boost_from_average": "start_from_average",
+        "class_weight": "class_weight",
+        "scale_pos_weight": "positive_weight",
+        "is_unbalance": "balance_positives",
+        "lambdarank_truncation_level": "rank_truncation",
+        "lambdarank_norm": "rank_normalize",
+        "label_gain": "relevance_gains",
+        "metric": "metrics",
+        "eval_at": "cutoffs",
+        "early_stopping_min_delta": "min_improvement",
+        "importance_type": Choice({"split": {}, "gain": {}}),
+    },
+    aliases={
+        "boosting": "boosting_type",
+        "boost": "boosting_type",
+        "num_iterations": "n_estimators",
+        "num_boost_round": "n_estimators",
+        "eta": "learning_rate",
+        "max_leaves": "num_leaves",
+        "bin_construct_sample_cnt": "subsample_for_bin",
+        "min_gain_to_split": "min_split_gain",
+        "min_sum_hessian_in_leaf": "min_child_weight",
+        "min_data_in_leaf": "min_child_samples",
+        "bagging_fraction": "subsample",
+        "bagging_freq": "subsample_freq",
+        "feature_fraction": "colsample_bytree",
+        "colsample_bynode": "feature_fraction_bynode",
+        "lambda_l1": "reg_alpha",
+        "lambda_l2": "reg_lambda",
+        "metrics": "metric",
+        "ndcg_eval_at": "eval_at",
+        "early_stopping_round": "early_stopping_rounds",
+        "seed": "random_state",
+        "random_seed": "random_state",
+        "num_threads": "n_jobs",
+        "nthread": "n_jobs",
+        "verbosity": "verbose",
+    },
+    inert=frozenset(
+        """
+        force_row_wise force_col_wise deterministic histogram_pool_size enable_bundle
+        is_enable_sparse feature_pre_filter two_round precise_float_parser pre_partition
+        device device_type gpu_platform_id gpu_device_id gpu_device_id_list gpu_use_dp num_gpu
+        bagging_seed feature_fraction_seed extra_seed drop_seed data_random_seed objective_seed
+        use_quantized_grad num_grad_quant_bins quant_train_renew_leaf stochastic_rounding
+        num_class first_metric_only metric_freq is_provide_training_metric silent task
+        saved_feature_importance_type
+        """.split()  # noqa: SIM905
+    ),
+    refused={
+        "linear_tree": Refused("Leaves hold constants.", (False,)),
+        "linear_lambda": Refused("Leaves hold constants.", (0,)),
+        "pos_bagging_fraction": Refused("Use subsample, with class_weight.", (1,)),
+        "neg_bagging_fraction": Refused("Use subsample, with class_weight.", (1,)),
+        "bagging_by_query": Refused("subsample draws rows.", (False,)),
+        "monotone_constraints_method": Refused(harmless=("basic",)),
+        "monotone_penalty": Refused(harmless=(0,)),
+        "feature_contri": Refused(),
+        "forcedsplits_filename": Refused(harmless=("",)),
+        "forcedbins_filename": Refused(harmless=("",)),
+        "max_bin_by_feature": Refused("Use max_bin."),
+        "cegb_tradeoff": Refused(harmless=(1,)),
+        "cegb_penalty_split": Refused("Use min_split_gain.", (0,)),
+        "cegb_penalty_feature_lazy": Refused(),
+        "cegb_penalty_feature_coupled": Refused(),
+        "use_missing": Refused("Fill the missing values in X instead.", (True,)),
+        "zero_as_missing": Refused("Replace the zeros in X by NaN instead.", (False,)),
+        "sigmoid": Refused(harmless=(1,)),
+        "reg_sqrt": Refused("Use scikit-learn's TransformedTargetRegressor.", (False,)),
+        "fair_c": Refused("Use objective='pseudo_huber', with alpha.", (1,)),
+        "poisson_max_delta_step": Refused("Steps are always safeguarded.", (0.7,)),
+        "lambdarank_position_bias_regularization": Refused(harmless=(0,)),
+        "multi_error_top_k": Refused("Write the metric as 'multi_error@k'.", (1,)),
+        "auc_mu_weights": Refused("Pass a function as the metric."),
+        "pred_early_stop": Refused("Every tree is always used.", (False,)),
+        "num_machines": Refused("Pass comm to fit, or use bocage.distributed.", (1,)),
+        "machines": Refused("Pass comm to fit, or use bocage.distributed.", ("",)),
+    },
+    fit_aliases={"init_score": "offset", "eval_init_score": "eval_offset"},
+)
+
+PARAMETERS = """\
+boosting_type : {"gbdt", "dart", "goss"}, default="gbdt"
+    "dart" drops some earlier trees in each round. "goss" is `data_sample_strategy="goss"`.
+num_leaves : int, default=31
+    The most leaves in a tree. The leaf with the best split is split first.
+max_depth : int, default=-1
+    The greatest depth; 0 or less for no limit.
+learning_rate : float, default=0.1
+    Each tree's values are multiplied by this.
+n_estimators : int, default=100
+    The number of rounds.
+objective : str or callable, optional
+    The loss, by LightGBM's name or ours; by default squared error, log loss or LambdaRank.
+    A function takes ``(y, raw_scores)`` and returns gradients and hessians.
+class_weight : dict or "balanced", optional
+    A classifier's weight for each label, multiplied into the training rows' weights.
+min_split_gain : float, default=0
+    The least gain that a split must bring.
+min_child_weight : float, default=0.001
+    The least sum of hessians in a leaf.
+min_child_samples : int, default=20
+    The fewest rows in a leaf.
+subsample : float, default=1
+    The share of rows that each tree is fitted on.
+subsample_freq : int, default=0
+    Rounds between draws of those rows; 0 is the same as 1.
+colsample_bytree, feature_fraction_bynode : float, default=1
+    The share of features that each tree may use, and of those, that each node tries.
+reg_alpha, reg_lambda : float, default=0
+    The L1 and L2 penalties on leaf values.
+max_delta_step : float, default=0
+    The largest size of a leaf value, before the learning rate; 0 for no limit.
+path_smooth : float, default=0
+    Pulls each node's value towards its parent's, as this many rows would.
+extra_trees : bool, default=False
+    Try one random threshold for each feature, and not all.
+data_sample_strategy : {"bagging", "goss", "minimal_variance"}, default="bagging"
+    Draw rows uniformly; or keep those of large gradient and some others; or draw a share of
+    `subsample`, with chances in proportion to the gradient.
+top_rate, other_rate : float, default=0.2 and 0.1
+    The shares of all rows that GOSS keeps for their gradient, and draws at random.
+drop_rate, skip_drop : float, default=0.1 and 0.5
+    DART's chance of dropping each earlier round, and of dropping none.
+max_drop : int, default=50
+    The most rounds that DART drops at once; 0 or less for no limit.
+uniform_drop, xgboost_dart_mode : bool, default=False
+    Drop rounds regardless of their weight; weigh the new round as XGBoost does.
+max_bin, min_data_in_bin, subsample_for_bin : int, default=255, 3 and 200000
+    The most bins of a feature, the fewest rows in a bin, and the rows sampled to place them.
+categorical_feature : list of str or int, default="auto"
+    Further columns to treat as categories. Text and categorical columns always are.
+max_cat_to_onehot, max_cat_threshold : int, default=4 and 32
+    Up to the first number of levels, one is split from the rest. Past it, a set of at most the
+    second number is.
+cat_smooth, cat_l2, min_data_per_group : default=10, 10 and 100
+    Against overfitting on sets of levels: smoothing of their order, a further L2 penalty, and
+    the rows between one candidate set and the next.
+alpha : float or list of float, default=0.9
+    The quantiles of the quantile loss, or the width of the Huber losses.
+tweedie_variance_power : float, default=1.5
+    From 1 (Poisson) up to 2 (gamma).
+boost_from_average : bool, default=True
+    Start from the best constant, and not from a raw score of 0.
+scale_pos_weight : float, default=1
+    With two classes, the weight of the second.
+is_unbalance : bool, default=False
+    Set `scale_pos_weight` so that the two classes weigh the same.
+lambdarank_truncation_level : int, default=30
+    Only pairs with a row among the top this many count.
+lambdarank_norm : bool, default=True
+    Even out the gradients of long and short queries.
+label_gain : list of float, optional
+    What each relevance grade is worth to NDCG. By default, ``2**grade - 1``.
+metric : str, callable or list of them, optional
+    Computed on the validation sets; by default, the loss. The first decides early stopping.
+eval_at : int or list of int, default=(1, 2, 3, 4, 5)
+    The cut-offs of ranking metrics.
+early_stopping_min_delta : float, default=0
+    The smallest change that counts as an improvement.
+importance_type : {"split", "gain"}, default="split"
+    Whether `feature_importances_` counts splits or adds up their gain.
+{common_parameters}"""

@@ -1,0 +1,199 @@
+"""LightGBM's ways of asking a fitted model for things."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bocage.boosting.translation import either
+from bocage.estimators.boosted_docs import documented_with
+from bocage.estimators.peer_style import PeerStyle
+from bocage.estimators.prediction import Rounds
+from bocage.ranges import OneOf
+
+_documented = documented_with(
+    parameters="""\
+{X}
+raw_score : bool, default=False
+    Return scores before the link.
+start_iteration, num_iteration : int, optional
+    Use `num_iteration` rounds from `start_iteration` on; by default, all.
+pred_leaf : bool, default=False
+    Return the leaf that each row reaches in each tree, numbered from 0 within the tree.
+pred_contrib : bool, default=False
+    Return, for each output in turn, the SHAP values and then the expected value.
+validate_features : bool, default=False
+    Accepted for LightGBM's scripts. Columns are always matched by name.
+{offset}
+{rounds}"""
+)
+
+
+class LGBMPrediction(PeerStyle):
+    """`predict`, with LightGBM's arguments beside ours."""
+
+    @_documented
+    def predict(
+        self,
+        X: Any,
+        raw_score: bool = False,
+        start_iteration: int = 0,
+        num_iteration: int | None = None,
+        pred_leaf: bool = False,
+        pred_contrib: bool = False,
+        validate_features: bool = False,
+        *,
+        offset: ArrayLike | None = None,
+        rounds: Rounds = None,
+    ) -> Any:
+        """Predict each row's target, label or ranking score.
+
+        Parameters
+        ----------
+        {parameters}
+
+        Returns
+        -------
+        ndarray of shape (rows,) or (rows, outputs)
+            The predictions.
+        """
+        usual = super().predict  # type: ignore[misc]
+        if not (raw_score or start_iteration or num_iteration or pred_leaf or pred_contrib):
+            return usual(X, offset=offset, rounds=rounds)
+        rounds = self._iterations(start_iteration, num_iteration, rounds)
+        return self._answer(usual, X, offset, rounds, raw_score, pred_leaf, pred_contrib)
+
+    def _iterations(self, first: int, count: int | None, rounds: Rounds) -> Rounds:
+        if not first and not count:
+            return rounds
+        span = self._rounds_within(first, first + count if count and count > 0 else None)
+        chosen: Rounds = either(rounds=rounds, num_iteration=span)
+        return chosen
+
+    def _answer(
+        self,
+        usual: Callable[..., Any],
+        X: Any,
+        offset: ArrayLike | None,
+        rounds: Rounds,
+        raw_score: bool,
+        pred_leaf: bool,
+        pred_contrib: bool,
+    ) -> Any:
+        if pred_leaf:
+            return self._leaf_numbers(X, rounds)
+        if pred_contrib:
+            return self._contributions(X, rounds)
+        return (self._raw_scores if raw_score else usual)(X, offset=offset, rounds=rounds)
+
+    def _leaf_numbers(self, X: Any, rounds: Rounds) -> np.ndarray:
+        nodes, ensemble = self.apply(X, rounds=rounds), self.model_.ensemble
+        first = rounds[0] * ensemble.trees_per_round if isinstance(rounds, tuple) else 0
+        for column, tree in zip(nodes.T, ensemble.trees[first:], strict=False):
+            column[:] = (np.cumsum(tree.feature < 0) - 1)[column]
+        return nodes
+
+    def _contributions(self, X: Any, rounds: Rounds) -> np.ndarray:
+        shares = np.atleast_3d(self.shap_values(X, rounds=rounds)).transpose(0, 2, 1)
+        rows, outputs, features = shares.shape
+        table = np.empty((rows, outputs, features + 1))
+        table[:, :, :-1] = shares
+        table[:, :, -1] = self._expected_value(rounds)
+        return table.reshape(rows, outputs * (features + 1))
+
+
+class LGBMProbabilities(LGBMPrediction):
+    """`predict_proba`, with LightGBM's arguments beside ours."""
+
+    @_documented
+    def predict_proba(
+        self,
+        X: Any,
+        raw_score: bool = False,
+        start_iteration: int = 0,
+        num_iteration: int | None = None,
+        pred_leaf: bool = False,
+        pred_contrib: bool = False,
+        validate_features: bool = False,
+        *,
+        offset: ArrayLike | None = None,
+        rounds: Rounds = None,
+    ) -> Any:
+        """Predict the probability of each class.
+
+        Parameters
+        ----------
+        {parameters}
+
+        Returns
+        -------
+        ndarray of shape (rows, classes)
+            In the order of ``classes_``. With several labels, one column for each.
+        """
+        usual = super().predict_proba  # type: ignore[misc]
+        rounds = self._iterations(start_iteration, num_iteration, rounds)
+        return self._answer(usual, X, offset, rounds, raw_score, pred_leaf, pred_contrib)
+
+
+class BoosterView:
+    """A fitted model, under the method names of LightGBM's ``Booster``."""
+
+    def __init__(self, estimator: LGBMPrediction) -> None:
+        self._estimator = estimator
+        self.model_ = estimator.model_
+        self.best_iteration = estimator.best_iteration_
+        self.best_score = estimator.best_score_
+
+    def _fitted_model(self) -> Any:
+        return self.model_
+
+    def feature_importance(self, importance_type: str = "split") -> np.ndarray:
+        """Each feature's number of splits ("split"), or their total gain ("gain")."""
+        if OneOf("split", "gain").check("importance_type", importance_type) == "gain":
+            return self._estimator.importances("gain")
+        return self._estimator.importances("count").astype(np.int32)
+
+    def feature_name(self) -> list[str]:
+        """The columns' names, or Column_0, Column_1 and so on if they had none."""
+        schema = self.model_.schema
+        return list(schema.names or (f"Column_{index}" for index in range(schema.features)))
+
+    def current_iteration(self) -> int:
+        """The number of rounds."""
+        return self.best_iteration
+
+    def num_trees(self) -> int:
+        """The number of trees."""
+        return len(self.model_.ensemble.trees)
+
+    def predict(
+        self,
+        data: Any,
+        start_iteration: int = 0,
+        num_iteration: int | None = None,
+        raw_score: bool = False,
+        pred_leaf: bool = False,
+        pred_contrib: bool = False,
+        *,
+        offset: ArrayLike | None = None,
+    ) -> Any:
+        """As the estimator's `predict`, but a classifier gives probabilities: one for two classes."""
+        estimator = self._estimator
+        rounds = estimator._iterations(start_iteration, num_iteration, None)
+        return estimator._answer(
+            estimator._linked_scores, data, offset, rounds, raw_score, pred_leaf, pred_contrib
+        )
+
+    def save_model(
+        self, filename: str | os.PathLike[str], num_iteration: int | None = None
+    ) -> None:
+        """Write the first `num_iteration` rounds, or all, in LightGBM's format."""
+        model = self.model_
+        if num_iteration and 0 < num_iteration < model.ensemble.rounds:
+            model = replace(
+                model, ensemble=model.ensemble.first_rounds(num_iteration), attributes={}
+            )
+        self._estimator._with_model(model).save_model(filename)

@@ -1,0 +1,58 @@
+"""What the LightGBM-style and XGBoost-style estimators share beyond training."""
+
+import os
+from typing import Any, ClassVar
+
+from numpy.typing import ArrayLike
+
+from bocage import _core
+from bocage.estimators.boosted import Boosted
+from bocage.estimators.prediction import Floats, Prediction, Rounds
+
+
+class PeerStyle(Prediction, Boosted):
+    """A booster that reads and writes its peer's model files."""
+
+    _format: ClassVar[str]
+
+    def save_model(self, fname: str | os.PathLike[str]) -> None:
+        """Write the model in the peer's format. `save` writes ours, which keeps everything.
+
+        Parameters
+        ----------
+        fname : str or path
+            The file to write.
+        """
+        self.export(fname, self._format)
+
+    def load_model(self, fname: str | os.PathLike[str]) -> None:
+        """Replace the fitted model by one in the peer's format.
+
+        Parameters
+        ----------
+        fname : str or path
+            A file written by `save_model`, or by the peer.
+        """
+        from bocage.io import read_model
+
+        model = read_model(fname)
+        if (model.classes is not None) != (self._task == "classification"):
+            kind = "no" if model.classes is None else "a"
+            raise ValueError(
+                f"{fname} holds {kind} classifier, which does not suit {type(self).__name__}. "
+                "bocage.convert(path) chooses the class for you."
+            )
+        self.model_ = model
+
+    def _linked_scores(
+        self, X: Any, offset: ArrayLike | None = None, rounds: Rounds = None
+    ) -> Floats:
+        """What the peers' boosters predict: for two classes, the second's probability."""
+        answers = self._answers(X, offset, rounds, _core.Answer.linked)
+        return answers.ravel() if answers.shape[1] == 1 else answers
+
+    def _rounds_within(self, first: int, stop: int | None) -> Rounds:
+        """The peers cut a range of rounds to the model, and take a `stop` of 0 to mean all."""
+        total = self._fitted_model().ensemble.rounds
+        stop = min(stop, total) if stop and stop > 0 else total
+        return min(max(first, 0), stop), stop

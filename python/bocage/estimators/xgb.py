@@ -1,0 +1,247 @@
+"""Second-order boosting, with the parameters of XGBoost's scikit-learn classes."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bocage.boosting.arguments import FitArguments
+from bocage.boosting.settings import MetricSpec, Settings, as_list
+from bocage.callbacks import EvaluationMonitor, History
+from bocage.estimators.boosted import BoostedClassifier, BoostedRanker, BoostedRegressor
+from bocage.estimators.boosted_docs import documented, documented_with
+from bocage.estimators.xgb_parameters import PARAMETERS, XGBOOST
+from bocage.estimators.xgb_prediction import BoosterView, XGBPrediction, XGBProbabilities
+from bocage.inspection import shares
+from bocage.ranges import FLAG, Whole
+
+_documented = documented_with(
+    parameters=PARAMETERS,
+    own_attributes="""\
+coef_, intercept_ : ndarray
+    The linear booster's coefficients, by output if there are several, and its intercepts.
+{attributes}""",
+)
+
+
+class _XGB(XGBPrediction):
+    _translation = XGBOOST
+    _format = "xgboost"
+
+    importance_type: str | None
+
+    def __init__(
+        self,
+        *,
+        n_estimators: int = 100,
+        booster: str = "gbtree",
+        tree_method: str = "auto",
+        learning_rate: float | None = None,
+        max_depth: int = 6,
+        max_leaves: int = 0,
+        grow_policy: str = "depthwise",
+        max_bin: int = 256,
+        gamma: float = 0.0,
+        min_child_weight: float = 1.0,
+        max_delta_step: float = 0.0,
+        reg_alpha: float | None = None,
+        reg_lambda: float | None = None,
+        subsample: float = 1.0,
+        sampling_method: str = "uniform",
+        colsample_bytree: float = 1.0,
+        colsample_bylevel: float = 1.0,
+        colsample_bynode: float = 1.0,
+        num_parallel_tree: int = 1,
+        feature_types: Sequence[str] | None = None,
+        max_cat_to_onehot: int = 4,
+        max_cat_threshold: int = 64,
+        rate_drop: float = 0.0,
+        skip_drop: float = 0.0,
+        one_drop: bool = False,
+        sample_type: str = "uniform",
+        normalize_type: str = "tree",
+        objective: str | Callable[..., Any] | None = None,
+        base_score: float | Sequence[float] | None = None,
+        scale_pos_weight: float = 1.0,
+        class_weight: Mapping[Any, float] | str | None = None,
+        quantile_alpha: float | Sequence[float] = 0.5,
+        huber_slope: float = 1.0,
+        tweedie_variance_power: float = 1.5,
+        lambdarank_num_pair_per_sample: int = 32,
+        lambdarank_normalization: bool = True,
+        ndcg_exp_gain: bool = True,
+        eval_metric: MetricSpec | Sequence[MetricSpec] | None = None,
+        callbacks: list[Any] | None = None,
+        importance_type: str = "gain",
+        monotone_constraints: Any = None,
+        interaction_constraints: Any = None,
+        early_stopping_rounds: int | None = None,
+        validation: Any = None,
+        time_limit: float | None = None,
+        tree_learner: str = "serial",
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+        **aliases: Any,
+    ) -> None:
+        self._keep(locals())
+
+    @documented
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        X_val: Any = None,
+        y_val: ArrayLike | None = None,
+        sample_weight_val: ArrayLike | None = None,
+        eval_set: Any = None,
+        offset: ArrayLike | None = None,
+        offset_val: ArrayLike | None = None,
+        qid: ArrayLike | None = None,
+        qid_val: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        callbacks: list[Any] | None = None,
+        init_model: Any = None,
+        comm: Any = None,
+        verbose: bool | int = False,
+        base_margin: ArrayLike | None = None,
+        xgb_model: Any = None,
+        group: ArrayLike | None = None,
+        sample_weight_eval_set: Sequence[ArrayLike | None] | None = None,
+        base_margin_eval_set: Sequence[ArrayLike] | None = None,
+        eval_qid: Sequence[ArrayLike] | None = None,
+        eval_group: Sequence[ArrayLike] | None = None,
+        feature_weights: None = None,
+    ) -> Self:
+        """{fit_summary}
+
+        Parameters
+        ----------
+        {fit_parameters}
+        verbose : bool or int, default=False
+            Print the validation metrics after every round, or every this many.
+        base_margin, xgb_model : optional
+            XGBoost's names for `offset` and `init_model`.
+        group : array of shape (queries,), optional
+            In place of `qid`, the sizes of consecutive queries.
+        sample_weight_eval_set, base_margin_eval_set, eval_qid, eval_group : list, optional
+            The weights, offsets, query ids and query sizes of each set in `eval_set`.
+        feature_weights : None
+            Refused: features are sampled with equal chances.
+
+        Returns
+        -------
+        self
+        """
+        XGBOOST.refused["feature_weights"].check("feature_weights", feature_weights)
+        return self._fit(locals())
+
+    def _adjust(
+        self, settings: Settings, arguments: FitArguments, passed: Mapping[str, Any]
+    ) -> tuple[Settings, FitArguments]:
+        if period := (FLAG | Whole(0)).check("verbose", passed.get("verbose") or 0):
+            callbacks = [*as_list(settings.callbacks), EvaluationMonitor(period=period)]
+            settings = replace(settings, callbacks=callbacks)
+        return settings, arguments
+
+    def get_booster(self) -> BoosterView:
+        """Give the model under the method names of XGBoost's ``Booster``.
+
+        Returns
+        -------
+        BoosterView
+            It has ``get_score``, ``feature_names``, ``num_boosted_rounds`` and ``save_model``.
+        """
+        return BoosterView(self._with_model(self._fitted_model()))
+
+    def evals_result(self) -> History:
+        """Give each metric after each round.
+
+        Returns
+        -------
+        dict
+            `evals_result_`, whose sets are "validation_0", "validation_1" and so on.
+        """
+        return self.evals_result_
+
+    @property
+    def best_iteration(self) -> int:
+        """The best round, counted from 0. It is the model's last."""
+        return self.best_iteration_ - 1
+
+    @property
+    def best_score(self) -> float:
+        """The deciding metric at the best round."""
+        data, metric = self._fitted_attribute(
+            "deciding_metric", "best_score needs validation data."
+        )
+        return self.best_score_[data][metric]
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each feature's share of `importance_type`; for the linear booster, of ``abs(coef_)``."""
+        if self._fitted_model().ensemble.coefficients.size:
+            return shares(self.importances())
+        return shares(self.get_booster()._scores(self.importance_type or "gain"))
+
+    @property
+    def coef_(self) -> np.ndarray:
+        """The linear booster's coefficients: (features,), or (outputs, features)."""
+        ensemble = self._fitted_model().ensemble
+        if not ensemble.coefficients.size:
+            raise AttributeError("Only a model with booster='gblinear' has coef_.")
+        coefficients = np.array(ensemble.coefficients).reshape(ensemble.outputs, -1)
+        return coefficients[0] if ensemble.outputs == 1 else coefficients
+
+    @property
+    def intercept_(self) -> np.ndarray:
+        """The raw score of each output before any tree or coefficient is added."""
+        return np.array(self._fitted_model().ensemble.base_scores)
+
+
+@_documented
+class XGBClassifier(XGBProbabilities, _XGB, BoostedClassifier):
+    """Second-order boosting for two classes, many classes or several labels.
+
+    Parameters
+    ----------
+    {parameters}
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, in the order of the columns of `predict_proba`.
+    {own_attributes}
+    """
+
+
+@_documented
+class XGBRegressor(_XGB, BoostedRegressor):
+    """Second-order boosting for one numeric target or several.
+
+    Parameters
+    ----------
+    {parameters}
+
+    Attributes
+    ----------
+    {own_attributes}
+    """
+
+
+@_documented
+class XGBRanker(_XGB, BoostedRanker):
+    """Second-order boosting that orders the rows of each query (LambdaMART).
+
+    Parameters
+    ----------
+    {parameters}
+
+    Attributes
+    ----------
+    {own_attributes}
+    """

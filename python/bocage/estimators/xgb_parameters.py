@@ -1,0 +1,187 @@
+"""XGBoost's parameters: what each means here, and its documentation."""
+
+import math
+from typing import Any
+
+from bocage.boosting.settings import DEFAULT_METRIC, as_list
+from bocage.boosting.translation import Choice, Convert, Refused, Translation
+from bocage.estimators.boosted_parameters import COMMON_PARAMETERS
+from bocage.ranges import OneOf, Whole
+
+IMPORTANCE_TYPES = ("weight", "gain", "cover", "total_gain", "total_cover")
+_FEATURE_TYPE = OneOf("c", "q", "float", "int", "i")
+_TREE_DEFAULTS = {"learning_rate": 0.3, "l2": 1.0}
+
+
+def _feature_types(name: str, types: Any) -> dict[str, Any]:
+    kinds = [_FEATURE_TYPE.check(f"Each of {name}", kind) for kind in as_list(types)]
+    return {"categorical": [feature for feature, kind in enumerate(kinds) if kind == "c"] or None}
+
+
+def _eval_metric(name: str, metrics: Any) -> dict[str, Any]:
+    return {"metrics": [DEFAULT_METRIC, metrics] if callable(metrics) else metrics}
+
+
+XGBOOST = Translation(
+    fixed={"convention": "xgboost", "prune_exact_trees": True, "last_metric_decides": True},
+    parameters={
+        "tree_method": Choice(
+            {"auto": {}, "hist": {}, "approx": {}, "gpu_hist": {}, "exact": {"step": "exact"}}
+        ),
+        "booster": Choice(
+            {
+                "gbtree": {**_TREE_DEFAULTS, "dart": False},
+                "dart": {**_TREE_DEFAULTS, "dart": True},
+                "gblinear": {"learning_rate": 0.5, "step": "linear", "dart": False},
+            }
+        ),
+        **COMMON_PARAMETERS,
+        "max_depth": "max_depth",
+        "max_leaves": "max_leaves",
+        "max_bin": "max_bins",
+        "grow_policy": Choice(
+            {"depthwise": {"growth": "level_wise"}, "lossguide": {"growth": "leaf_wise"}}
+        ),
+        "gamma": "min_gain",
+        "min_child_weight": "min_child_hessian",
+        "max_delta_step": "max_step",
+        "reg_alpha": "l1",
+        "reg_lambda": "l2",
+        "sampling_method": Choice(
+            {"uniform": {}, "gradient_based": {"sampling": "minimal_variance"}}
+        ),
+        "colsample_bytree": "features_per_tree",
+        "colsample_bylevel": "features_per_level",
+        "colsample_bynode": "features_per_node",
+        "num_parallel_tree": "trees_per_output",
+        "feature_types": _feature_types,
+        "max_cat_to_onehot": Convert("max_one_hot", Whole(1), lambda levels: levels - 1),
+        "max_cat_threshold": "max_category_set",
+        "rate_drop": "drop_rate",
+        "skip_drop": "skip_drop",
+        "one_drop": "drop_at_least_one",
+        "sample_type": Choice({"uniform": {}, "weighted": {"drop_by_weight": True}}),
+        "normalize_type": Convert("drop_normalization", OneOf("tree", "forest")),
+        "objective": "loss",
+        "base_score": "base_score",
+        "scale_pos_weight": "positive_weight",
+        "class_weight": "class_weight",
+        "quantile_alpha": "quantiles",
+        "huber_slope": "huber_delta",
+        "tweedie_variance_power": "tweedie_power",
+        "lambdarank_num_pair_per_sample": "rank_truncation",
+        "lambdarank_normalization": "rank_normalize",
+        "ndcg_exp_gain": "exponential_gain",
+        "eval_metric": _eval_metric,
+        "callbacks": "callbacks",
+        "importance_type": Choice({kind: {} for kind in IMPORTANCE_TYPES}),
+    },
+    aliases={
+        "eta": "learning_rate",
+        "alpha": "reg_alpha",
+        "lambda": "reg_lambda",
+        "min_split_loss": "gamma",
+        "seed": "random_state",
+        "nthread": "n_jobs",
+    },
+    inert=frozenset(
+        """
+        verbosity silent enable_categorical use_label_encoder validate_parameters num_class
+        device gpu_id predictor max_cached_hist_node use_rmm seed_per_iteration
+        """.split()  # noqa: SIM905
+    ),
+    refused={
+        "missing": Refused("Only NaN is missing. Replace that value by NaN in X.", (math.nan,)),
+        "feature_weights": Refused("Features are sampled with equal chances."),
+        "multi_strategy": Refused("Each output has its own trees.", ("one_output_per_tree",)),
+        "updater": Refused("Use booster and tree_method.", ("coord_descent", "shotgun")),
+        "feature_selector": Refused("Features are stepped in order.", ("cyclic",)),
+        "top_k": Refused("Every feature is stepped.", (0,)),
+        "process_type": Refused(harmless=("default",)),
+        "refresh_leaf": Refused(harmless=(True,)),
+        "disable_default_eval_metric": Refused("Name the metrics in a list.", (False,)),
+        "lambdarank_pair_method": Refused("Pairs are taken from the top.", ("topk",)),
+        "lambdarank_unbiased": Refused(harmless=(False,)),
+    },
+    fit_aliases={
+        "base_margin": "offset",
+        "xgb_model": "init_model",
+        "sample_weight_eval_set": "eval_sample_weight",
+        "base_margin_eval_set": "eval_offset",
+    },
+)
+
+PARAMETERS = """\
+n_estimators : int, default=100
+    The number of rounds.
+booster : {"gbtree", "dart", "gblinear"}, default="gbtree"
+    Trees; trees of which some are dropped in each round; or a linear model.
+tree_method : {"auto", "hist", "exact"}, default="auto"
+    Try splits between bins, which "auto" means, or between all distinct values.
+learning_rate : float, optional
+    Each step is multiplied by this. By default 0.3, and 0.5 for the linear booster.
+max_depth, max_leaves : int, default=6 and 0
+    The greatest depth of a tree, and its most leaves; 0 for no limit.
+grow_policy : {"depthwise", "lossguide"}, default="depthwise"
+    Split level by level, or the leaf with the best split first.
+max_bin : int, default=256
+    The most bins of a feature.
+gamma : float, default=0
+    The least gain that a split must bring.
+min_child_weight : float, default=1
+    The least sum of hessians in a leaf.
+max_delta_step : float, default=0
+    The largest size of a leaf value, before the learning rate; 0 for no limit.
+reg_alpha, reg_lambda : float, optional
+    The L1 and L2 penalties. By default 0 and 1, and both 0 for the linear booster.
+subsample : float, default=1
+    The share of rows that each tree is fitted on.
+sampling_method : {"uniform", "gradient_based"}, default="uniform"
+    Draw those rows with equal chances, or in proportion to their gradients.
+colsample_bytree, colsample_bylevel, colsample_bynode : float, default=1
+    The share of features for each tree; of those, for each level; of those, for each node.
+num_parallel_tree : int, default=1
+    Trees fitted to the same gradients in each round, and averaged.
+feature_types : list of str, optional
+    "c" for each column to treat as categories, else "q". Text and categorical columns always
+    are categories.
+max_cat_to_onehot, max_cat_threshold : int, default=4 and 64
+    Below the first number of levels, one is split from the rest. Otherwise a set of at most
+    the second number is.
+rate_drop, skip_drop : float, default=0
+    DART's chance of dropping each earlier round, and of dropping none.
+one_drop : bool, default=False
+    DART drops at least one round.
+sample_type : {"uniform", "weighted"}, default="uniform"
+    Whether DART is likelier to drop heavier rounds.
+normalize_type : {"tree", "forest"}, default="tree"
+    Whether DART's new round weighs as much as one dropped round, or as all of them.
+objective : str or callable, optional
+    The loss, by XGBoost's name or ours; by default squared error, log loss or "rank:ndcg".
+    A function takes ``(y, raw_scores)`` and returns gradients and hessians.
+base_score : float or list of float, optional
+    The prediction to start from. By default, the best constant.
+scale_pos_weight : float, default=1
+    With two classes, the weight of the second.
+class_weight : dict or "balanced", optional
+    A classifier's weight for each label, multiplied into the training rows' weights.
+quantile_alpha : float or list of float, default=0.5
+    The quantiles of "reg:quantileerror", in increasing order. They never cross.
+huber_slope : float, default=1
+    The width of the Huber losses.
+tweedie_variance_power : float, default=1.5
+    From 1 (Poisson) up to 2 (gamma).
+lambdarank_num_pair_per_sample : int, default=32
+    Only pairs with a row among the top this many count.
+lambdarank_normalization : bool, default=True
+    Even out the gradients of long and short queries.
+ndcg_exp_gain : bool, default=True
+    A row is worth ``2**grade - 1`` to NDCG, and not its grade.
+eval_metric : str, callable or list of them, optional
+    Computed on the validation sets; by default, the loss. The last decides early stopping.
+callbacks : list, optional
+    Run in every fit, before those passed to `fit`.
+importance_type : {"gain", "weight", "cover", "total_gain", "total_cover"}, default="gain"
+    What `feature_importances_` shares out: a split's mean gain, the number of splits, their
+    mean sum of hessians, or the totals.
+{common_parameters}"""
