@@ -4,6 +4,8 @@ project(bocage LANGUAGES CXX)
 option(BOCAGE_PYTHON "Build the Python extension" ON)
 option(BOCAGE_TESTS "Build the C++ unit tests" OFF)
 option(BOCAGE_OPENMP "Use OpenMP threads where the compiler has them" ON)
+option(BOCAGE_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(BOCAGE_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -11,9 +13,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 
-# A fused multiply-add rounds differently, so allowing it would tie a model's bits to the processor.
-# The other two flags change no result and let branch-free loops vectorise.
-add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math -Wall -Wextra -Wno-psabi)
+include(cmake/compiler.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpp/src/*.cpp)
 set(kernels ${sources})
@@ -32,10 +32,7 @@ foreach(isa BASELINE AVX2 AVX512)
 endforeach()
 
 if(BOCAGE_OPENMP)
-  find_package(OpenMP COMPONENTS CXX)
-  if(OpenMP_CXX_FOUND)
-    target_link_libraries(engine PRIVATE OpenMP::OpenMP_CXX)
-  endif()
+  include(cmake/openmp.cmake)
 endif()
 
 if(BOCAGE_PYTHON)
@@ -43,7 +40,7 @@ if(BOCAGE_PYTHON)
   find_package(pybind11 CONFIG REQUIRED)
   file(GLOB bindings CONFIGURE_DEPENDS cpp/bindings/*.cpp)
   pybind11_add_module(_core NO_EXTRAS ${bindings})
-  target_compile_options(_core PRIVATE -O1) # glue code: a third of the compile time
+  target_compile_options(_core PRIVATE ${gnu_flag}-O1) # glue code: a third of the compile time
   target_link_libraries(_core PRIVATE engine)
   install(TARGETS _core DESTINATION bocage)
 endif()

@@ -171,6 +171,8 @@ class Hessboost(XGBoost):
     def cross_validate(self, model: Any, data: Split) -> Any:
         import hessboost
 
+        if data.kind == "Classifier":
+            model.set_params(objective="binary:logistic")
         table = self.matrix(data.train.X, data.train.y)
         return hessboost.cv(model._train_params(), table, model.n_estimators, nfold=FOLDS)
 
