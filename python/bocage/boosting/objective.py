@@ -22,8 +22,11 @@ _LOSSES_OF_SETTING = {
     "quantiles": ("quantile",),
     "huber_delta": ("huber", "pseudo_huber"),
     "tweedie_power": ("tweedie",),
-    "rank_truncation": ("rank_ndcg", "rank_map", "rank_pairwise"),
-    "rank_normalize": ("rank_ndcg", "rank_map", "rank_pairwise"),
+    "poisson_damping": ("poisson",),
+    **dict.fromkeys(
+        ("rank_truncation", "rank_normalize", "rank_by_distance"),
+        ("rank_ndcg", "rank_map", "rank_pairwise"),
+    ),
 }
 
 
@@ -40,9 +43,11 @@ def loss_config(problem: Problem, training: TrainingSet) -> _core.LossConfig:
         FRACTION.check(settings.name("huber_delta"), settings.huber_delta)
     loss.huber_delta = settings.huber_delta
     loss.tweedie_power = settings.tweedie_power
+    loss.poisson_damping = settings.poisson_damping
     loss.start_from_average = settings.start_from_average
     loss.rank_truncation = settings.rank_truncation
     loss.rank_normalize = settings.rank_normalize
+    loss.rank_by_distance = settings.rank_by_distance
     loss.rank_gain.exponential = settings.exponential_gain
     loss.rank_gain.table = _numbers(settings, "relevance_gains", Number(0))
     loss.positive_weight = training.positive_weight

@@ -45,10 +45,12 @@ class Settings:
     quantiles: float | Sequence[float] = 0.5
     huber_delta: Annotated[float, POSITIVE] = 1.0
     tweedie_power: Annotated[float, Number(1, 2, "[)")] = 1.5
+    poisson_damping: Annotated[float, Number(0, 100)] = 0.7
     start_from_average: Annotated[bool, FLAG] = True
     base_score: float | Sequence[float] | None = None  # as a prediction, not as a raw score
     rank_truncation: Annotated[int, Whole(1)] = 30
     rank_normalize: Annotated[bool, FLAG] = True
+    rank_by_distance: Annotated[bool, FLAG] = True
     exponential_gain: Annotated[bool, FLAG] = True
     relevance_gains: Sequence[float] | None = None
     class_weight: Mapping[Any, float] | str | None = None

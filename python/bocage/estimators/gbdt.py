@@ -28,7 +28,12 @@ def _init(name: str, init: Any) -> dict[str, Any]:
 
 
 GRADIENT_BOOSTING = Translation(
-    fixed={"convention": "sklearn", "first_order": True, "growth": "level_wise"},
+    fixed={
+        "convention": "sklearn",
+        "first_order": True,
+        "growth": "level_wise",
+        "poisson_damping": 0,
+    },
     parameters={
         **COMMON_PARAMETERS,
         "loss": "loss",

@@ -65,6 +65,7 @@ class _LGBM(LGBMPrediction):
         min_data_per_group: int = 100,
         alpha: float | Sequence[float] = 0.9,
         tweedie_variance_power: float = 1.5,
+        poisson_max_delta_step: float = 0.7,
         boost_from_average: bool = True,
         scale_pos_weight: float = 1.0,
         is_unbalance: bool = False,

@@ -92,12 +92,15 @@ LIGHTGBM = Translation(
         "objective": "loss",
         "alpha": _alpha,
         "tweedie_variance_power": "tweedie_power",
+        "poisson_max_delta_step": "poisson_damping",
         "boost_from_average": "start_from_average",
         "class_weight": "class_weight",
         "scale_pos_weight": "positive_weight",
         "is_unbalance": "balance_positives",
         "lambdarank_truncation_level": "rank_truncation",
-        "lambdarank_norm": "rank_normalize",
+        "lambdarank_norm": Choice(
+            {is_on: {"rank_normalize": is_on, "rank_by_distance": is_on} for is_on in (True, False)}
+        ),
         "label_gain": "relevance_gains",
         "metric": "metrics",
         "eval_at": "cutoffs",
@@ -162,7 +165,6 @@ LIGHTGBM = Translation(
         "sigmoid": Refused(harmless=(1,)),
         "reg_sqrt": Refused("Use scikit-learn's TransformedTargetRegressor.", (False,)),
         "fair_c": Refused("Use objective='pseudo_huber', with alpha.", (1,)),
-        "poisson_max_delta_step": Refused("Steps are always safeguarded.", (0.7,)),
         "lambdarank_position_bias_regularization": Refused(harmless=(0,)),
         "multi_error_top_k": Refused("Write the metric as 'multi_error@k'.", (1,)),
         "auc_mu_weights": Refused("Pass a function as the metric."),
@@ -234,6 +236,8 @@ alpha : float or list of float, default=0.9
     The quantiles of the quantile loss, or the width of the Huber losses.
 tweedie_variance_power : float, default=1.5
     From 1 (Poisson) up to 2 (gamma).
+poisson_max_delta_step : float, default=0.7
+    The Poisson loss's steps are divided by the exponential of this.
 boost_from_average : bool, default=True
     Start from the best constant, and not from a raw score of 0.
 scale_pos_weight : float, default=1

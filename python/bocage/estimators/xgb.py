@@ -71,6 +71,7 @@ class _XGB(XGBPrediction):
         tweedie_variance_power: float = 1.5,
         lambdarank_num_pair_per_sample: int = 32,
         lambdarank_normalization: bool = True,
+        lambdarank_score_normalization: bool = True,
         ndcg_exp_gain: bool = True,
         eval_metric: MetricSpec | Sequence[MetricSpec] | None = None,
         callbacks: list[Any] | None = None,

@@ -6,7 +6,7 @@ from typing import Any
 from bocage.boosting.settings import DEFAULT_METRIC, as_list
 from bocage.boosting.translation import Choice, Convert, Refused, Translation
 from bocage.estimators.boosted_parameters import COMMON_PARAMETERS
-from bocage.ranges import OneOf, Whole
+from bocage.ranges import NON_NEGATIVE, OneOf, Whole
 
 IMPORTANCE_TYPES = ("weight", "gain", "cover", "total_gain", "total_cover")
 _FEATURE_TYPE = OneOf("c", "q", "float", "int", "i")
@@ -16,6 +16,11 @@ _TREE_DEFAULTS = {"learning_rate": 0.3, "l2": 1.0}
 def _feature_types(name: str, types: Any) -> dict[str, Any]:
     kinds = [_FEATURE_TYPE.check(f"Each of {name}", kind) for kind in as_list(types)]
     return {"categorical": [feature for feature, kind in enumerate(kinds) if kind == "c"] or None}
+
+
+def _max_delta_step(name: str, limit: Any) -> dict[str, Any]:
+    limit = NON_NEGATIVE.check(name, limit)
+    return {"max_step": limit, "poisson_damping": min(limit, 100)} if limit else {}
 
 
 def _eval_metric(name: str, metrics: Any) -> dict[str, Any]:
@@ -44,7 +49,7 @@ XGBOOST = Translation(
         ),
         "gamma": "min_gain",
         "min_child_weight": "min_child_hessian",
-        "max_delta_step": "max_step",
+        "max_delta_step": _max_delta_step,
         "reg_alpha": "l1",
         "reg_lambda": "l2",
         "sampling_method": Choice(
@@ -71,6 +76,7 @@ XGBOOST = Translation(
         "tweedie_variance_power": "tweedie_power",
         "lambdarank_num_pair_per_sample": "rank_truncation",
         "lambdarank_normalization": "rank_normalize",
+        "lambdarank_score_normalization": "rank_by_distance",
         "ndcg_exp_gain": "exponential_gain",
         "eval_metric": _eval_metric,
         "callbacks": "callbacks",
@@ -173,8 +179,8 @@ tweedie_variance_power : float, default=1.5
     From 1 (Poisson) up to 2 (gamma).
 lambdarank_num_pair_per_sample : int, default=32
     Only pairs with a row among the top this many count.
-lambdarank_normalization : bool, default=True
-    Even out the gradients of long and short queries.
+lambdarank_normalization, lambdarank_score_normalization : bool, default=True
+    Even out the gradients of long and short queries; weigh pairs with close scores more.
 ndcg_exp_gain : bool, default=True
     A row is worth ``2**grade - 1`` to NDCG, and not its grade.
 eval_metric : str, callable or list of them, optional
