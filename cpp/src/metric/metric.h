@@ -10,7 +10,7 @@
 namespace bocage {
 
 struct MetricConfig {
-  /// A name from the tables in pointwise_metrics.cpp, or auc, average_precision, ndcg or map.
+  /// A recipe of pointwise_metrics.cpp, or auc, average_precision, ndcg, map or precision.
   std::string name = "squared_error";
   std::vector<double> quantiles = {0.5};
   double huber_delta = 1;

@@ -13,7 +13,8 @@ enum class Convention { lightgbm, xgboost, sklearn };
 
 /// Fills unweighted gradients and hessians for all rows from their raw scores: [output][row].
 using CustomDerivatives =
-    std::function<void(Planes<const double> scores, Planes<double>, Planes<double>)>;
+    std::function<void(Planes<const double> scores, size_t outputs, size_t rows,
+                       Planes<double> gradients, Planes<double> hessians)>;
 
 /// What a row of relevance y is worth to NDCG.
 struct RelevanceGain {
@@ -30,12 +31,19 @@ struct LossConfig {
   std::vector<double> quantiles = {0.5};
   double huber_delta = 1;  // under Convention::sklearn, the quantile of |residual| that sets it
   double tweedie_power = 1.5;
+  double poisson_damping = 0.7;    // the Poisson hessian is multiplied by e to this power
   double positive_weight = 1;      // of log_loss: multiplies the loss of the positive class
   bool start_from_average = true;  // otherwise from a raw score of 0
-  size_t rank_truncation = 30;     // only pairs with a row among the top this many count
-  bool rank_normalize = true;
+  size_t rank_truncation = 30;     // only pairs with a row among the top this many count; 0 for all
+  bool rank_normalize = true;      // damps queries with many or strong pairs
+  bool rank_by_distance = true;    // divides a pair's weight by its difference of scores
   RelevanceGain rank_gain;
   CustomDerivatives custom;
 };
+
+// Settings that losses and metrics share. Each rejects a value out of range.
+void check_quantiles(const std::vector<double>& quantiles);
+void check_huber_delta(double delta);
+void check_tweedie_power(double power);
 
 }  // namespace bocage

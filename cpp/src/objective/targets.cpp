@@ -18,12 +18,6 @@ void require_values(const Targets& targets, std::string_view user, const std::st
   reject_together(ranks, complaint);
 }
 
-void require_one_column(const Targets& targets, std::string_view user) {
-  if (targets.columns == 1) return;
-  reject(user, " needs one target for each row, but ", targets.name, " has ", targets.columns,
-         " columns. Fit one model for each column.");
-}
-
 }  // namespace
 
 double total_weight(const Targets& targets, Collective& ranks) {
@@ -77,6 +71,12 @@ void require_domain(const Targets& targets, Domain domain, std::string_view user
     case Domain::above_minus_one:
       return require("targets above -1", [](double y) { return y > -1; });
   }
+}
+
+void require_one_column(const Targets& targets, std::string_view user) {
+  if (targets.columns == 1) return;
+  reject(user, " needs one target for each row, but ", targets.name, " has ", targets.columns,
+         " columns. Fit one model for each column.");
 }
 
 void require_classes(const Targets& targets, size_t classes, std::string_view user,

@@ -20,7 +20,7 @@ struct Targets {
   std::span<const double> weights;    // empty when they are all 1
   Planes<const double> offsets;       // [output][row], added to the raw score; null if none
   size_t offset_columns = 0;          // checked against the outputs, unless it is 0
-  std::span<const i64> query_starts;  // for ranking: queries + 1 row positions
+  std::span<const i64> query_starts;  // for ranking: queries + 1 rising row positions
 
   // For error messages: what the user calls these targets, and each row, if rows were dropped or
   // reordered on the way here.
@@ -28,6 +28,9 @@ struct Targets {
   std::span<const i64> row_numbers;
 
   double weight(size_t row) const { return weights.empty() ? 1 : weights[row]; }
+
+  /// An output has a column of its own, or shares the only one.
+  const double* column_for(size_t output) const { return y[columns > 1 ? output : 0]; }
 
   double offset(size_t output, size_t row) const {
     return offsets.data == nullptr ? 0 : offsets[output][row];
@@ -62,6 +65,8 @@ enum class Domain { any, not_negative, positive, probability, binary, above_minu
 /// `user` is who needs it, such as "The poisson loss". Every rank throws if one has a bad row.
 void require_domain(const Targets& targets, Domain domain, std::string_view user,
                     Collective& ranks);
+
+void require_one_column(const Targets& targets, std::string_view user);
 
 /// Requires one column of whole numbers below `classes`.
 void require_classes(const Targets& targets, size_t classes, std::string_view user,

@@ -8,7 +8,6 @@ namespace bocage {
 namespace {
 
 constexpr int kDigitBits = 32;
-constexpr i32 kNotFinite = 2047;
 constexpr size_t kTermsInCache = 4096;
 constexpr size_t kBlocksPerTask = 8;
 
@@ -28,7 +27,7 @@ void ExactSum::raise_place(i64 place) {
 
 void ExactSum::add(std::span<const double> terms) {
   const i32 exponent = largest_exponent(terms);
-  if (exponent == kNotFinite) {
+  if (exponent == kNotFiniteExponent) {
     for (const double term : terms) {
       above_range_ |= !(term < kInfinity);
       below_range_ |= !(term > -kInfinity);

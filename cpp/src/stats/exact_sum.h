@@ -52,7 +52,9 @@ double sum_rows(Collective& ranks, size_t rows, const Term& term) {
   })[0];
 }
 
-/// The largest biased exponent: 2047 if a term is not finite.
+inline constexpr i32 kNotFiniteExponent = 2047;
+
+/// The largest biased exponent, which is kNotFiniteExponent if a term is not finite.
 BOCAGE_KERNEL(i32, largest_exponent, (std::span<const double> terms));
 
 /// The digit sums of terms * scale, whose magnitudes are below 2^31.

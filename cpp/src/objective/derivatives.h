@@ -1,0 +1,40 @@
+// The first and second derivatives, by the raw score, of each loss that looks at one row alone.
+#pragma once
+
+#include "base/isa.h"
+#include "base/types.h"
+
+namespace bocage {
+
+/// A run of rows of one output.
+struct LossRows {
+  size_t count;
+  const double* y;
+  const double* scores;
+  const double* weights;  // null if they are all 1
+  double* gradients;
+  double* hessians;
+};
+
+/// A residual of more than this many deltas is where Newton's method stops helping a Huber loss.
+inline constexpr double kFarDeltas = 2;
+
+BOCAGE_KERNEL(void, squared_derivatives, (LossRows rows));
+
+/// The gradient is `under` where the score is under the target, and so on. The hessian is 1.
+BOCAGE_KERNEL(void, slope_derivatives, (LossRows rows, double under, double equal, double over));
+BOCAGE_KERNEL(void, mape_derivatives, (LossRows rows));
+BOCAGE_KERNEL(void, huber_derivatives, (LossRows rows, double delta));
+BOCAGE_KERNEL(void, pseudo_huber_derivatives, (LossRows rows, double delta));
+
+BOCAGE_KERNEL(void, poisson_derivatives, (LossRows rows, double hessian_factor));
+BOCAGE_KERNEL(void, gamma_derivatives, (LossRows rows));
+BOCAGE_KERNEL(void, tweedie_derivatives, (LossRows rows, double power));
+
+BOCAGE_KERNEL(void, logistic_derivatives, (LossRows rows, double positive_weight));
+BOCAGE_KERNEL(void, exponential_derivatives, (LossRows rows));
+
+/// Takes the probabilities of class `label` in place of its scores. They may be in `gradients`.
+BOCAGE_KERNEL(void, softmax_derivatives, (LossRows rows, double label, double hessian_factor));
+
+}  // namespace bocage

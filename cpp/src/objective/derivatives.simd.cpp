@@ -1,0 +1,124 @@
+#include "objective/derivatives.h"
+
+#include "base/math.h"
+#include "base/simd.h"
+
+BOCAGE_SIMD_BEGIN
+
+namespace {
+
+/// Once a probability is this near to 0 or 1, steps fade and scores stop growing.
+constexpr double kLeastClassHessian = 1e-16;
+
+/// Keeps e^score, times a target and a weight, far from overflow and from slow subnormal numbers.
+constexpr double kLargestExponent = 300;
+
+struct Derivatives {
+  double gradient;
+  double hessian;
+};
+
+template <class Formula>
+inline void fill(LossRows rows, Formula formula) {
+  for (size_t i = 0; i < rows.count; ++i) {
+    const double weight = rows.weights == nullptr ? 1 : rows.weights[i];
+    const Derivatives row = formula(rows.y[i], rows.scores[i]);
+    rows.gradients[i] = row.gradient * weight;
+    rows.hessians[i] = row.hessian * weight;
+  }
+}
+
+inline double bounded_exp(double x) {
+  return math::exp(math::clamp(x, -kLargestExponent, kLargestExponent));
+}
+
+}  // namespace
+
+void squared_derivatives(LossRows rows) {
+  fill(rows, [](double y, double score) { return Derivatives{score - y, 1}; });
+}
+
+void slope_derivatives(LossRows rows, double under, double equal, double over) {
+  fill(rows, [=](double y, double score) {
+    return Derivatives{score < y ? under : score > y ? over : equal, 1};
+  });
+}
+
+void mape_derivatives(LossRows rows) {
+  fill(rows, [](double y, double score) {
+    const double sign = score < y ? -1.0 : score > y ? 1.0 : 0.0;
+    return Derivatives{sign / math::max(std::fabs(y), 1), 1};
+  });
+}
+
+void huber_derivatives(LossRows rows, double delta) {
+  fill(rows, [=](double y, double score) {
+    return Derivatives{math::clamp(score - y, -delta, delta), 1};
+  });
+}
+
+void pseudo_huber_derivatives(LossRows rows, double delta) {
+  // The true hessian falls with the cube of the residual, which makes far rows' steps explode.
+  const double least = 1 / std::sqrt(1 + kFarDeltas * kFarDeltas);
+  const double per_delta = 1 / delta;
+  fill(rows, [=](double y, double score) {
+    const double scaled = math::clamp((score - y) * per_delta, -1e100, 1e100);
+    const double shrink = 1 / std::sqrt(1 + scaled * scaled);
+    const double bounded = math::max(shrink, least);
+    return Derivatives{delta * scaled * shrink, bounded * bounded * bounded};
+  });
+}
+
+void poisson_derivatives(LossRows rows, double hessian_factor) {
+  fill(rows, [=](double y, double score) {
+    const double mean = bounded_exp(score);
+    return Derivatives{mean - y, mean * hessian_factor};
+  });
+}
+
+void gamma_derivatives(LossRows rows) {
+  // Without a floor, rows far below their prediction could never fill a leaf's minimum hessian.
+  constexpr double kLeastHessian = 1. / 32;
+  fill(rows, [](double y, double score) {
+    const double ratio = y * bounded_exp(-score);
+    return Derivatives{1 - ratio, math::max(ratio, kLeastHessian)};
+  });
+}
+
+void tweedie_derivatives(LossRows rows, double power) {
+  fill(rows, [=](double y, double score) {
+    const double observed = y * bounded_exp((1 - power) * score);
+    const double expected = bounded_exp((2 - power) * score);
+    return Derivatives{expected - observed, (power - 1) * observed + (2 - power) * expected};
+  });
+}
+
+void logistic_derivatives(LossRows rows, double positive_weight) {
+  fill(rows, [=](double y, double score) {
+    // Neither probability is found as 1 minus the other, which would lose the small one.
+    const double odds_against = bounded_exp(-score);
+    const double p = 1 / (1 + odds_against);
+    const double q = odds_against * p;
+    const double positive = y * positive_weight;
+    return Derivatives{(1 - y) * p - positive * q,
+                       (1 - y + positive) * math::max(p * q, kLeastClassHessian)};
+  });
+}
+
+void exponential_derivatives(LossRows rows) {
+  fill(rows, [](double y, double score) {
+    const double growth = bounded_exp(score);
+    const double negative = (1 - y) * growth;
+    const double positive = y / growth;
+    return Derivatives{negative - positive, negative + positive};
+  });
+}
+
+void softmax_derivatives(LossRows rows, double label, double hessian_factor) {
+  fill(rows, [=](double y, double p) {
+    return Derivatives{p - (y == label ? 1.0 : 0.0),
+                       math::max(hessian_factor * p * (1 - p), kLeastClassHessian)};
+  });
+}
+
+BOCAGE_SIMD_END
