@@ -29,6 +29,12 @@ inline constexpr double kLn2Low = 0x1.a39ef35793c76p-33;
   return min(max(x, low), high);
 }
 
+/// 1 or -1. Compilers turn the obvious expressions into a branch, which data mispredicts.
+[[gnu::always_inline]] inline i64 sign_of(bool positive) {
+  static constexpr i64 kSigns[] = {-1, 1};
+  return kSigns[positive];
+}
+
 /// The nearest integer, ties to even, for |x| < 2^51.
 [[gnu::always_inline]] inline double round(double x) { return (x + kRoundingBias) - kRoundingBias; }
 
@@ -37,10 +43,8 @@ inline constexpr double kLn2Low = 0x1.a39ef35793c76p-33;
   return std::bit_cast<double>(std::bit_cast<u64>(k + (kRoundingBias + 1023)) << 52);
 }
 
-/// e^x to within two units in the last place: 2^k e^r with |r| <= ln(2) / 2, by Taylor's series.
-[[gnu::always_inline]] inline double exp(double x) {
-  x = clamp(x, -746, 710);
-  const double k = round(x * (1 / kLn2));
+/// e^x / 2^k, where k is x / ln 2 rounded: Taylor's series on a remainder of at most ln(2) / 2.
+[[gnu::always_inline]] inline double exp_remainder(double x, double k) {
   const double r = (x - k * kLn2High) - k * kLn2Low;
   // Terms are paired so that few operations wait for one another.
   const double r2 = r * r;
@@ -49,16 +53,30 @@ inline constexpr double kLn2Low = 0x1.a39ef35793c76p-33;
   const double middle = (1. / 720 + r * (1. / 5040)) + r2 * (1. / 40320 + r * (1. / 362880));
   const double high =
       (1. / 3628800 + r * (1. / 39916800)) + r2 * (1. / 479001600 + r * (1. / 6227020800));
-  const double series = 1 + (r + r2 * (low + r4 * (middle + r4 * high)));
+  return 1 + (r + r2 * (low + r4 * (middle + r4 * high)));
+}
+
+/// e^x to within two units in the last place.
+[[gnu::always_inline]] inline double exp(double x) {
+  x = clamp(x, -746, 710);
+  const double k = round(x * (1 / kLn2));
   // Scaling in two halves lets the result overflow and underflow as it should.
   const double half = round(k * 0.5);
-  return series * power_of_two(half) * power_of_two(k - half);
+  return exp_remainder(x, k) * power_of_two(half) * power_of_two(k - half);
+}
+
+/// e^x with x held between -300 and 300. It is quicker, and products of two results neither
+/// overflow nor become subnormal, which is slow.
+[[gnu::always_inline]] inline double bounded_exp(double x) {
+  x = clamp(x, -300, 300);
+  const double k = round(x * (1 / kLn2));
+  return exp_remainder(x, k) * power_of_two(k);
 }
 
 /// 2^x, which is exact for a whole x.
 [[gnu::always_inline]] inline double exp2(double x) {
   x = clamp(x, -1022, 1023);
-  return exp((x - round(x)) * kLn2) * power_of_two(round(x));
+  return exp_remainder((x - round(x)) * kLn2, 0) * power_of_two(round(x));
 }
 
 /// ln x to within two units in the last place: x = 2^k m with m near 1, and

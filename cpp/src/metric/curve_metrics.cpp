@@ -25,8 +25,10 @@ double sweep(std::span<const ScoredRow> ascending, const Strip& strip) {
   double area = 0;
   ClassWeights before, after;
   for (size_t i = ascending.size(); i-- > 0;) {
-    after.positive += std::max<i64>(ascending[i].weight, 0);
-    after.negative += std::max<i64>(-ascending[i].weight, 0);
+    const i64 weight = ascending[i].weight;
+    const i64 if_negative = weight & (weight >> 63);
+    after.positive += weight - if_negative;
+    after.negative -= if_negative;
     if (i > 0 && ascending[i - 1].key == ascending[i].key) continue;
     area += strip(before, after);
     before = after;
@@ -104,7 +106,7 @@ class CurveMetric final : public Metric {
     rows_.resize(inputs_.targets.rows);
     parallel_blocks(rows_.size(), kRowsPerTask, [&](Range rows, size_t) {
       for (size_t row = rows.begin; row < rows.end; ++row) {
-        const i64 sign = 2 * i64(is_positive(output, row)) - 1;
+        const i64 sign = math::sign_of(is_positive(output, row));
         rows_[row] = {math::order_key(scores[row]), sign * weights_[row]};
       }
     });

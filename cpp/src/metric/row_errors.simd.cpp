@@ -111,7 +111,7 @@ void add_row_errors(RowError error, double setting, size_t count, const double* 
       });
     case RowError::exponential_of_score:
       return add(rows, [=](double y, double score) {
-        const double growth = math::exp(math::clamp(setting * score / 2, -600, 600));
+        const double growth = math::bounded_exp(setting * score / 2);
         return y / growth + (1 - y) * growth;
       });
     case RowError::surprise:

@@ -10,9 +10,6 @@ namespace {
 /// Once a probability is this near to 0 or 1, steps fade and scores stop growing.
 constexpr double kLeastClassHessian = 1e-16;
 
-/// Keeps e^score, times a target and a weight, far from overflow and from slow subnormal numbers.
-constexpr double kLargestExponent = 300;
-
 struct Derivatives {
   double gradient;
   double hessian;
@@ -21,15 +18,17 @@ struct Derivatives {
 template <class Formula>
 inline void fill(LossRows rows, Formula formula) {
   for (size_t i = 0; i < rows.count; ++i) {
-    const double weight = rows.weights == nullptr ? 1 : rows.weights[i];
     const Derivatives row = formula(rows.y[i], rows.scores[i]);
-    rows.gradients[i] = row.gradient * weight;
-    rows.hessians[i] = row.hessian * weight;
+    rows.gradients[i] = row.gradient;
+    rows.hessians[i] = row.hessian;
   }
-}
-
-inline double bounded_exp(double x) {
-  return math::exp(math::clamp(x, -kLargestExponent, kLargestExponent));
+  // In the loop above this would become a masked load from null, which is very slow.
+  if (rows.weights == nullptr) return;
+  for (size_t i = 0; i < rows.count; ++i) {
+    const double weight = rows.weights[i];
+    rows.gradients[i] *= weight;
+    rows.hessians[i] *= weight;
+  }
 }
 
 }  // namespace
@@ -71,7 +70,7 @@ void pseudo_huber_derivatives(LossRows rows, double delta) {
 
 void poisson_derivatives(LossRows rows, double hessian_factor) {
   fill(rows, [=](double y, double score) {
-    const double mean = bounded_exp(score);
+    const double mean = math::bounded_exp(score);
     return Derivatives{mean - y, mean * hessian_factor};
   });
 }
@@ -80,15 +79,15 @@ void gamma_derivatives(LossRows rows) {
   // Without a floor, rows far below their prediction could never fill a leaf's minimum hessian.
   constexpr double kLeastHessian = 1. / 32;
   fill(rows, [](double y, double score) {
-    const double ratio = y * bounded_exp(-score);
+    const double ratio = y * math::bounded_exp(-score);
     return Derivatives{1 - ratio, math::max(ratio, kLeastHessian)};
   });
 }
 
 void tweedie_derivatives(LossRows rows, double power) {
   fill(rows, [=](double y, double score) {
-    const double observed = y * bounded_exp((1 - power) * score);
-    const double expected = bounded_exp((2 - power) * score);
+    const double observed = y * math::bounded_exp((1 - power) * score);
+    const double expected = math::bounded_exp((2 - power) * score);
     return Derivatives{expected - observed, (power - 1) * observed + (2 - power) * expected};
   });
 }
@@ -96,7 +95,7 @@ void tweedie_derivatives(LossRows rows, double power) {
 void logistic_derivatives(LossRows rows, double positive_weight) {
   fill(rows, [=](double y, double score) {
     // Neither probability is found as 1 minus the other, which would lose the small one.
-    const double odds_against = bounded_exp(-score);
+    const double odds_against = math::bounded_exp(-score);
     const double p = 1 / (1 + odds_against);
     const double q = odds_against * p;
     const double positive = y * positive_weight;
@@ -107,7 +106,7 @@ void logistic_derivatives(LossRows rows, double positive_weight) {
 
 void exponential_derivatives(LossRows rows) {
   fill(rows, [](double y, double score) {
-    const double growth = bounded_exp(score);
+    const double growth = math::bounded_exp(score);
     const double negative = (1 - y) * growth;
     const double positive = y / growth;
     return Derivatives{negative - positive, negative + positive};

@@ -36,7 +36,7 @@ double pair_derivatives(RankedQuery query, bool by_distance) {
   double* own_hessians = own_gradients + padded;
   const double best = query.scores[0];
   for (size_t i = 0; i < padded; ++i) {
-    odds[i] = math::exp(math::clamp(query.scores[i] - best, -600, 0) + 300);
+    odds[i] = math::bounded_exp(query.scores[i] - best + 300);
   }
   std::fill(odds + query.count, odds + padded, 1.0);
   std::fill_n(query.gradients, padded, 0.0);
@@ -50,16 +50,18 @@ double pair_derivatives(RankedQuery query, bool by_distance) {
     const Doubles own_odds = broadcast(odds[i]);
     const double own_score = query.scores[i], own_gain = query.gains[i], upper = query.upper[i];
     LaneSums gradient, hessian;
-    for (size_t first = (i + 1) / kPairLanes * kPairLanes; first < padded; first += kPairLanes) {
+    const size_t start = (i + 1) / kPairLanes * kPairLanes;
+    Doubles position = load(kLaneNumbers) + double(start);
+    for (size_t first = start; first < padded; first += kPairLanes) {
       for (size_t part = 0; part < kRegisters; ++part) {
         const size_t j = first + part * kWidth;
-        const Doubles position = load(kLaneNumbers) + double(j);
         const Doubles lead = own_gain - load(query.gains + j);
         const Doubles gap = lead > zero ? lead : -lead;
         Doubles change = (gap < one ? gap : one) * (upper - load(query.lower + j));
         if (by_distance) change /= kLeastDistance + (own_score - load(query.scores + j));
         change = position > double(i) ? change : zero;
         change = position < count ? change : zero;
+        position += double(kWidth);
 
         const Doubles other_odds = load(odds + j);
         const Doubles per_odds = one / (own_odds + other_odds);

@@ -126,7 +126,7 @@ class HuberLoss : public RobustLoss {
   std::vector<double> leaf_means(RowGroups groups, const Term& term) const {
     const double scale = std::ldexp(1, 60 - std::ilogb(total_weight_));
     const auto sums =
-        count_rows(ranks_, targets_.rows, 2 * groups.count, [&](Range rows, i64* sum) {
+        count_rows(ranks_, targets_.rows, 2 * groups.count, [&](Range rows, i64* __restrict sum) {
           for (size_t row = rows.begin; row < rows.end; ++row) {
             const size_t leaf = groups.group(row);
             const double weight = scale * targets_.weight(row) * groups.takes_part(row);
@@ -147,9 +147,11 @@ class HuberLoss : public RobustLoss {
     std::vector<double> steps = leaf_quantiles(output, scores, groups);
     if (delta == 0) return steps;
     const Residuals residual = residuals(output, scores);
-    const std::vector<double> shifts = leaf_means(groups, [&](size_t row, size_t leaf) {
+    const double* medians = steps.data();
+    const double per_delta = 1 / delta;
+    const std::vector<double> shifts = leaf_means(groups, [=](size_t row, size_t leaf) {
       // In this order of arguments a NaN, from a leaf with no sampled row, becomes a number.
-      return math::max(-1, math::min(1, (residual[row] - steps[leaf]) / delta));
+      return math::max(-delta, math::min(delta, residual[row] - medians[leaf])) * per_delta;
     });
     for (size_t leaf = 0; leaf < steps.size(); ++leaf) steps[leaf] += delta * shifts[leaf];
     return steps;
@@ -179,7 +181,7 @@ class FixedHuber final : public HuberLoss {
   std::vector<i64> far_majority(Residuals residual, RowGroups groups) const {
     return count_rows(ranks_, residual.rows, groups.count, [&](Range rows, i64* __restrict lead) {
       for (size_t row = rows.begin; row < rows.end; ++row) {
-        const i64 side = 2 * i64(std::fabs(residual[row]) > far_) - 1;
+        const i64 side = math::sign_of(std::fabs(residual[row]) > far_);
         lead[groups.group(row)] += side * weights_[row] * groups.takes_part(row);
       }
     });
