@@ -5,6 +5,7 @@
 #include "common.h"
 #include "model/editing.h"
 #include "model/validation.h"
+#include "packed_trees.h"
 
 namespace bocage {
 namespace {
@@ -118,6 +119,12 @@ Ensemble make_ensemble(size_t features, const Array<double>& base_scores, std::v
   return ensemble;
 }
 
+Ensemble with_packed_trees(Ensemble ensemble, const py::dict& arrays) {
+  ensemble.trees = unpack_trees(arrays);
+  validate(ensemble);
+  return ensemble;
+}
+
 void bind_ensemble(py::module_& module) {
   py::enum_<Link>(module, "Link")
       .value("identity", Link::identity)
@@ -142,6 +149,8 @@ void bind_ensemble(py::module_& module) {
       .def_readonly("cover_by_count", &Ensemble::cover_by_count)
       .def_property_readonly("outputs", &Ensemble::outputs)
       .def_property_readonly("rounds", &Ensemble::rounds)
+      .def("packed_trees", [](const Ensemble& self) { return pack_trees(self.trees); })
+      .def("with_packed_trees", &with_packed_trees, "arrays"_a)
       .def("first_rounds", &first_rounds, "rounds"_a)
       .def("joined", &joined, "other"_a, "This model followed by the trees of `other`.");
   def_array(ensemble, "base_scores", &Ensemble::base_scores);

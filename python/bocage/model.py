@@ -36,3 +36,8 @@ class Model:
     needs_offset: bool = False
     loss: Mapping[str, Any] = field(default_factory=dict)
     attributes: Mapping[str, Any] = field(default_factory=dict)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from bocage.io.model_file import pickled, unpickled
+
+        return unpickled, pickled(self)

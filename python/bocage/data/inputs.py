@@ -1,25 +1,94 @@
-"""The kinds of X."""
+"""The kinds of X: arrays, sparse matrices, frames, and one row as a dict."""
 
+from collections.abc import Mapping
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
+from narwhals import dependencies as libraries
 from scipy import sparse
+
+from bocage import _core
+from bocage.data.frames import ArrowSource, PandasSource, PolarsSource
+from bocage.data.sources import ArraySource, RowSource, Source, read_list
+from bocage.data.sparse_rows import canonical_csr
+
+# narwhals' tests are slow beside a prediction, so each type is put to them once.
+_SOURCES: dict[type, Any] = {np.ndarray: ArraySource, dict: RowSource}
 
 
 def as_features(X: Any) -> Any:
-    """X as a two-dimensional array, a canonical CSR matrix or a native frame."""
-    if sparse.issparse(X):
-        X = sparse.csr_array(X, copy=True)
-        X.sum_duplicates()
-        return X
-    return np.asarray(X)
+    """X as a two-dimensional array, a canonical CSR matrix, a frame or a dict of one row."""
+    if type(X) not in _SOURCES:
+        X = _recognise(X)
+    if isinstance(X, np.ndarray):
+        _check_shape(X.shape)
+    return X
+
+
+def as_source(X: Any) -> Source:
+    """A reader for dense data that has been through `as_features`."""
+    return _SOURCES.get(type(X), ArraySource)(X)
 
 
 def count_rows(X: Any) -> int:
     """The number of rows in X, of any kind."""
-    return int(as_features(X).shape[0])
+    if isinstance(X, Mapping):
+        return 1
+    return int((X if hasattr(X, "shape") else as_features(X)).shape[0])
 
 
 def take_rows(X: Any, index: np.ndarray) -> Any:
     """The rows of X at the positions `index`."""
-    return as_features(X)[index]
+    X = as_features(X)
+    return X[index] if sparse.issparse(X) else as_source(X).take(index)
+
+
+def check_size(rows: int, features: int) -> None:
+    """Refuse a table past the engine's limits, before any work is spent on it."""
+    if rows > _core.MAX_ROWS:
+        raise ValueError(f"X has {rows:,} rows, past the limit of {_core.MAX_ROWS:,}.")
+    if features > _core.MAX_FEATURES:
+        raise ValueError(f"X has {features:,} features, past the limit of {_core.MAX_FEATURES:,}.")
+
+
+def _recognise(X: Any) -> Any:
+    if sparse.issparse(X):
+        _check_shape(X.shape)
+        return canonical_csr(X)
+    if isinstance(X, np.ndarray):
+        return X if np.ma.is_masked(X) else np.asarray(X)
+    if isinstance(X, Mapping):
+        return dict(X)
+    if isinstance(X, list | tuple):
+        return read_list(X)
+    for is_frame, source in (
+        (libraries.is_pandas_dataframe, PandasSource),
+        (libraries.is_polars_dataframe, PolarsSource),
+        (libraries.is_pyarrow_table, ArrowSource),
+    ):
+        if not isinstance(X, nw.DataFrame | nw.LazyFrame) and is_frame(X):
+            _SOURCES[type(X)] = source
+            return X
+    return _other_frame_or_array(X)
+
+
+def _other_frame_or_array(X: Any) -> Any:
+    pa = libraries.get_pyarrow()
+    if pa is not None and isinstance(X, pa.RecordBatch):
+        return _recognise(pa.Table.from_batches([X]))
+    frame = nw.from_native(X, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        raise ValueError(f"X is a lazy frame ({type(X).__name__}). Collect it first.")
+    if isinstance(frame, nw.DataFrame):
+        return _recognise(frame.to_native() if frame is X else frame.to_arrow())
+    return read_list(X)
+
+
+def _check_shape(shape: tuple[int, ...]) -> None:
+    if len(shape) != 2:
+        raise ValueError(
+            f"X must have 2 dimensions, but has shape {shape}. Reshape your data with "
+            "X.reshape(-1, 1) if it is one feature, or X.reshape(1, -1) if it is one row."
+        )
+    check_size(*shape)

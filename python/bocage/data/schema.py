@@ -1,13 +1,29 @@
 """How a user's columns become the engine's features."""
 
+import itertools
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from bocage import _core
-from bocage.data.inputs import as_features
+from bocage.data.columns import (
+    ENGINE_DTYPES,
+    Column,
+    ColumnTypeError,
+    Kind,
+    engine_numbers,
+    look_up,
+    missing_column,
+)
+from bocage.data.inputs import as_features, as_source
+from bocage.data.names import check_distinct, describe, match_columns, read_labels
+from bocage.data.sources import Source
+from bocage.data.sparse_rows import recoded
+
+_PLAIN_NUMBERS = frozenset({float, int, bool, np.bool_, *(each.type for each in ENGINE_DTYPES)})
 
 
 class Schema:
@@ -19,40 +35,207 @@ class Schema:
         The number of columns.
     names : sequence of str, optional
         Their names.
-    levels : mapping from int to array-like, optional
+    levels : mapping from int to sequence, optional
         For each categorical feature, its values: all text or all numbers, in any order. The engine
-        sees a value's position. Every other feature reaches the engine as it is.
+        sees a value's position, or -1.
+    kinds : mapping from int to str, optional
+        The name of a `Kind`, for features that hold neither numbers nor text. The engine sees times as seconds
+        since 1970.
+    origins : mapping from int to int, optional
+        What is subtracted from features whose values have more digits than float64.
+    coded : sequence of int, optional
+        In a converted model, the features that are split by category but whose levels its source
+        did not keep. They take the source's codes; a categorical column is refused.
+    missing_value : float, optional
+        In a converted model, a number that means "missing" once rounded to float32.
+    spaces_as_underscores : bool, default=False
+        Whether a column's name also matches with its spaces replaced, as LightGBM stores names.
     """
 
     def __init__(
         self,
         features: int,
-        names: Sequence[str] | None = None,
+        names: Sequence[Any] | None = None,
         levels: Mapping[int, Any] | None = None,
+        kinds: Mapping[int, str] | None = None,
+        origins: Mapping[int, int] | None = None,
+        coded: Sequence[int] = (),
+        missing_value: float | None = None,
+        spaces_as_underscores: bool = False,
     ) -> None:
         self.features = features
-        self.names = None if names is None else tuple(names)
-        self.levels = {feature: np.asarray(each) for feature, each in (levels or {}).items()}
+        self.labels = None if names is None else read_labels(names)
+        self.levels = {int(at): _level_array(each) for at, each in sorted((levels or {}).items())}
+        self.kinds = {at: Kind.TEXT for at, each in self.levels.items() if _is_text(each)}
+        self.kinds |= {at: Kind[kind] for at, kind in (kinds or {}).items()}
+        self.origins = {at: int(origin) for at, origin in (origins or {}).items()}
+        self.coded = sorted(map(int, coded))
+        self.missing_value = None if missing_value is None else float(missing_value)
+        self.spaces_as_underscores = bool(spaces_as_underscores)
+        times = (at for at, kind in self.kinds.items() if kind is not Kind.EMPTY)
+        #: The features that do not reach the engine as the numbers they are.
+        self.encoded = frozenset([*self.levels, *self.origins, *self.coded, *times])
+        self._validate()
+
+    def arguments(self) -> dict[str, Any]:
+        """What the constructor needs to make this schema again."""
+        names = ("levels", "origins", "coded", "missing_value", "spaces_as_underscores")
+        return {
+            "features": int(self.features),
+            "names": self.labels,
+            "kinds": {at: kind.name for at, kind in sorted(self.kinds.items())},
+            **{name: getattr(self, name) for name in names},
+        }
+
+    @cached_property
+    def names(self) -> tuple[str, ...] | None:
+        """The columns' names, or None if they had none or were only numbered."""
+        if self.labels is None or not any(isinstance(label, str) for label in self.labels):
+            return None
+        return tuple(map(str, self.labels))
 
     @property
     def categories(self) -> np.ndarray:
         """Each feature's number of levels, or 0 if it is numeric."""
         counts = np.zeros(self.features, dtype=np.uint32)
-        counts[list(self.levels)] = [len(each) for each in self.levels.values()]
+        for feature, levels in self.levels.items():
+            counts[feature] = len(levels)
         return counts
 
     def table(self, X: Any) -> _core.Table:
-        """Check X against the schema, and encode it."""
+        """Check X against the schema, and encode it. Plain numbers are not copied."""
         X = as_features(X)
-        if X.shape[1] != self.features:
-            raise ValueError(f"X has {X.shape[1]} features, but {self.features} are expected.")
+        if type(X) is np.ndarray and not self.encoded and X.dtype.kind in "fiub":
+            self._check_width(X.shape[1])
+            return _core.Table.from_array(self._marked(engine_numbers(X)))
         if sparse.issparse(X):
-            return _core.Table.from_csr(X.indptr, X.indices, X.data, self.features)
-        return _core.Table.from_array(X)
+            self._check_width(X.shape[1])
+            X = recoded(X, self.encoded, self.encode) if self.encoded else X
+            values = self._marked(engine_numbers(X.data))
+            return _core.Table.from_csr(X.indptr, X.indices, values, self.features)
+
+        source = as_source(X)
+        positions: Sequence[int] | None = match_columns(self.labels, self._labels_of(source))
+        if positions is None:
+            self._check_width(source.width)
+            positions = range(self.features)
+        if source.rows == 1 and self.missing_value is None and (cells := source.first_row()):
+            if not isinstance(positions, range):
+                cells = [cells[position] for position in positions]
+            return self._one_row(cells, source, positions)
+        columns = [self._read(source, position, at) for at, position in enumerate(positions)]
+        return _core.Table.from_columns(columns, source.rows)
+
+    def encode(self, feature: int, column: Column) -> np.ndarray:
+        """One feature's column, as the engine reads it."""
+        kind = self.kinds.get(feature, Kind.NUMBER)
+        if column.categorical and feature in self.coded:
+            raise ValueError(
+                f"{describe(self.labels, feature)} is categorical, but the converted model knows "
+                "only the codes of its levels. Pass those, or give categories to bocage.convert."
+            )
+        if column.kind is not kind:
+            # A column that was empty during fit is in no split, so it may hold anything now.
+            if kind is Kind.EMPTY and column.kind is Kind.NUMBER:
+                return column.numbers()
+            if kind is Kind.EMPTY or column.is_empty():
+                return missing_column(len(column)).values
+            raise ValueError(
+                f"{describe(self.labels, feature)} held {kind} during fit but now holds "
+                f"{column.kind}, such as {str(column.present()[0])!r}. Convert it to {kind}."
+            )
+        if feature not in self.levels:
+            return self._marked(column.numbers(self.origins.get(feature, 0)))
+        rows, values = column.as_levels()
+        known = self._codes[feature]
+        codes = map(known.get, values, itertools.repeat(-1))
+        narrowest = np.int8 if len(known) < 2**7 else np.int16 if len(known) < 2**15 else np.int32
+        return look_up(np.fromiter(codes, narrowest, len(values)), rows)
+
+    @cached_property
+    def _codes(self) -> dict[int, dict[Any, int]]:
+        return {
+            feature: dict(zip(levels.tolist(), itertools.count()))
+            for feature, levels in self.levels.items()
+        }
+
+    def _marked(self, numbers: np.ndarray) -> np.ndarray:
+        if self.missing_value is None:
+            return numbers
+        with np.errstate(over="ignore"):
+            missing = numbers.astype(np.float32) == np.float32(self.missing_value)
+        return np.where(missing, np.nan, numbers)
+
+    def _labels_of(self, source: Source) -> list[Any] | None:
+        if not self.spaces_as_underscores or source.labels is None or source.labels == self.labels:
+            return source.labels
+        known = set(self.labels or ())
+        if all(type(label) is int for label in source.labels) and known.isdisjoint(
+            map(str, source.labels)
+        ):
+            return source.labels
+        return [each if each in known else str(each).replace(" ", "_") for each in source.labels]
+
+    def _read(self, source: Source, position: int, feature: int) -> np.ndarray:
+        return self.encode(feature, read_column(source, position))
+
+    def _one_row(self, cells: list[Any], source: Source, positions: Sequence[int]) -> _core.Table:
+        """Numbers and text are encoded here, without numpy; the rest as columns of one row."""
+        for feature in self.encoded:
+            cell, kind = cells[feature], self.kinds.get(feature)
+            is_text = kind is Kind.TEXT and type(cell) is str
+            is_level = kind is None and type(cell) in (int, float) and feature in self.levels
+            if is_text or is_level:
+                cells[feature] = self._codes[feature].get(cell, -1)
+            else:
+                cells[feature] = self._read(source, positions[feature], feature)[0]
+        if not _PLAIN_NUMBERS.issuperset(map(type, cells)):
+            for feature, cell in enumerate(cells):
+                if cell is not None and type(cell) not in _PLAIN_NUMBERS:
+                    cells[feature] = self._read(source, positions[feature], feature)[0]
+        return _core.Table.from_array(np.array([cells], dtype=np.float64))
+
+    def _check_width(self, width: int) -> None:
+        if width != self.features:
+            raise ValueError(
+                f"X has {width} features, but bocage is expecting {self.features} features as "
+                "input, as during fit."
+            )
+
+    def _validate(self) -> None:
+        if self.labels is not None:
+            if len(self.labels) != self.features:
+                raise ValueError(f"There are {len(self.labels)} names for {self.features} columns.")
+            check_distinct(self.labels, self.labels)
+        for feature in self.encoded | self.kinds.keys():
+            if not 0 <= feature < self.features:
+                raise ValueError(f"There is no feature {feature} among {self.features}.")
+            has_text_levels = feature in self.levels and _is_text(self.levels[feature])
+            if has_text_levels != (self.kinds.get(feature) is Kind.TEXT):
+                raise ValueError(f"The levels of feature {feature} are not of its kind.")
 
 
-def learn_schema(X: Any, categorical: Any = None) -> tuple[Schema, _core.Table]:
-    """The schema of X, and X encoded by it."""
-    X = as_features(X)
-    schema = Schema(X.shape[1])
-    return schema, schema.table(X)
+def read_column(source: Source, position: int) -> Column:
+    """A column of `source`, or an error that names it."""
+    try:
+        return source.column(position)
+    except ColumnTypeError as error:
+        raise ColumnTypeError(f"{describe(source.labels, position)} {error}") from None
+
+
+def _level_array(levels: Any) -> np.ndarray:
+    """Text as objects; numbers as integers if they all are, whatever type they came in."""
+    values = levels.tolist() if hasattr(levels, "tolist") else list(levels)
+    if all(isinstance(value, str) for value in values) and values:
+        return np.array(values, dtype=object)
+    if all(float(value).is_integer() and -(2**63) <= value < 2**64 for value in values):
+        integers = list(map(int, values))
+        if max(integers, default=0) < 2**63:
+            return np.array(integers, dtype=np.int64)
+        if min(integers) >= 0:
+            return np.array(integers, dtype=np.uint64)
+    return np.array(values, dtype=np.float64) + 0.0  # which turns -0.0 into 0.0
+
+
+def _is_text(levels: np.ndarray) -> bool:
+    return levels.dtype == object

@@ -5,15 +5,17 @@ import warnings
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-import narwhals.stable.v2 as nw
 import numpy as np
+from narwhals.dependencies import get_pandas
 from scipy import sparse
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils.class_weight import compute_sample_weight
 
 from bocage import _core
+from bocage.data.columns import ColumnTypeError, Kind
 from bocage.data.inputs import as_features, count_rows, take_rows
-from bocage.data.labels import Classes, encode_labels, read_labels
+from bocage.data.labels import Classes, encode_labels, read_labels, refuse_first
+from bocage.data.values import as_array, read_array
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,8 +69,10 @@ class Examples:
         weights = factors if self.weights is None else factors * self.weights
         return replace(self, weights=weights)._without_weightless_rows()
 
-    def targets(self, classes: Classes | None = None, *, scale_weights: bool = True) -> Any:
-        """The engine's view of the rows, a `_core.Targets`. A label becomes its place in `classes`."""
+    def targets(
+        self, classes: Classes | None = None, *, scale_weights: bool = True
+    ) -> "_core.Targets":
+        """The engine's view of the rows. A label becomes its place in `classes`."""
         y = self.y if classes is None else encode_labels(self.y, classes, f"y{self.suffix}")
         weights = self.weights
         if weights is not None and scale_weights:
@@ -135,13 +139,15 @@ def read_offsets(offset: Any, X: Any, name: str = "offset") -> np.ndarray:
 
 def read_rows(values: Any, name: str, X: Any = None) -> np.ndarray:
     """An array with an entry for each row of X, and in the same order."""
-    if isinstance(values, np.ndarray):
+    if type(values) is np.ndarray:
         array = values
+    elif isinstance(values, np.ma.MaskedArray) and values.mask.any():
+        array = np.where(values.mask, None, values.data)  # type: ignore[call-overload]
     elif sparse.issparse(values):
         raise ValueError(f"{name} is sparse. Pass a dense array, such as {name}.toarray().")
     else:
         _check_index(values, name, X)
-        array = np.asarray(values)
+        array = as_array(values)
     if array.ndim not in (1, 2):
         raise ValueError(f"{name} must have an entry for each row, but has shape {array.shape}.")
     if X is not None:
@@ -160,22 +166,31 @@ def read_weights(values: np.ndarray, name: str) -> np.ndarray:
     return weights
 
 
-def finite_numbers(values: np.ndarray, name: str, positions: Any = None) -> np.ndarray:
+def finite_numbers(
+    values: np.ndarray, name: str, positions: np.ndarray | None = None
+) -> np.ndarray:
     """`values` as float64, or an error that names the first row that is not a finite number."""
-    numbers = np.ascontiguousarray(values, dtype=np.float64)
-    finite = np.isfinite(numbers)
-    if not finite.all():
-        cell = tuple(np.argwhere(~finite)[0])
-        row = cell[0] if positions is None else positions[cell[0]]
-        what = "NaN" if np.isnan(numbers[cell]) else "infinity"
-        raise ValueError(f"{name} contains {what}, first in row {row}. Drop or fill such rows.")
+    if values.dtype.kind not in "fiub" and values.size:
+        try:
+            column = read_array(values.ravel())
+        except ColumnTypeError as error:
+            raise ColumnTypeError(f"{name} {error}") from None
+        if column.kind not in (Kind.NUMBER, Kind.EMPTY):
+            raise ValueError(
+                f"{name} must hold numbers, but holds {column.kind}, such as "
+                f"{str(column.present()[0])!r}. Convert it to numbers."
+            )
+        values = column.numbers().reshape(values.shape)
+    numbers = np.require(values, np.float64, ["C_CONTIGUOUS", "ALIGNED", "ENSUREARRAY"])
+    refuse_first(~np.isfinite(numbers), numbers, name, positions)
     return numbers
 
 
 def scaled_weights(weights: np.ndarray) -> np.ndarray:
     """Weights with a mean of at least 1, so that penalties and minimum sums keep their meaning."""
-    if len(weights) == 0 or weights.min() >= 1:
+    if len(weights) == 0 or weights.mean() > 1.001:
         return weights
+    # Correctly rounded, so that the scale does not depend on the order of the rows.
     mean = math.fsum(weights.data) / len(weights)
     return weights / mean if mean < 1 else weights
 
@@ -201,15 +216,17 @@ def _with_checked_values(examples: Examples, labels: bool) -> Examples:
 
 
 def _check_index(values: Any, name: str, X: Any) -> None:
-    """Rows are paired by position, which is surely a mistake if pandas would pair them otherwise."""
-    is_pandas = nw.dependencies.is_pandas_dataframe
-    if not is_pandas(X) or not (is_pandas(values) or nw.dependencies.is_pandas_series(values)):
+    """Rows are paired by position: surely a mistake, if pandas would pair them otherwise."""
+    pd = get_pandas()
+    if not (pd and isinstance(X, pd.DataFrame) and isinstance(values, pd.Series | pd.DataFrame)):
         return
     ours, theirs = X.index, values.index
-    if len(ours) == len(theirs) and not ours.equals(theirs) and theirs.isin(ours).all():
+    if len(ours) != len(theirs) or ours.nlevels != theirs.nlevels or ours.equals(theirs):
+        return
+    if theirs.isin(ours).all() and ours.isin(theirs).all():
         raise ValueError(
             f"The index of {name} is a reordering of the index of X. Align them with "
-            f"{name}.loc[X.index], or drop the index with {name}.to_numpy() to pair rows by position."
+            f"{name}.loc[X.index], or drop the index with {name}.to_numpy() to pair by position."
         )
 
 

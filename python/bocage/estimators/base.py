@@ -3,15 +3,18 @@
 import difflib
 import functools
 import inspect
+import os
 from collections.abc import Collection
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
+import bocage
+from bocage.io.model_file import SavedEstimator, read_model_file, write_model_file
 from bocage.model import Model
 
 DEFAULT_SEED = 0
@@ -57,6 +60,58 @@ class Estimator(BaseEstimator):
                 raise ValueError(unknown_parameter(type(self).__name__, name, known))
         super().set_params(**parameters)
         return self
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted estimator to a model file, which holds no pickle.
+
+        The file appears whole or not at all: if saving fails, an earlier file stays as it was. Of
+        a parameter that is a Python object, such as a callable loss, only the name is kept.
+
+        Parameters
+        ----------
+        path : str or path
+            Where to write.
+        """
+        parameters = self.get_params(deep=False)
+        for name, value in parameters.items():
+            if hasattr(value, "fit"):
+                raise ValueError(
+                    f"{name} is a {type(value).__name__}, which a model file cannot hold. "
+                    "Use pickle or joblib.dump instead."
+                )
+        public = next(cls for cls in type(self).__mro__ if _public_class(cls.__name__) is cls)
+        own = parameters.keys() - _parameter_names(public) if public is not type(self) else set()
+        saved = SavedEstimator(
+            public.__name__,
+            {name: value for name, value in parameters.items() if name not in own},
+            {name: value for name, value in parameters.items() if name in own},
+            self._fitted_model(),
+        )
+        write_model_file(path, saved)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read an estimator of this class from a file that `save` wrote.
+
+        Parameters
+        ----------
+        path : str or path
+            The model file.
+
+        Returns
+        -------
+        estimator
+            Fitted, with the parameters that it was saved with.
+        """
+        saved = read_model_file(path)
+        stored = _stored_class(saved, path)
+        if issubclass(stored, cls):
+            return _restore(stored, saved.parameters, saved.model, path)
+        if issubclass(cls, stored):
+            return _restore(cls, saved.parameters | saved.subclass_parameters, saved.model, path)
+        raise ValueError(
+            f"{os.fspath(path)!r} holds a {saved.name}, not a {cls.__name__}. Use bocage.load."
+        )
 
     def __sklearn_is_fitted__(self) -> bool:
         return "model_" in self.__dict__
@@ -108,6 +163,48 @@ class Estimator(BaseEstimator):
         if classes is None:
             raise AttributeError(f"{type(self).__name__} has no classes_.")
         return classes
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read an estimator of any class from a file that `save` wrote.
+
+    No code in the file is run, and a damaged file raises a ValueError.
+
+    Parameters
+    ----------
+    path : str or path
+        The model file.
+
+    Returns
+    -------
+    estimator
+        Fitted, with the parameters that it was saved with.
+    """
+    return Estimator.load(path)
+
+
+def _public_class(name: str) -> type[Estimator] | None:
+    """Only bocage's own estimators can be named by a file."""
+    found = getattr(bocage, name) if name in dir(bocage) and name[0].isupper() else None
+    return found if isinstance(found, type) and issubclass(found, Estimator) else None
+
+
+def _stored_class(saved: SavedEstimator, path: str | os.PathLike[str]) -> type[Estimator]:
+    stored = _public_class(saved.name)
+    if stored is None:
+        raise ValueError(f"{os.fspath(path)!r} holds a {saved.name!r}, which bocage does not have.")
+    return stored
+
+
+def _restore(cls: Any, parameters: dict[str, Any], model: Model, path: Any) -> Any:
+    try:
+        estimator = cls(**parameters)
+    except TypeError as error:
+        raise ValueError(f"{os.fspath(path)!r} cannot be loaded: {error}") from None
+    if is_classifier(estimator) != (model.classes is not None):
+        raise ValueError(f"{os.fspath(path)!r} is damaged: its classes do not suit {cls.__name__}.")
+    estimator.model_ = model
+    return estimator
 
 
 def seed_from(random_state: Any) -> int:

@@ -1,0 +1,82 @@
+"""Column names: how they are read, and how a table's columns are matched to a model's."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from numbers import Integral
+from typing import Any, TypeAlias
+
+import numpy as np
+
+#: pandas also labels columns with integers. They are matched like names, but not reported as such.
+Label: TypeAlias = str | int
+
+
+def read_labels(labels: Iterable[Any]) -> list[Label]:
+    """Column labels as plain text or integers."""
+    return [
+        label if type(label) is str else int(label) if isinstance(label, Integral) else str(label)
+        for label in labels
+    ]
+
+
+def check_distinct(labels: Sequence[Label], needed: Iterable[Label]) -> None:
+    """Refuse a name that is needed and stands for two columns."""
+    if len(set(labels)) < len(labels):
+        counts = Counter(labels)
+        for label in needed:
+            if counts[label] > 1:
+                raise ValueError(f"X has {counts[label]} columns named {label!r}. Rename them.")
+
+
+def match_columns(fitted: list[Label] | None, given: list[Any] | None) -> list[int] | None:
+    """Where each fitted column is among those given, or None if they are paired by position."""
+    if fitted is None or given is None or given == fitted:
+        return None
+    given = read_labels(given)
+    positions = {label: position for position, label in enumerate(given)}
+    absent = [label for label in fitted if label not in positions]
+    if not absent:
+        check_distinct(given, fitted)
+        return [positions[label] for label in fitted]
+    if _are_positions(given) or _are_positions(fitted):
+        return None
+    more = f" and {len(absent) - 5} more" if len(absent) > 5 else ""
+    raise ValueError(
+        f"X lacks columns that the model was fitted on: {', '.join(map(repr, absent[:5]))}{more}. "
+        "Add them; they may hold only missing values."
+    )
+
+
+def select_features(selection: Any, labels: Sequence[Label] | None, features: int) -> list[int]:
+    """The positions of the categorical features, from names, positions or a boolean mask."""
+    if selection is None or (isinstance(selection, str) and selection in ("auto", "from_dtype")):
+        return []
+    chosen = [selection] if isinstance(selection, str | Integral) else list(selection)
+    if chosen and all(isinstance(item, bool | np.bool_) for item in chosen):
+        if len(chosen) != features:
+            raise ValueError(
+                f"The mask of categorical features has {len(chosen)} entries, not {features}."
+            )
+        return np.flatnonzero(chosen).tolist()
+    positions = {label: position for position, label in enumerate(labels or ())}
+    found = set()
+    for item in chosen:
+        if isinstance(item, str) and item in positions:
+            found.add(positions[item])
+        elif isinstance(item, Integral) and 0 <= int(item) < features:
+            found.add(int(item))
+        else:
+            raise ValueError(
+                f"The categorical feature {item!r} is neither the name of a column of X nor a "
+                f"position from 0 to {features - 1}."
+            )
+    return sorted(found)
+
+
+def describe(labels: Sequence[Label] | None, feature: int) -> str:
+    """How an error names a column."""
+    return f"Column {feature if labels is None else labels[feature]!r}"
+
+
+def _are_positions(labels: list[Label]) -> bool:
+    return labels == list(range(len(labels)))

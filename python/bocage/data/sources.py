@@ -1,0 +1,77 @@
+"""Dense data, read one column at a time."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from bocage.data.columns import Column
+from bocage.data.values import as_array, read_array, read_objects
+
+
+class Source(ABC):
+    """`rows` rows of `width` columns, with the columns' `labels` if they have any."""
+
+    rows: int
+    width: int
+    labels: list[Any] | None = None
+
+    @abstractmethod
+    def column(self, position: int) -> Column:
+        """One column, read only now: a column that no model uses may hold anything."""
+
+    @abstractmethod
+    def take(self, index: np.ndarray) -> Any:
+        """The rows at the positions `index`, as the caller's kind of table."""
+
+    def first_row(self) -> list[Any] | None:
+        """The first row as Python values, if that is quicker than reading the columns."""
+        return None
+
+
+class ArraySource(Source):
+    """A two-dimensional numpy array."""
+
+    def __init__(self, array: np.ndarray) -> None:
+        self.array = array
+        self.rows, self.width = array.shape
+
+    def column(self, position: int) -> Column:
+        return read_array(self.array[:, position])
+
+    def take(self, index: np.ndarray) -> Any:
+        return self.array[index]
+
+    def first_row(self) -> list[Any] | None:
+        return self.array[0].tolist() if self.array.dtype.kind in "fiuO" else None
+
+
+class RowSource(Source):
+    """One row, as a mapping from column names to values."""
+
+    rows = 1
+
+    def __init__(self, row: Mapping[Any, Any]) -> None:
+        self.labels = list(row)
+        self.cells = list(row.values())
+        self.width = len(self.cells)
+
+    def column(self, position: int) -> Column:
+        return read_objects([self.cells[position]])
+
+    def take(self, index: np.ndarray) -> Any:
+        raise ValueError("A dict is one row, for prediction. Fit on a frame or an array.")
+
+    def first_row(self) -> list[Any]:
+        return self.cells.copy()
+
+
+def read_list(rows: Any) -> np.ndarray:
+    """Nested lists, or anything else that numpy can read."""
+    try:
+        return as_array(rows)
+    except ValueError as error:
+        raise ValueError(
+            f"The rows of X must be equally long, and hold single values: {error}"
+        ) from None

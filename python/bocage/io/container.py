@@ -1,0 +1,124 @@
+"""The bytes of a model file: a JSON header, raw arrays and a checksum. See docs/model-format.md."""
+
+import json
+import math
+import struct
+import zlib
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+MAGIC = b"\x89bocage\n"
+VERSION = 1
+
+_PREFIX = struct.Struct("<8sIIQ")  # magic, version, bytes of header, bytes of file
+_CHECKSUM = struct.Struct("<I")
+_ALIGNMENT = 8
+_RAW_KINDS = "biufMm"
+
+
+def encode(document: Any, replace_object: Callable[[Any], Any]) -> list[Any]:
+    """The file for a nest of plain values and arrays, in chunks.
+
+    Any other object is stored as {"$object": replace_object(it)}.
+    """
+    writer = _Writer(replace_object)
+    text = json.dumps(writer.encode(document), allow_nan=False, separators=(",", ":"))
+    header = text.encode("ascii") + b" " * (-len(text) % _ALIGNMENT)
+    size = _PREFIX.size + len(header) + writer.size + _CHECKSUM.size
+    chunks = [_PREFIX.pack(MAGIC, VERSION, len(header), size), header, *writer.chunks]
+    checksum = 0
+    for chunk in chunks:
+        checksum = zlib.crc32(chunk, checksum)
+    return [*chunks, _CHECKSUM.pack(checksum)]
+
+
+def check_prefix(start: bytes | memoryview, size: int) -> None:
+    """Refuse a file of `size` bytes by its first bytes alone."""
+    if size < _PREFIX.size + _CHECKSUM.size or start[: len(MAGIC)] != MAGIC:
+        raise ValueError(
+            "it does not start like a bocage model. bocage.convert reads other libraries' files"
+        )
+    _, version, _, expected = _PREFIX.unpack_from(start)
+    if version != VERSION:
+        raise ValueError(f"it has format version {version}, not {VERSION}. Try a newer bocage")
+    if size != expected:
+        raise ValueError(f"it is damaged: it has {size} bytes, not {expected}")
+
+
+def decode(content: memoryview, restore_object: Callable[[Any], Any]) -> Any:
+    """The document in a file. Its arrays are read-only views of `content`."""
+    check_prefix(content, len(content))
+    body = content[: -_CHECKSUM.size]
+    if _CHECKSUM.pack(zlib.crc32(body)) != content[len(body) :]:
+        raise ValueError("it is damaged: its checksum does not match")
+    end = _PREFIX.size + _PREFIX.unpack_from(content)[2]
+    data = body[end:].toreadonly()
+    return json.loads(
+        bytes(body[_PREFIX.size : end]),
+        object_hook=lambda entries: _decode_object(entries, data, restore_object),
+    )
+
+
+class _Writer:
+    def __init__(self, replace_object: Callable[[Any], Any]) -> None:
+        self.replace_object = replace_object
+        self.chunks: list[Any] = []
+        self.size = 0
+
+    def encode(self, value: Any) -> Any:
+        kind = type(value)
+        if value is None or kind in (bool, int, str):
+            return value
+        if kind is float:
+            return value if math.isfinite(value) else {"$float": str(value)}
+        if kind is list:
+            return [self.encode(item) for item in value]
+        if kind is tuple:
+            return {"$tuple": self.encode(list(value))}
+        if kind in (set, frozenset):
+            return {"$set": self.encode(sorted(value, key=repr))}
+        if isinstance(value, Mapping):
+            if all(type(key) is str and not key.startswith("$") for key in value):
+                return {key: self.encode(item) for key, item in value.items()}
+            return {"$dict": self.encode([list(pair) for pair in value.items()])}
+        if isinstance(value, np.ndarray):
+            return self._encode_array(value)
+        if isinstance(value, np.generic) and value.dtype.kind in "biufU":
+            return self.encode(float(value) if isinstance(value, np.floating) else value.item())
+        return {"$object": self.replace_object(value)}
+
+    def _encode_array(self, array: np.ndarray) -> Any:
+        shape, kind = list(array.shape), array.dtype.kind
+        if kind not in _RAW_KINDS:
+            items = (array.astype(str) if kind == "S" else array).ravel().tolist()
+            return {"$items": [kind if kind in "US" else "O", shape, self.encode(items)]}
+        array = np.ascontiguousarray(array, dtype=array.dtype.newbyteorder("<"))
+        entry = {"$array": [array.dtype.str, shape, self.size]}
+        padding = bytes(-array.nbytes % _ALIGNMENT)
+        self.chunks += [array.reshape(-1).view(np.uint8).data, padding]
+        self.size += array.nbytes + len(padding)
+        return entry
+
+
+def _decode_object(entries: dict, data: memoryview, restore_object: Callable[[Any], Any]) -> Any:
+    match entries:
+        case {"$float": str(text)}:
+            return float(text)
+        case {"$tuple": list(items)}:
+            return tuple(items)
+        case {"$set": list(items)}:
+            return set(items)
+        case {"$dict": list(pairs)}:
+            return dict(pairs)
+        case {"$items": ["O" | "U" | "S" as kind, list(shape), list(items)]}:
+            return np.fromiter(items, dtype=object).astype(kind).reshape(shape)
+        case {"$array": [str(dtype), list(shape), int(start)]}:
+            if dtype[0] not in "<|" or dtype[1] not in _RAW_KINDS or min([start, *shape]) < 0:
+                raise ValueError(f"it is damaged: an array is described as {entries}")
+            count = math.prod(map(int, shape))
+            return np.frombuffer(data, np.dtype(dtype), count, start).reshape(shape)
+        case {"$object": replacement}:
+            return restore_object(replacement)
+    return entries
