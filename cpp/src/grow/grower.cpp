@@ -87,8 +87,8 @@ class Grower {
     const NodeSums sums[] = {split.left, split.right};
     const double values[] = {leaf_value(sums[0], config_.penalty, shared),
                              leaf_value(sums[1], config_.penalty, shared)};
-    const auto bounds = part_bounds(node.bounds, direction_of(config_.monotone, split.feature),
-                                    values[0] / 2 + values[1] / 2);
+    const auto bounds =
+        part_bounds(node.bounds, config_.direction(split.feature), values[0] / 2 + values[1] / 2);
     for (const size_t side : {0, 1}) {
       add_leaf(sums[side], values[side], {bounds[side], node.value, split.extra_l2}, node.depth + 1,
                scramble(node.key + (side + 1) * kGoldenRatio));

@@ -29,8 +29,8 @@ std::vector<Spread> spreads_of(const Tree& tree) {
 
 }  // namespace
 
-void enforce_monotone(Tree& tree, std::span<const i8> monotone) {
-  if (monotone.empty()) return;
+void enforce_monotone(Tree& tree, const TreeConfig& config) {
+  if (config.monotone.empty()) return;
   const std::vector<Spread> spreads = spreads_of(tree);
   std::vector<Bounds> bounds(tree.size());
   for (size_t node = 0; node < tree.size(); ++node) {
@@ -40,7 +40,7 @@ void enforce_monotone(Tree& tree, std::span<const i8> monotone) {
       tree.values[child] = std::clamp(tree.values[child], lower, upper);
       continue;
     }
-    const int direction = direction_of(monotone, tree.feature[node]);
+    const int direction = config.direction(tree.feature[node]);
     const Spread low = spreads[child + (direction < 0)], high = spreads[child + (direction >= 0)];
     // Between the two sides where they are apart, and within their overlap where they are not.
     const auto [from, to] = std::minmax(low.highest, high.lowest);

@@ -6,12 +6,9 @@
 
 #include "model/tree.h"
 #include "split/split.h"
+#include "split/tree_config.h"
 
 namespace bocage {
-
-inline int direction_of(std::span<const i8> monotone, size_t feature) {
-  return monotone.empty() ? 0 : monotone[feature];
-}
 
 /// The bounds of the left and right child, parted at `middle`.
 inline std::array<Bounds, 2> part_bounds(Bounds bounds, int direction, double middle) {
@@ -22,6 +19,6 @@ inline std::array<Bounds, 2> part_bounds(Bounds bounds, int direction, double mi
 
 /// Moves leaf values that break the constraints, as a refit may leave them. Bounds from growing
 /// would not do: a refit can change the values' very scale.
-void enforce_monotone(Tree& tree, std::span<const i8> monotone);
+void enforce_monotone(Tree& tree, const TreeConfig& config);
 
 }  // namespace bocage

@@ -44,6 +44,8 @@ struct TreeConfig {
   std::vector<i8> monotone;  // -1, 0 or 1 for each feature; empty for none
   /// A path may only use features of one group. Features in no group form a group together.
   std::vector<std::vector<u32>> interaction_groups;
+
+  int direction(size_t feature) const { return monotone.empty() ? 0 : monotone[feature]; }
 };
 
 }  // namespace bocage

@@ -29,7 +29,11 @@ struct alignas(16) FixedSums {
     return {gradient - other.gradient, hessian_rows - other.hessian_rows};
   }
 
-  FixedSums& operator+=(FixedSums other) { return *this = *this + other; }
+  FixedSums& operator+=(const FixedSums& other) {
+    using Pair = i64 __attribute__((vector_size(16), may_alias));
+    reinterpret_cast<Pair&>(*this) += reinterpret_cast<const Pair&>(other);
+    return *this;
+  }
 
   FixedSums& operator-=(FixedSums other) { return *this = *this - other; }
 };
@@ -41,7 +45,7 @@ inline constexpr int kSumBits = 51;
 struct FixedScale {
   double gradient_step = 1;  // both are powers of two
   double hessian_step = 1;
-  int count_bits = 0;
+  int count_bits = 0;  // 0 where rows are not counted
 
   i64 rows(i64 hessian_rows) const { return hessian_rows & ((i64{1} << count_bits) - 1); }
 

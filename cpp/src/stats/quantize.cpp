@@ -17,15 +17,19 @@ int count_bits_for(const RowGradients& gradients) {
 /// The finest step at which the sum of all |values| stays below 2^bits. Going by the sum, and not
 /// by the largest value, leaves the other rows their precision next to one huge weight.
 double finest_step(const RowValues& values, size_t rows, Collective& ranks, int bits) {
-  const double coarse = step_for(values.largest * values.unit, 24);
-  std::atomic<i64> steps = 0;
-  parallel_blocks(rows, kBlockRows,
-                  [&](Range block, size_t) { steps += count_steps(values, coarse, block); });
   // One bit is left for rounding, which can at most double a value.
-  return step_for(double(global_sum(ranks, steps)) * coarse, bits - 1);
+  return step_for(magnitude_bound(values, rows, ranks), bits - 1);
 }
 
 }  // namespace
+
+double magnitude_bound(const RowValues& values, size_t rows, Collective& ranks) {
+  const double step = step_for(values.largest * values.unit, 24);
+  std::atomic<i64> steps = 0;
+  parallel_blocks(rows, kBlockRows,
+                  [&](Range block, size_t) { steps += count_steps(values, step, block); });
+  return double(global_sum(ranks, steps)) * step;
+}
 
 Quantized quantize_wide(const RowGradients& gradients, Collective& ranks, FixedSums* row_sums) {
   const int count_bits = count_bits_for(gradients);

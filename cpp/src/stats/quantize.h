@@ -12,6 +12,9 @@ struct Quantized {
   FixedSums total;  // over the sampled rows of all ranks
 };
 
+/// A close upper bound on the sum of |value| over all ranks, the same however the rows are split.
+double magnitude_bound(const RowValues& values, size_t rows, Collective& ranks);
+
 /// Wide: 30 bits a value or so, rounded to nearest. Writes every row's sums, which are zero for a
 /// row that is not sampled.
 Quantized quantize_wide(const RowGradients& gradients, Collective& ranks, FixedSums* row_sums);

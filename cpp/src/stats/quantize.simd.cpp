@@ -67,12 +67,13 @@ FixedSums round_block(const RowGradients& input, const FixedScale& scale, Range 
   const float* gradients = input.gradients.values + rows.begin;
   const float* hessians = input.hessians.values + rows.begin;
   const u8* sampled = kSampled ? input.sampled.data() + rows.begin : nullptr;
-  const i64 count_bits = scale.count_bits;
+  const i64 count_bits = scale.count_bits, one_row = count_bits > 0;
   i64 gradient_sum = 0, hessian_sum = 0;
   for (size_t i = 0; i < rows.size(); ++i) {
     const i64 keep = kSampled ? -i64(sampled[i]) : -1;
     const i64 gradient = nearest_integer(gradients[i] * gradient_factor) & keep;
-    const i64 hessian = (nearest_integer(hessians[i] * hessian_factor) << count_bits | 1) & keep;
+    const i64 hessian =
+        (nearest_integer(hessians[i] * hessian_factor) << count_bits | one_row) & keep;
     row_sums[i].gradient = gradient;
     row_sums[i].hessian_rows = hessian;
     gradient_sum += gradient;

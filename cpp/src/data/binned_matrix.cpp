@@ -1,0 +1,250 @@
+#include "data/binned_matrix.h"
+
+#include <bit>
+
+#include "base/bucketize.h"
+#include "data/column_packing.h"
+
+namespace bocage {
+namespace {
+
+/// From this share of rows in one bin, listing the others is smaller and faster than a column.
+constexpr float kSparseShare = 0.85f;
+constexpr size_t kBlockRows = 512;
+constexpr size_t kBlocksPerTask = 8;
+
+struct SparseEntry {
+  u32 column;
+  u32 row;
+  u16 bin;
+};
+
+using Entries = std::vector<SparseEntry>;
+
+class BinWriter {
+ public:
+  BinWriter(BinnedMatrix& matrix, bool is_training) : matrix_(matrix) {
+    // The columns that packing may replace get memory of their own, which it then frees.
+    std::vector<u32> lasting, packable;
+    for (u32 feature = 0; feature < matrix.features.size(); ++feature) {
+      const FeatureBins& bins = matrix.features[feature];
+      const u32 codes = is_training ? bins.size() : bins.missing_bin() + 1;
+      fits_byte_.push_back(codes <= 256);
+      if (bins.size() < 2) continue;
+      if (bins.common_share >= kSparseShare) {
+        matrix.sparse.push_back({feature, {}, {}});
+      } else {
+        (is_training && codes <= kMostPackableBins ? packable : lasting).push_back(feature);
+      }
+    }
+    allocate(lasting);
+    allocate(packable);
+    matrix.index_columns();
+    list_zeros();
+  }
+
+  void write(const Table& batch, size_t first_row) {
+    if (!batch.is_sparse()) prepare_searches();
+    constexpr size_t kTaskRows = kBlockRows * kBlocksPerTask;
+    const size_t task_rows = batch.rows < 8 * kTaskRows ? kBlockRows : kTaskRows;
+    std::vector<Entries> entries(divide_up(batch.rows, task_rows));
+    parallel_blocks(batch.rows, task_rows, [&](Range rows, size_t) {
+      Entries& found = entries[rows.begin / task_rows];
+      if (batch.is_sparse()) return write_sparse(batch, rows, first_row, found);
+      for (size_t begin = rows.begin; begin < rows.end; begin += kBlockRows) {
+        write_dense(batch, {begin, std::min(rows.end, begin + kBlockRows)}, first_row, found);
+      }
+    });
+    append(entries);
+  }
+
+ private:
+  void allocate(std::span<const u32> features) {
+    // The odd cache line keeps columns from sharing cache sets.
+    const size_t stride = round_up(matrix_.rows, 128) + 64;
+    size_t bytes = 0;
+    for (const u32 feature : features) bytes += fits_byte_[feature] ? stride : 2 * stride;
+    u8* next = matrix_.memory.emplace_back(bytes).data();
+    for (const u32 feature : features) {
+      DenseColumn& column = matrix_.dense.emplace_back();
+      column.features = {feature};
+      targets_.push_back(next);
+      if (fits_byte_[feature]) {
+        column.bytes = next;
+      } else {
+        column.words = reinterpret_cast<u16*>(next);
+      }
+      next += fits_byte_[feature] ? stride : 2 * stride;
+    }
+  }
+
+  /// An absent sparse entry needs writing only where zero is not what its column holds by default.
+  /// Those features are dense or nearly always present, so visiting them in every row is no waste.
+  void list_zeros() {
+    for (u32 feature = 0; feature < matrix_.features.size(); ++feature) {
+      const FeatureBins& bins = matrix_.features[feature];
+      const auto kind = matrix_.homes[feature].kind;
+      const u32 zero = bins.bin_of(0);
+      const u32 by_default = kind == BinnedMatrix::Home::sparse ? bins.common_bin : 0;
+      if (kind != BinnedMatrix::Home::none && zero != by_default) zeros_.push_back({feature, zero});
+    }
+  }
+
+  void prepare_searches() {
+    if (!searches_.empty()) return;
+    searches_.resize(matrix_.features.size());
+    parallel_blocks(searches_.size(), 64, [&](Range features, size_t) {
+      for (size_t feature = features.begin; feature < features.end; ++feature) {
+        const FeatureBins& bins = matrix_.features[feature];
+        // Where the missing bin would not fit a byte, no row is in it.
+        const u32 missing = std::min(bins.missing_bin(), fits_byte_[feature] ? 255u : 65535u);
+        searches_[feature] = CutSearch(bins.cuts, missing);
+      }
+    });
+  }
+
+  template <class Code>
+  void find_codes(const Column& column, Range rows, size_t feature, Code* codes) const {
+    const FeatureBins& bins = matrix_.features[feature];
+    if constexpr (sizeof(Code) == 1) {
+      if (!bins.is_categorical() && column.fits_float()) {
+        float values[kBlockRows];
+        column.read(rows, values);
+        return floats_to_bytes(searches_[feature], {values, rows.size()}, codes);
+      }
+    }
+    double values[kBlockRows];
+    column.read(rows, values);
+    if (bins.is_categorical()) {
+      const double levels = bins.categories;
+      for (size_t i = 0; i < rows.size(); ++i) {
+        codes[i] = Code(i32(values[i] >= 0 && values[i] < levels ? values[i] : levels));
+      }
+    } else if constexpr (sizeof(Code) == 1) {
+      doubles_to_bytes(searches_[feature], {values, rows.size()}, codes);
+    } else {
+      doubles_to_words(searches_[feature], {values, rows.size()}, codes);
+    }
+  }
+
+  template <class Code>
+  void write_column(const Table& batch, Range rows, size_t first_row, size_t feature,
+                    Entries& entries) const {
+    const auto [kind, column] = matrix_.homes[feature];
+    const size_t start = first_row + rows.begin;
+    if (kind == BinnedMatrix::Home::dense) {
+      Code* codes = reinterpret_cast<Code*>(targets_[column]);
+      return find_codes(batch.columns[feature], rows, feature, codes + start);
+    }
+    constexpr size_t kPerWord = sizeof(u64) / sizeof(Code);
+    const auto common = Code(matrix_.features[feature].common_bin);
+    const u64 all_common = common * (~u64{0} / std::numeric_limits<Code>::max());
+    Code codes[kBlockRows + kPerWord];
+    find_codes(batch.columns[feature], rows, feature, codes);
+    std::fill_n(codes + rows.size(), kPerWord, common);
+    for (size_t word = 0; word < rows.size(); word += kPerWord) {
+      u64 others;
+      std::memcpy(&others, codes + word, sizeof others);
+      for (others ^= all_common; others != 0;) {
+        const size_t lane = size_t(std::countr_zero(others)) / (8 * sizeof(Code));
+        entries.push_back({column, u32(start + word + lane), codes[word + lane]});
+        others &= ~(u64{std::numeric_limits<Code>::max()} << lane * 8 * sizeof(Code));
+      }
+    }
+  }
+
+  void write_dense(const Table& batch, Range rows, size_t first_row, Entries& entries) const {
+    for (size_t feature = 0; feature < batch.features; ++feature) {
+      if (matrix_.homes[feature].kind == BinnedMatrix::Home::none) continue;
+      fits_byte_[feature] ? write_column<u8>(batch, rows, first_row, feature, entries)
+                          : write_column<u16>(batch, rows, first_row, feature, entries);
+    }
+  }
+
+  void write_cell(size_t row, u32 feature, u32 bin, Entries& entries) const {
+    const auto [kind, column] = matrix_.homes[feature];
+    if (kind == BinnedMatrix::Home::sparse) {
+      if (bin != matrix_.features[feature].common_bin)
+        entries.push_back({column, u32(row), u16(bin)});
+    } else if (kind == BinnedMatrix::Home::dense && fits_byte_[feature]) {
+      targets_[column][row] = u8(bin);
+    } else if (kind == BinnedMatrix::Home::dense) {
+      reinterpret_cast<u16*>(targets_[column])[row] = u16(bin);
+    }
+  }
+
+  void write_sparse(const Table& batch, Range rows, size_t first_row, Entries& entries) const {
+    for (size_t row = rows.begin; row < rows.end; ++row) {
+      auto zero = zeros_.begin();
+      const auto write_zeros_before = [&](u32 feature) {
+        for (; zero != zeros_.end() && zero->feature <= feature; ++zero) {
+          if (zero->feature < feature)
+            write_cell(first_row + row, zero->feature, zero->bin, entries);
+        }
+      };
+      const Range present = batch.sparse.entries(row);
+      for (size_t entry = present.begin; entry < present.end; ++entry) {
+        const auto feature = u32(batch.sparse.features[entry]);
+        write_zeros_before(feature);
+        const u32 bin = matrix_.features[feature].bin_of(batch.sparse.values[entry]);
+        write_cell(first_row + row, feature, bin, entries);
+      }
+      write_zeros_before(u32(batch.features));
+    }
+  }
+
+  void append(const std::vector<Entries>& entries) {
+    if (matrix_.sparse.empty()) return;
+    parallel_for(thread_count(), [&, parts = thread_count()](size_t part, size_t) {
+      const Range own = share_of(matrix_.sparse.size(), part, parts);
+      for (const Entries& block : entries) {
+        for (const auto [column, row, bin] : block) {
+          if (column - own.begin >= own.size()) continue;
+          matrix_.sparse[column].rows.push_back(row);
+          matrix_.sparse[column].bins.push_back(bin);
+        }
+      }
+    });
+  }
+
+  BinnedMatrix& matrix_;
+  std::vector<u8> fits_byte_;  // by feature
+  std::vector<CutSearch> searches_;
+  std::vector<FeatureBin> zeros_;
+  std::vector<u8*> targets_;  // by dense column
+};
+
+BinnedMatrix write_bins(const Batches& batches, std::span<const FeatureBins> features,
+                        bool is_training) {
+  BinnedMatrix matrix;
+  matrix.rows = batches.rows;
+  matrix.features = features;
+  BinWriter writer(matrix, is_training);
+  batches.for_each([&](const Table& batch, size_t first_row) { writer.write(batch, first_row); });
+  return matrix;
+}
+
+}  // namespace
+
+void BinnedMatrix::index_columns() {
+  homes.assign(features.size(), {});
+  for (u32 column = 0; column < dense.size(); ++column) {
+    for (const u32 feature : dense[column].features) homes[feature] = {Home::dense, column};
+  }
+  for (u32 column = 0; column < sparse.size(); ++column) {
+    homes[sparse[column].feature] = {Home::sparse, column};
+  }
+}
+
+BinnedMatrix bin_training_rows(const Batches& batches, std::span<const FeatureBins> features) {
+  BinnedMatrix matrix = write_bins(batches, features, true);
+  pack_columns(matrix);
+  matrix.memory.erase(matrix.memory.begin() + 1);  // the packable columns as first written
+  return matrix;
+}
+
+BinnedMatrix bin_other_rows(const Table& table, std::span<const FeatureBins> features) {
+  return write_bins(Batches::of(table, {}), features, false);
+}
+
+}  // namespace bocage

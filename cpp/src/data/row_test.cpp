@@ -1,0 +1,59 @@
+#include "data/row_test.h"
+
+namespace bocage {
+
+RowTest::RowTest(const BinnedMatrix& matrix, size_t feature, double threshold,
+                 std::span<const i32> categories, bool missing_left) {
+  const FeatureBins& bins = matrix.features[feature];
+  sides_.assign(bins.missing_bin() + 1, 1);
+  if (bins.is_categorical()) {
+    for (const i32 code : categories) {
+      if (u32(code) < bins.categories) sides_[code] = 0;
+    }
+  } else {
+    std::fill_n(sides_.begin(), bins.bin_of(threshold) + 1, 0);
+  }
+  sides_.back() = !missing_left;
+  usual_side_ = sides_[bins.common_bin];
+
+  const auto [kind, index] = matrix.homes[feature];
+  if (kind == BinnedMatrix::Home::sparse) sparse_ = &matrix.sparse[index];
+  if (kind != BinnedMatrix::Home::dense) return;
+  const DenseColumn& column = matrix.dense[index];
+  bytes_ = column.bytes;
+  words_ = column.words;
+  if (!column.is_packed()) return;
+  std::vector<u8> by_code(column.combinations.size(), usual_side_);
+  for (size_t code = 0; code < by_code.size(); ++code) {
+    for (const FeatureBin member : column.combinations[code]) {
+      if (member.feature == feature) by_code[code] = sides_[member.bin];
+    }
+  }
+  sides_ = std::move(by_code);
+}
+
+std::optional<RowTest> RowTest::of_node(const BinnedMatrix& matrix, const Tree& tree, size_t node) {
+  const size_t feature = tree.feature[node];
+  const FeatureBins& bins = matrix.features[feature];
+  const u8 flags = tree.flags[node];
+  const double threshold = tree.threshold[node];
+  const bool is_categorical = flags & kCategorical;
+  const bool is_between_bins = is_categorical || threshold == kInfinity ||
+                               std::binary_search(bins.cuts.begin(), bins.cuts.end(), threshold);
+  if (!is_between_bins || is_categorical != bins.is_categorical() || (flags & kZeroIsMissing) ||
+      matrix.homes[feature].kind == BinnedMatrix::Home::none) {
+    return std::nullopt;
+  }
+  return RowTest(matrix, feature, threshold,
+                 is_categorical ? tree.category_set(node) : std::span<const i32>(),
+                 flags & kMissingLeft);
+}
+
+Range RowTest::entries_in(Range span) const {
+  const auto& rows = sparse_->rows;
+  const auto begin = std::lower_bound(rows.begin(), rows.end(), span.begin);
+  return {size_t(begin - rows.begin()),
+          size_t(std::lower_bound(begin, rows.end(), span.end) - rows.begin())};
+}
+
+}  // namespace bocage

@@ -1,0 +1,162 @@
+#include "hist/row_partition.h"
+
+namespace bocage {
+namespace {
+
+constexpr size_t kLargestShard = size_t{1} << 17;
+constexpr size_t kSmallestShard = 2048;
+constexpr size_t kFewestRowsForThreads = 2048;
+/// Below this, rounding to 13 bits changes splits now and then, and saves little.
+constexpr size_t kFewestNarrowRows = 4096;
+
+size_t shard_count(size_t rows) {
+  const size_t threads = std::clamp<size_t>(rows / kSmallestShard, 1, thread_count());
+  return round_up(rows / kLargestShard + 1, threads);
+}
+
+}  // namespace
+
+RowPartition::RowPartition(const BinnedMatrix& matrix)
+    : items_{Buffer<RowItem>(matrix.rows), Buffer<RowItem>(matrix.rows)},
+      marks_(matrix.sparse.empty() ? 0 : matrix.rows) {}
+
+Quantized RowPartition::start(const RowGradients& gradients, Collective& ranks) {
+  nodes_.assign(1, {});
+  nodes_[0].holds_rows = true;
+  shards_.resize(shard_count(gradients.rows));
+  for (size_t i = 0; i < shards_.size(); ++i) {
+    shards_[i].rows = share_of(gradients.rows, i, shards_.size());
+  }
+  const bool may_be_narrow =
+      gradients.place.total_rows >= kFewestNarrowRows && !gradients.uneven_weights;
+  const auto narrow = may_be_narrow ? start_narrow(gradients, ranks) : std::nullopt;
+  is_wide_ = !narrow;
+  return narrow ? *narrow : start_wide(gradients, ranks);
+}
+
+std::optional<Quantized> RowPartition::start_narrow(const RowGradients& gradients,
+                                                    Collective& ranks) {
+  const FixedScale scale = narrow_scale(gradients);
+  std::vector<NarrowTotals> parts(shards_.size());
+  parallel_for(shards_.size(), [&](size_t i, size_t) {
+    const Range rows = shards_[i].rows;
+    parts[i] = quantize_narrow(gradients, scale, rows, items_[0].data() + rows.begin);
+    shards_[i].segments.assign(1, {rows.begin, rows.begin + size_t(parts[i].rows)});
+  });
+  NarrowTotals own;
+  for (const NarrowTotals& part : parts) own += part;
+  i64 sums[] = {own.rows, own.gradient, own.hessian, own.magnitude};
+  ranks.allreduce(sums, Reduction::sum);
+  const NarrowTotals all{sums[0], sums[1], sums[2], sums[3]};
+  if (!all.is_precise()) return std::nullopt;
+  return Quantized{scale, {all.gradient, all.hessian << scale.count_bits | all.rows}};
+}
+
+Quantized RowPartition::start_wide(const RowGradients& gradients, Collective& ranks) {
+  if (row_sums_.size() != gradients.rows || row_sums_.data() == nullptr) {
+    row_sums_ = Buffer<FixedSums>(gradients.rows);
+  }
+  parallel_for(shards_.size(), [&, sampled = gradients.sampled](size_t i, size_t) {
+    const Range rows = shards_[i].rows;
+    RowItem* items = items_[0].data();
+    size_t end = rows.begin;
+    for (size_t row = rows.begin; row < rows.end; ++row) {
+      items[end] = {u32(row), 0, 0};
+      end += sampled.empty() || sampled[row];
+    }
+    shards_[i].segments.assign(1, {rows.begin, end});
+  });
+  return quantize_wide(gradients, ranks, row_sums_.data());
+}
+
+void RowPartition::record(i32 node, i32 left, RowTest test) {
+  nodes_[node].left = left;
+  nodes_[node].test = std::move(test);
+  nodes_.resize(size_t(left) + 2);
+}
+
+std::span<const RowItem> RowPartition::items_of(i32 node, const Shard& shard) const {
+  const Range segment = shard.segments[node];
+  return {items_[nodes_[node].buffer].data() + segment.begin, segment.size()};
+}
+
+size_t RowPartition::rows_in(i32 node) const {
+  size_t rows = 0;
+  for (const Shard& shard : shards_) rows += shard.segments[node].size();
+  return rows;
+}
+
+template <class Use>
+void RowPartition::with_sides(i32 node, const Shard& shard, const Use& use) {
+  const auto items = items_of(node, shard);
+  if (items.empty()) return;
+  // A partition reverses the rows on the right, so they always ascend or descend.
+  const auto [lowest, highest] = std::minmax(items.front().row, items.back().row);
+  u8* marks = marks_.empty() ? nullptr : marks_.data() + lowest;
+  nodes_[node].test.with_side_of_row({lowest, highest + size_t{1}}, marks, [&](const auto side_of) {
+    use(items, [side_of](RowItem item) { return side_of(item.row); });
+  });
+}
+
+void RowPartition::divide(std::span<const i32> nodes) {
+  size_t rows = 0;
+  for (const i32 id : nodes) {
+    rows += rows_in(id);
+    nodes_[id].holds_rows = false;
+    for (const i32 child : {nodes_[id].left, nodes_[id].left + 1}) {
+      nodes_[child].buffer = !nodes_[id].buffer;
+      nodes_[child].holds_rows = true;
+    }
+  }
+  const auto divide_shard = [&](size_t index, size_t) {
+    Shard& shard = shards_[index];
+    shard.segments.resize(nodes_.size());
+    for (const i32 id : nodes) {
+      const Range segment = shard.segments[id];
+      RowItem* to = items_[!nodes_[id].buffer].data() + segment.begin;
+      size_t middle = segment.begin;
+      with_sides(id, shard, [&](auto items, const auto side_of) {
+        middle += partition_items(items, to, side_of);
+      });
+      shard.segments[nodes_[id].left] = {segment.begin, middle};
+      shard.segments[nodes_[id].left + 1] = {middle, segment.end};
+    }
+  };
+  if (rows >= kFewestRowsForThreads) return parallel_for(shards_.size(), divide_shard);
+  for (size_t index = 0; index < shards_.size(); ++index) divide_shard(index, 0);
+}
+
+void RowPartition::list_items(i32 node, size_t part, size_t parts,
+                              std::vector<std::span<const RowItem>>& pieces) const {
+  pieces.clear();
+  const Range wanted = share_of(rows_in(node), part, parts);
+  size_t start = 0;
+  for (const Shard& shard : shards_) {
+    const auto items = items_of(node, shard);
+    const size_t begin = std::max(wanted.begin, start);
+    const size_t end = std::min(wanted.end, start + items.size());
+    if (begin < end) pieces.push_back(items.subspan(begin - start, end - begin));
+    start += items.size();
+  }
+}
+
+void RowPartition::write_leaves(const Tree& tree, std::span<u32> leaf_of_row) {
+  parallel_for(shards_.size(), [&, leaves = leaf_of_row.data()](size_t index, size_t) {
+    const Shard& shard = shards_[index];
+    for (i32 id = 0; id < i32(nodes_.size()); ++id) {
+      if (!nodes_[id].holds_rows) continue;
+      if (nodes_[id].left == 0) {
+        const auto leaf = u32(tree.child[id]);
+        for (const RowItem item : items_of(id, shard)) leaves[item.row] = leaf;
+        continue;
+      }
+      // Leaves are numbered in node order, so two that are siblings are neighbours.
+      const auto left_leaf = u32(tree.child[nodes_[id].left]);
+      with_sides(id, shard, [=](auto items, const auto side_of) {
+        for (const RowItem item : items) leaves[item.row] = left_leaf + side_of(item);
+      });
+    }
+  });
+}
+
+}  // namespace bocage

@@ -1,0 +1,66 @@
+// The rows of each node of the growing tree, with their quantised gradients.
+//
+// Rows are cut into shards, each partitioned on its own. So threads never meet while partitioning,
+// and a shard's working set stays in cache.
+#pragma once
+
+#include "data/row_test.h"
+#include "stats/quantize.h"
+
+namespace bocage {
+
+class RowPartition {
+ public:
+  explicit RowPartition(const BinnedMatrix& matrix);
+
+  /// Puts the sampled rows in node 0, narrow if that is precise enough and otherwise wide.
+  Quantized start(const RowGradients& gradients, Collective& ranks);
+
+  /// Each row's sums if the tree is wide, and null if its items carry them.
+  const FixedSums* wide_sums() const { return is_wide_ ? row_sums_.data() : nullptr; }
+
+  /// Notes a split. Rows move only in `divide`, since the last leaves never need them to.
+  void record(i32 node, i32 left, RowTest test);
+
+  void divide(std::span<const i32> nodes);
+
+  size_t node_count() const { return nodes_.size(); }
+
+  size_t rows_in(i32 node) const;
+
+  /// Replaces `pieces` with part `part` of the node's rows cut into `parts`.
+  void list_items(i32 node, size_t part, size_t parts,
+                  std::vector<std::span<const RowItem>>& pieces) const;
+
+  /// Writes the leaf of every sampled row. `tree` has the nodes that were recorded.
+  void write_leaves(const Tree& tree, std::span<u32> leaf_of_row);
+
+ private:
+  struct Node {
+    i32 left = 0;  // 0 while it is a leaf
+    u8 buffer = 0;
+    bool holds_rows = false;
+    RowTest test;
+  };
+
+  /// Positions in an item buffer, for each node.
+  struct alignas(64) Shard {
+    Range rows;
+    std::vector<Range> segments;
+  };
+
+  std::optional<Quantized> start_narrow(const RowGradients& gradients, Collective& ranks);
+  Quantized start_wide(const RowGradients& gradients, Collective& ranks);
+  std::span<const RowItem> items_of(i32 node, const Shard& shard) const;
+  template <class Use>
+  void with_sides(i32 node, const Shard& shard, const Use& use);
+
+  Buffer<RowItem> items_[2];  // a node's children are in the other buffer
+  Buffer<FixedSums> row_sums_;
+  Buffer<u8> marks_;
+  bool is_wide_ = false;
+  std::vector<Node> nodes_;
+  std::vector<Shard> shards_;
+};
+
+}  // namespace bocage

@@ -1,0 +1,120 @@
+#include "hist/slice_search.h"
+
+#include "base/random.h"
+
+namespace bocage {
+
+FixedSums SliceSearch::missing_sums(const Context& context, const FeatureSlots& slots) const {
+  if (!bins_[slots.feature].has_missing) return {};
+  return context.scan.total - context.histogram[slots.first + slots.size - 2];
+}
+
+void SliceSearch::offer(const Context& context, const FeatureSlots& slots, size_t bin, double gain,
+                        bool missing_left) const {
+  // Within a feature the first offer stands on a tie, which is the one with missing values right.
+  if (gain == context.best.gain && i32(slots.feature) >= context.best.feature) return;
+  const Histogram histogram = context.histogram.from(slots.first);
+  const FixedSums missing = missing_sums(context, slots);
+  Split split = context.scan.split_at(i32(slots.feature), gain,
+                                      histogram[bin] + (missing_left ? missing : FixedSums{}));
+  if (missing.hessian_rows != 0) split.missing_left = missing_left;
+
+  // Bins that are empty in this node are shared out, as a midpoint between values would do.
+  const std::vector<double>& cuts = bins_[slots.feature].cuts;
+  size_t last = bin;
+  while (last < cuts.size() && histogram.hessian_rows[last + 1] == histogram.hessian_rows[bin]) {
+    ++last;
+  }
+  split.threshold = last == cuts.size() ? kInfinity : cuts[(bin + last) / 2];
+  context.best = std::move(split);
+}
+
+/// A feature's last slot holds the whole node, which is no boundary. So one scan can run straight
+/// across features, however few bins each has.
+void SliceSearch::scan_run(const Context& context, std::span<const FeatureSlots> features) const {
+  if (features.empty()) return;
+  const Range run{features.front().first, features.back().first + features.back().size};
+  const Boundary boundary =
+      best_boundary(context.scan, context.histogram.boundaries(run), 0, context.best.gain);
+  if (!boundary.found()) return;
+  const size_t slot = run.begin + boundary.position;
+  const FeatureSlots& owner = *(std::partition_point(features.begin(), features.end(),
+                                                     [&](auto s) { return s.first <= slot; }) -
+                                1);
+  offer(context, owner, slot - owner.first, boundary.gain, false);
+}
+
+void SliceSearch::scan_feature(const Context& context, const FeatureSlots& slots,
+                               bool missing_left) const {
+  const FixedSums extra = missing_left ? missing_sums(context, slots) : FixedSums{};
+  if (missing_left && extra.hessian_rows == 0) return;
+  Range tried{0, slots.size - 1};
+  if (config_.random_thresholds) {
+    tried.begin = RandomStream(derive_key(context.node.key, slots.feature)).below(u32(tried.end));
+    tried.end = tried.begin + 1;
+  }
+  LeftSums left = context.histogram.from(slots.first).boundaries(tried);
+  left.extra = extra;
+  const Boundary boundary =
+      best_boundary(context.scan, left, config_.direction(slots.feature), context.best.gain);
+  if (boundary.found()) {
+    offer(context, slots, tried.begin + boundary.position, boundary.gain, missing_left);
+  }
+}
+
+void SliceSearch::scan_categories(const Context& context, const FeatureSlots& slots) {
+  const FeatureBins& bins = bins_[slots.feature];
+  if (levels_.size() < slots.size) levels_.resize(slots.size);
+  Level* levels = levels_.data();
+  const Histogram histogram = context.histogram.from(slots.first);
+  size_t count = 0;
+  FixedSums before;
+  for (u32 bin = 0; bin < slots.size; ++bin) {
+    const FixedSums sums = histogram[bin] - before;
+    before = histogram[bin];
+    levels[count] = {sums, i32(bin)};
+    count += sums.hessian_rows != 0;
+  }
+  if (u32(levels[count - 1].code) == bins.missing_bin()) levels[count - 1].code = kMissingLevel;
+  categories_.improve(context.best, context.scan, config_, context.node, i32(slots.feature),
+                      bins.categories, {levels, count});
+}
+
+void SliceSearch::improve(Split& best, const SearchedNode& searched, const Tile& tile,
+                          const Slice& slice, Histogram histogram) {
+  const Context context{best, searched.scan, *searched.node, histogram};
+  const auto features =
+      std::span(tile.features).subspan(slice.features.begin, slice.features.size());
+  const auto is_own = [&](const FeatureSlots& slots) {
+    return slots.feature - own_features_.begin < own_features_.size();
+  };
+  if (slice.is_plain && context.node.allowed.empty() && is_own(features.front()) &&
+      is_own(features.back())) {
+    return scan_run(context, features);
+  }
+
+  const auto is_searched = [&](auto& slots) {
+    return is_own(slots) && context.node.allows(slots.feature);
+  };
+  size_t run_start = 0;
+  for (size_t i = 0; i < features.size(); ++i) {
+    const FeatureSlots& slots = features[i];
+    const bool is_categorical = bins_[slots.feature].is_categorical();
+    const bool is_special =
+        is_categorical || config_.random_thresholds || config_.direction(slots.feature) != 0;
+    if (is_searched(slots) && !is_special) continue;
+    scan_run(context, features.subspan(run_start, i - run_start));
+    run_start = i + 1;
+    if (!is_searched(slots)) continue;
+    is_categorical ? scan_categories(context, slots) : scan_feature(context, slots, false);
+  }
+  scan_run(context, features.subspan(run_start));
+  for (const FeatureSlots& slots : features) {
+    const FeatureBins& bins = bins_[slots.feature];
+    if (bins.has_missing && !bins.is_categorical() && is_searched(slots)) {
+      scan_feature(context, slots, true);
+    }
+  }
+}
+
+}  // namespace bocage

@@ -1,0 +1,32 @@
+// Building one tile of a histogram from a node's rows.
+#pragma once
+
+#include "hist/add_rows.h"
+
+namespace bocage {
+
+/// Holds the cells that rows are added to, which are zero between builds. One for each thread.
+class TileBuilder {
+ public:
+  /// Writes the planned slots of `slots`, which starts at the tile. `wide_sums` is null for a
+  /// narrow tree.
+  void build(const TilePlan& plan, std::span<const Items> pieces, const FixedSums* wide_sums,
+             int count_bits, Histogram slots);
+
+ private:
+  template <class Source>
+  void add_in_runs(Source source, const TilePlan& plan, std::span<const Items> pieces,
+                   size_t run_rows, CellTarget target);
+
+  template <class Source>
+  void add_run(Source source, const TilePlan& plan, CellTarget target);
+
+  template <class Cell>
+  Cell* cells(size_t count);
+
+  Buffer<PackedSums> packed_cells_;
+  Buffer<FixedSums> wide_cells_;
+  std::vector<Items> run_;
+};
+
+}  // namespace bocage

@@ -1,0 +1,64 @@
+#include "train/assembly.h"
+
+#include "base/errors.h"
+#include "base/limits.h"
+#include "hist/exchange.h"
+#include "hist/histogram_finder.h"
+#include "split/sharded_finder.h"
+#include "train/tree_step.h"
+
+namespace bocage {
+namespace {
+
+/// Up to here a tree for each thread beats sharing one, and a finder for each costs little memory.
+constexpr size_t kMostRowsForTreePerThread = 250'000;
+
+void check(const Dataset& data, const Targets& targets, const BoostConfig& config, RowPlace place) {
+  const size_t features = data.categories().size();
+  if (data.rows() != targets.rows) {
+    reject("X has ", data.rows(), " rows, but y has ", targets.rows, ".");
+  }
+  if (place.total_rows == 0 || place.total_rows > kMaxRows) {
+    reject("Training needs from 1 to ", kMaxRows, " rows, but was given ", place.total_rows, ".");
+  }
+  if (config.trees_per_output == 0 || config.sample.period == 0) {
+    reject("The trees for each output, and the rounds for each sample, must be at least 1.");
+  }
+  const TreeConfig& tree = config.tree;
+  if (!tree.monotone.empty() && tree.monotone.size() != features) {
+    reject("There are ", tree.monotone.size(), " monotone constraints for ", features,
+           " features.");
+  }
+  for (const auto& group : tree.interaction_groups) {
+    for (const u32 feature : group) {
+      if (feature >= features)
+        reject("An interaction constraint names feature ", feature, " of ", features, ".");
+    }
+  }
+  if (config.step != StepKind::histogram_tree && data.table() == nullptr) {
+    reject("This Dataset holds only bins, so it can only train histogram trees.");
+  }
+}
+
+}  // namespace
+
+Assembly assemble(Dataset& data, const Targets& targets, const BoostConfig& config,
+                  const Objective& objective, Collective& ranks, Collective& row_ranks) {
+  const RowPlace place = place_rows(row_ranks, data.rows());
+  check(data, targets, config, place);
+  if (config.step != StepKind::histogram_tree) reject("Only histogram trees can be trained.");
+
+  Assembly assembly;
+  assembly.bins = data.bins(row_ranks);
+  const auto make_finder = [&config, &ranks, &row_ranks, bins = assembly.bins.get()] {
+    const Range own = features_of_rank(bins->features, ranks.rank(), ranks.size());
+    auto finder = make_histogram_finder(bins->layout, config.tree, own, row_ranks);
+    return ranks.size() > 1 ? make_sharded_finder(std::move(finder), ranks) : std::move(finder);
+  };
+  const bool tree_per_thread = ranks.size() == 1 && data.rows() <= kMostRowsForTreePerThread;
+  assembly.step = make_tree_step({config, objective, targets, data.categories().size(), place,
+                                  row_ranks, make_finder, tree_per_thread});
+  return assembly;
+}
+
+}  // namespace bocage

@@ -1,0 +1,113 @@
+#include "train/booster.h"
+
+#include "base/errors.h"
+#include "train/dropout.h"
+
+namespace bocage {
+
+Booster::Booster(Dataset& data, const Targets& targets, BoostConfig config, const Ensemble* start,
+                 Collective& ranks)
+    : config_(std::move(config)),
+      row_ranks_(config_.sharding == Sharding::data ? ranks : solo()),
+      objective_(make_objective(config_.loss, targets, row_ranks_)),
+      model_(starting_model(start, data.categories().size())),
+      rounds_(model_.rounds()),
+      assembly_(assemble(data, targets, config_, *objective_, ranks, row_ranks_)),
+      gradient_pass_(*objective_, targets, row_ranks_) {
+  add_set(data.table(), assembly_.bins ? &assembly_.bins->matrix : nullptr, targets);
+}
+
+Ensemble Booster::starting_model(const Ensemble* start, size_t features) const {
+  const size_t outputs = objective_->outputs();
+  Ensemble model;
+  model.features = features;
+  model.trees_per_round = outputs * config_.trees_per_output;
+  model.link = objective_->link();
+  model.link_scale = objective_->link_scale();
+  model.cover_by_count = config_.loss.convention == Convention::lightgbm;
+  if (start == nullptr) {
+    model.base_scores =
+        config_.base_scores.empty() ? objective_->initial_scores() : config_.base_scores;
+    if (model.outputs() == 1) model.base_scores.resize(outputs, double{model.base_scores[0]});
+    if (model.outputs() == outputs) return model;
+    reject("The loss has ", outputs, " outputs, but ", model.outputs(), " base scores were given.");
+  }
+
+  const auto must_match = [](bool matches, const char* what) {
+    if (!matches) reject("The model to continue does not match this fit in ", what, ".");
+  };
+  must_match(start->features == features, "its number of features");
+  must_match(start->outputs() == outputs, "its number of outputs");
+  must_match(start->link == model.link && start->link_scale == model.link_scale, "its loss");
+  const bool is_linear = config_.step == StepKind::linear;
+  must_match(!start->average && (is_linear ? start->trees.empty() : start->coefficients.empty()),
+             "its kind of booster");
+  must_match(start->trees.empty() || start->trees_per_round == model.trees_per_round,
+             "its number of trees a round");
+  Ensemble continued = *start;
+  continued.trees_per_round = model.trees_per_round;
+  return continued;
+}
+
+void Booster::add_set(const Table* table, const BinnedMatrix* binned, const Targets& targets) {
+  if (model_.absent_is_missing && table != nullptr && table->is_sparse()) {
+    reject("The model to continue reads absent sparse entries as missing, and training reads them ",
+           "as 0. Pass dense data with NaN for those entries.");
+  }
+  scores_.emplace_back(table, binned, targets, model_);
+  sets_.push_back({&targets, {}});
+}
+
+size_t Booster::add_validation(const Table& table, const Targets& targets) {
+  if (table.features != model_.features || table.rows != targets.rows) {
+    reject("A validation set has ", table.rows, " rows and ", table.features,
+           " features, but needs ", targets.rows, " and ", model_.features, ".");
+  }
+  const BinnedMatrix* binned = nullptr;
+  if (assembly_.bins) {
+    binned = &validation_bins_.emplace_back(bin_other_rows(table, assembly_.bins->features));
+  }
+  add_set(&table, binned, targets);
+  return sets_.size() - 1;
+}
+
+Scores& Booster::scores(size_t set) {
+  if (set >= sets_.size()) reject("There is no data set number ", set, ".");
+  if (is_mid_round_)
+    reject("This booster was interrupted. Continue from its model with a new one.");
+  return scores_[set];
+}
+
+void Booster::add_metric(size_t set, const MetricConfig& config) {
+  scores(set);
+  sets_[set].metrics.push_back(make_metric(config, model_.link, model_.link_scale,
+                                           *sets_[set].targets, model_.outputs(), row_ranks_));
+}
+
+std::vector<double> Booster::evaluate(size_t set) {
+  const RawScores raw = scores(set).planes();
+  std::vector<double> values;
+  for (const auto& metric : sets_[set].metrics) values.push_back(metric->evaluate(raw));
+  return values;
+}
+
+void Booster::run_round() {
+  const RawScores training_scores = scores(0).planes();
+  is_mid_round_ = true;
+
+  const Dropout dropout =
+      draw_dropout(config_.dropout, model_, config_.learning_rate, config_.seed);
+  const std::span<Scores> affected(scores_.data(), dropout.trees.empty() ? 0 : scores_.size());
+  for (Scores& set : affected) set.set_aside(model_, dropout.trees);
+
+  Gradients& gradients = gradient_pass_.run(training_scores, rounds_);
+  assembly_.step->advance({rounds_, config_.learning_rate, dropout.new_weight, gradients, scores_},
+                          model_);
+  for (const size_t tree : dropout.trees) model_.trees[tree].weight *= dropout.kept_share;
+  ++rounds_;
+
+  for (Scores& set : affected) set.restore(dropout.kept_share);
+  is_mid_round_ = false;
+}
+
+}  // namespace bocage

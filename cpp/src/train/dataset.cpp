@@ -1,0 +1,53 @@
+#include "train/dataset.h"
+
+#include "base/errors.h"
+#include "base/limits.h"
+
+namespace bocage {
+namespace {
+
+void check(std::span<const u32> categories, const BinningConfig& config) {
+  if (config.max_bins < 2 || config.max_bins > kMaxBins) {
+    reject("The number of bins must be from 2 to ", kMaxBins, ", but is ", config.max_bins, ".");
+  }
+  if (config.min_bin_rows < 1 || config.sample_rows < 1) {
+    reject("The rows for each bin, and the rows that bins are chosen from, must be at least 1.");
+  }
+  for (const u32 levels : categories) {
+    if (levels > kMaxCategories) reject("A feature has more than ", kMaxCategories, " categories.");
+  }
+}
+
+}  // namespace
+
+Dataset::Dataset(const Table& table, std::vector<u32> categories, const BinningConfig& config)
+    : table_(&table), rows_(table.rows), categories_(std::move(categories)), config_(config) {
+  if (categories_.size() != table.features) {
+    reject("The table has ", table.features, " features, but ", categories_.size(),
+           " are described.");
+  }
+  check(categories_, config);
+}
+
+Dataset::Dataset(const Batches& batches, const BinningConfig& config, Collective& ranks)
+    : rows_(batches.rows), categories_(batches.categories), binned_by_(ranks.size()) {
+  check(categories_, config);
+  bins_ = std::make_shared<TrainingBins>(batches, config, ranks);
+}
+
+std::shared_ptr<const TrainingBins> Dataset::bins(Collective& row_ranks) {
+  if (table_ == nullptr) {
+    if (row_ranks.size() == binned_by_) return bins_;
+    reject("This Dataset was binned by ", binned_by_, " rank(s), and cannot be trained on by ",
+           row_ranks.size(), ". Build it with the same communicator.");
+  }
+  const auto bin = [&] {
+    return std::make_shared<TrainingBins>(Batches::of(*table_, categories_), config_, row_ranks);
+  };
+  if (row_ranks.size() > 1) return bin();  // these depend on the other ranks' rows too
+  const std::lock_guard lock(mutex_);
+  if (!bins_) bins_ = bin();
+  return bins_;
+}
+
+}  // namespace bocage

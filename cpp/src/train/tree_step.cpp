@@ -1,0 +1,163 @@
+#include "train/tree_step.h"
+
+#include "base/random.h"
+#include "grow/feature_choice.h"
+#include "grow/grower.h"
+#include "grow/monotone.h"
+#include "stats/leaf_sums.h"
+
+namespace bocage {
+namespace {
+
+constexpr u64 kTreeStream = 2;
+constexpr size_t kBlockRows = 16384;
+/// Weights further apart than this would leave the light rows too few of the narrow bits.
+constexpr double kNarrowWeightRange = 256;
+
+/// What fitting one tree needs for itself.
+struct Workspace {
+  std::unique_ptr<GradientFinder> finder;
+  Buffer<u32> leaf_of_row;
+  Gradients weighted{0, 0};  // times the sample's weights
+};
+
+class TreeStep final : public Step {
+ public:
+  explicit TreeStep(TreeStepParts parts)
+      : parts_(std::move(parts)),
+        config_(parts_.config),
+        sampler_(config_.sample, config_.seed, parts_.place, parts_.row_ranks),
+        row_weights_(config_.first_order ? parts_.targets.rows : 0) {
+    double extremes[2] = {0, 0};  // the largest weight, and the reciprocal of the smallest
+    for (const double weight : parts_.targets.weights) {
+      extremes[0] = std::max(extremes[0], weight);
+      extremes[1] = std::max(extremes[1], 1 / weight);
+    }
+    global_max(parts_.row_ranks, extremes);
+    uneven_weights_ = extremes[0] * extremes[1] > kNarrowWeightRange;
+
+    const double heaviest = extremes[0] > 0 ? extremes[0] : 1;
+    row_weights_.unit = unit_for(heaviest);
+    row_weights_.largest = float(heaviest / row_weights_.unit);
+    for (size_t row = 0; row < row_weights_.values.size(); ++row) {
+      row_weights_.values[row] = float(parts_.targets.weight(row) / row_weights_.unit);
+    }
+  }
+
+  void advance(const Round& round, Ensemble& model) override {
+    const size_t outputs = model.outputs(), copies = config_.trees_per_output;
+    const size_t threads = thread_count();
+    workspaces_.resize(std::max(threads, workspaces_.size()));
+    std::vector<Tree> trees(outputs * copies);
+    for (size_t copy = 0; copy < copies; ++copy) {
+      const RowSample sample = sampler_.draw(round.number, copy, round.gradients);
+      const auto fit = [&](size_t output, size_t thread) {
+        Workspace& workspace = workspaces_[thread];
+        Tree& tree = trees[output * copies + copy] =
+            fit_tree(round, sample, output, copy, workspace);
+        if (copies == 1) round.scores[0].add(tree, tree.weight, workspace.leaf_of_row.span());
+      };
+      // A tree for each thread needs no barriers. The outputs left over get the whole team.
+      const size_t at_once = parts_.may_fit_outputs_at_once ? outputs / threads * threads : 0;
+      parallel_for(at_once, fit);
+      for (size_t output = at_once; output < outputs; ++output) fit(output, 0);
+    }
+    // Trees that share an output were all fitted to the same scores, so those change only now.
+    for (Scores& scores : round.scores.subspan(copies == 1 ? 1 : 0)) {
+      for (const Tree& tree : trees) scores.add(tree, tree.weight);
+    }
+    model.trees.insert(model.trees.end(), std::move_iterator(trees.begin()),
+                       std::move_iterator(trees.end()));
+  }
+
+ private:
+  Tree fit_tree(const Round& round, RowSample sample, size_t output, size_t copy,
+                Workspace& workspace) {
+    const size_t rows = parts_.targets.rows;
+    if (!workspace.finder) {
+      workspace.finder = parts_.make_finder();
+      workspace.leaf_of_row = Buffer<u32>(rows);
+    }
+    const u64 key = derive_key(config_.seed, kTreeStream, round.number, output, copy);
+    RowGradients for_leaves{rows,
+                            parts_.place,
+                            round.gradients.gradients[output].view(),
+                            round.gradients.hessians[output].view(),
+                            sample.sampled,
+                            key,
+                            uneven_weights_};
+    RowGradients for_splits = for_leaves;
+    if (config_.first_order) for_splits.hessians = row_weights_.view();
+    if (sample.weights != nullptr) {
+      // Such a sample only stands in for the whole set, which sets the leaves at little cost.
+      apply_weights(sample.weights, for_splits, workspace.weighted);
+      for_leaves.sampled = {};
+    }
+
+    const std::vector<u8> features = draw_tree_features(config_.tree, parts_.features, key);
+    const NodeSums root = workspace.finder->start(for_splits, features);
+    std::vector<LeafContext> leaves;
+    Tree tree =
+        grow_tree(*workspace.finder, config_.tree, root, parts_.features, features, key, &leaves);
+    tree.first_output = u32(output);
+    tree.weight = round.tree_weight;
+    workspace.finder->find_leaves(tree, workspace.leaf_of_row.span());
+    set_leaf_values(tree, leaves, for_leaves, workspace.leaf_of_row.span(), round);
+    return tree;
+  }
+
+  void apply_weights(const float* weights, RowGradients& input, Gradients& weighted) const {
+    if (weighted.gradients.empty()) weighted = Gradients(1, input.rows);
+    const auto apply = [&](RowValues& from, ScaledFloats& to) {
+      std::vector<double> maxima(thread_count());
+      parallel_blocks(input.rows, kBlockRows, [&](Range rows, size_t thread) {
+        const float most = multiply_floats(from.values, weights, rows, to.values.data());
+        maxima[thread] = std::max<double>(maxima[thread], most);
+      });
+      double largest = *std::max_element(maxima.begin(), maxima.end());
+      global_max(parts_.row_ranks, {&largest, 1});
+      from = {to.values.data(), from.unit, largest > 0 ? std::max(float(largest), 0x1p-40f) : 0};
+    };
+    apply(input.gradients, weighted.gradients[0]);
+    apply(input.hessians, weighted.hessians[0]);
+  }
+
+  /// The grower's values come from rounded gradients. These come from the gradients themselves.
+  void set_leaf_values(Tree& tree, std::span<const LeafContext> leaves,
+                       const RowGradients& gradients, std::span<const u32> leaf_of_row,
+                       const Round& round) const {
+    std::vector<NodeSums> sums =
+        sum_leaves(gradients, leaf_of_row, leaves.size(), parts_.row_ranks);
+    const Penalty& penalty = config_.tree.penalty;
+    for (size_t node = 0; node < tree.size(); ++node) {
+      if (!tree.is_leaf(node)) continue;
+      const size_t leaf = tree.child[node];
+      sums[leaf].rows = tree.count[node];
+      LeafContext context = leaves[leaf];
+      if (config_.first_order) context.bounds = {};  // they bound means of gradients, not steps
+      tree.values[leaf] =
+          parts_.objective.safeguard(leaf_value(sums[leaf], penalty, context), sums[leaf].hessian);
+    }
+    parts_.objective.refit_leaves(tree.first_output, round.scores[0].planes(),
+                                  {leaf_of_row, gradients.sampled}, tree.values);
+    enforce_monotone(tree, config_.tree);
+    const double limit = penalty.max_step > 0 ? penalty.max_step : kInfinity;
+    const double shrinkage = round.learning_rate / double(config_.trees_per_output);
+    for (double& value : tree.values) value = std::clamp(value, -limit, limit) * shrinkage;
+  }
+
+  TreeStepParts parts_;
+  const BoostConfig& config_;
+  RowSampler sampler_;
+  ScaledFloats row_weights_;  // in place of hessians, for first-order splits
+  bool uneven_weights_ = false;
+  std::vector<Workspace> workspaces_;
+};
+
+}  // namespace
+
+std::unique_ptr<Step> make_tree_step(TreeStepParts parts) {
+  return std::make_unique<TreeStep>(std::move(parts));
+}
+
+}  // namespace bocage

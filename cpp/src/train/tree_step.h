@@ -1,0 +1,28 @@
+// A round of trees: one for each output.
+#pragma once
+
+#include <functional>
+
+#include "objective/objective.h"
+#include "sample/row_sampler.h"
+#include "split/gradient_finder.h"
+#include "train/boost_config.h"
+#include "train/step.h"
+
+namespace bocage {
+
+/// Everything here must outlive the step.
+struct TreeStepParts {
+  const BoostConfig& config;
+  const Objective& objective;
+  const Targets& targets;
+  size_t features;
+  RowPlace place;
+  Collective& row_ranks;
+  std::function<std::unique_ptr<GradientFinder>()> make_finder;
+  bool may_fit_outputs_at_once;  // each thread then needs a finder of its own
+};
+
+std::unique_ptr<Step> make_tree_step(TreeStepParts parts);
+
+}  // namespace bocage
