@@ -1,0 +1,178 @@
+#include "exact/exact_finder.h"
+
+#include "base/parallel.h"
+#include "exact/node_rows.h"
+#include "exact/run_search.h"
+#include "stats/quantize.h"
+
+namespace bocage {
+namespace {
+
+using namespace exact;
+
+constexpr size_t kLinksPerTask = 4096;
+constexpr size_t kCostOfRun = 32;  // in links
+
+class ExactFinder final : public GradientFinder {
+ public:
+  ExactFinder(const Table& table, std::span<const u32> categories, const TreeConfig& config,
+              Range own_features)
+      : table_(table),
+        categories_(categories.begin(), categories.end()),
+        config_(config),
+        columns_(table_, categories_, own_features),
+        rows_(table_, categories_),
+        row_sums_(table.rows),
+        sampled_(table.rows) {}
+
+  NodeSums start(const RowGradients& gradients, std::span<const u8> features) override {
+    const Quantized quantized = quantize_wide(gradients, solo(), row_sums_.data());
+    scale_ = quantized.scale;
+    pack_bits(gradients.sampled, sampled_);
+    runs_.assign(1, columns_.restart(features, gradients.sampled.empty() ? nullptr : &sampled_));
+    rows_.restart();
+    place_of_node_.clear();
+    families_.clear();
+    return scale_.real(quantized.total);
+  }
+
+  /// The columns are divided by the next search, which then scans each run while it is in cache.
+  void apply(std::span<const AppliedSplit> splits) override {
+    rows_.apply(splits);
+    families_.clear();
+    for (const AppliedSplit& applied : splits) {
+      families_.push_back({std::move(runs_[applied.node]), applied.left});
+      runs_.resize(std::max(runs_.size(), size_t(applied.left) + 2));
+    }
+  }
+
+  void search(std::span<const OpenNode> nodes, std::span<Split> best) override {
+    begin_search(nodes);
+    const RowBits* goes_left = nodes[0].id == 0 ? nullptr : &rows_.goes_left();
+    const std::vector<Task> tasks = plan_tasks();
+    parallel_for(tasks.size(), [&](size_t index, size_t thread) {
+      const auto [family, share] = tasks[index];
+      Worker& worker = workers_[thread];
+      for (size_t i = share.begin; i < share.end; ++i) {
+        if (goes_left == nullptr) {
+          search_run(worker, 0, i, family->runs[i]);
+          continue;
+        }
+        const auto [left, right] = columns_.divide(family->runs[i], *goes_left, worker.spare.data());
+        search_run(worker, family->first_child, i, left);
+        search_run(worker, family->first_child + 1, i, right);
+      }
+    });
+    for (size_t i = 0; i < nodes.size(); ++i) {
+      for (Worker& worker : workers_) {
+        if (worker.best[i].beats(best[i])) best[i] = std::move(worker.best[i]);
+      }
+      std::erase_if(runs_[nodes[i].id], [](const Run& run) { return run.size == 0; });
+    }
+  }
+
+  void close(std::span<const i32> nodes) override {
+    for (const i32 node : nodes) runs_[node] = std::vector<Run>();
+  }
+
+  void find_leaves(const Tree& tree, std::span<u32> leaf_of_row) override {
+    rows_.find_leaves(tree, leaf_of_row);
+  }
+
+ private:
+  static constexpr size_t kNotSearched = ~size_t{0};
+
+  /// The runs of a node that has been split, waiting to be divided between its children.
+  struct Family {
+    std::vector<Run> runs;
+    i32 first_child;
+  };
+
+  struct Task {
+    const Family* family;
+    Range runs;
+  };
+
+  struct Worker {
+    RunSearch search;
+    Buffer<u32> spare;
+    std::vector<Split> best;  // for each node under search
+  };
+
+  void begin_search(std::span<const OpenNode> nodes) {
+    if (nodes[0].id == 0) families_.push_back({runs_[0], 0});
+    nodes_ = nodes;
+    scans_.clear();
+    place_of_node_.resize(runs_.size() + 1, kNotSearched);
+    for (const OpenNode& node : nodes) {
+      place_of_node_[node.id] = scans_.size();
+      scans_.emplace_back(config_, scale_, node);
+    }
+    while (workers_.size() < thread_count()) {
+      workers_.push_back({{table_, categories_, config_, row_sums_.data()}, Buffer<u32>(table_.rows), {}});
+    }
+    for (Worker& worker : workers_) worker.best.assign(nodes.size(), {});
+  }
+
+  /// Also makes room for the runs of the nodes under search.
+  std::vector<Task> plan_tasks() {
+    std::vector<Task> tasks;
+    for (const Family& family : families_) {
+      bool is_searched = false;
+      for (const i32 child : {family.first_child, family.first_child + 1}) {
+        if (place_of_node_[child] == kNotSearched) continue;
+        runs_[child].resize(family.runs.size());
+        is_searched = true;
+      }
+      if (!is_searched) continue;
+      size_t links = kLinksPerTask;
+      for (size_t i = 0; i < family.runs.size(); ++i) {
+        if (links >= kLinksPerTask) {
+          tasks.push_back({&family, {i, i}});
+          links = 0;
+        }
+        ++tasks.back().runs.end;
+        links += family.runs[i].size + kCostOfRun;
+      }
+    }
+    return tasks;
+  }
+
+  void search_run(Worker& worker, i32 node, size_t index, const Run& run) {
+    const size_t place = place_of_node_[node];
+    if (place == kNotSearched) return;
+    runs_[node][index] = run;
+    if (run.size == 0 || !nodes_[place].allows(run.feature)) return;
+    worker.search.improve({nodes_[place], scans_[place], worker.best[place]}, run,
+                          columns_.links(run));
+  }
+
+  const Table table_;
+  const std::vector<u32> categories_;
+  const TreeConfig config_;
+  PresortedColumns columns_;
+  NodeRows rows_;
+  std::vector<Worker> workers_;
+
+  // The tree in hand.
+  Buffer<FixedSums> row_sums_;
+  FixedScale scale_;
+  RowBits sampled_;
+  std::vector<std::vector<Run>> runs_;  // of each node that may yet be split
+  std::vector<Family> families_;
+
+  // The search in hand.
+  std::span<const OpenNode> nodes_;
+  std::vector<NodeScan> scans_;
+  std::vector<size_t> place_of_node_;  // in `nodes_`; a node is searched only once
+};
+
+}  // namespace
+
+std::unique_ptr<GradientFinder> make_exact_finder(const Table& table,
+                                                  std::span<const u32> categories,
+                                                  const TreeConfig& config, Range own_features) {
+  return std::make_unique<ExactFinder>(table, categories, config, own_features);
+}
+
+}  // namespace bocage

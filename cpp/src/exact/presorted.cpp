@@ -1,0 +1,85 @@
+#include "exact/presorted.h"
+
+#include "exact/sort_columns.h"
+
+namespace bocage::exact {
+namespace {
+
+/// Divides the links of `run`, read from `links`, between `left` and `right`.
+std::pair<Run, Run> divide_run(const Run& run, const u32* links, const RowBits& goes_left,
+                               u32* left, u32* right) {
+  u32 done = 0, lefts = 0;
+  const auto divide_up_to = [&](u32 end) {
+    if (end > done) {
+      lefts += u32(divide_links({links + done, end - done}, goes_left.words.data(), left + lefts,
+                                right + (done - lefts)));
+    }
+    done = end;
+    return lefts;
+  };
+  const u32 negatives = divide_up_to(run.negatives);
+  const u32 present = divide_up_to(run.present);
+  const u32 size = divide_up_to(run.size);
+  return {{run.begin, run.feature, negatives, present, size},
+          {run.begin + size, run.feature, run.negatives - negatives, run.present - present,
+           run.size - size}};
+}
+
+}  // namespace
+
+PresortedColumns::PresortedColumns(const Table& table, std::span<const u32> categories,
+                                   Range features)
+    : originals_(features.size()) {
+  sort_columns(table, categories, features, [&](size_t feature, SortedColumn column) {
+    auto& [run, links] = originals_[feature - features.begin];
+    links.reserve(column.present.size() + column.missing.size());
+    double previous = 0;
+    for (const ColumnCell& cell : column.present) {
+      links.push_back(cell.row | (cell.value != previous ? kNewValue : 0));
+      run.negatives += cell.value < 0;
+      previous = cell.value;
+    }
+    for (const ColumnCell& cell : column.missing) links.push_back(cell.row);
+    run.feature = u32(feature);
+    run.present = u32(column.present.size());
+    run.size = u32(links.size());
+  });
+  std::erase_if(originals_, [](const Original& original) { return original.links.empty(); });
+  size_t total = 0;
+  for (Original& original : originals_) {
+    original.run.begin = total;
+    total += original.run.size;
+  }
+  working_ = Buffer<u32>(total);
+}
+
+std::vector<Run> PresortedColumns::restart(std::span<const u8> features, const RowBits* sampled) {
+  std::vector<Run> runs(originals_.size());
+  std::vector<std::vector<u32>> unsampled(thread_count());
+  const size_t block_size = std::max<size_t>(1, runs.size() / 256);
+  parallel_blocks(runs.size(), block_size, [&](Range block, size_t thread) {
+    for (size_t i = block.begin; i < block.end; ++i) {
+      const auto& [run, links] = originals_[i];
+      if (!features.empty() && !features[run.feature]) continue;
+      if (sampled == nullptr) {
+        std::copy(links.begin(), links.end(), &working_[run.begin]);
+        runs[i] = run;
+        continue;
+      }
+      std::vector<u32>& spare = unsampled[thread];
+      spare.resize(std::max(spare.size(), links.size()));
+      runs[i] = divide_run(run, links.data(), *sampled, &working_[run.begin], spare.data()).first;
+    }
+  });
+  std::erase_if(runs, [](const Run& run) { return run.size == 0; });
+  return runs;
+}
+
+std::pair<Run, Run> PresortedColumns::divide(const Run& run, const RowBits& goes_left, u32* spare) {
+  u32* links = &working_[run.begin];
+  const auto children = divide_run(run, links, goes_left, links, spare);
+  std::copy_n(spare, children.second.size, &working_[children.second.begin]);
+  return children;
+}
+
+}  // namespace bocage::exact

@@ -1,0 +1,64 @@
+#include "forest/bag.h"
+
+#include <numeric>
+
+#include "base/parallel.h"
+#include "forest/bisect.h"
+
+namespace bocage::forest {
+namespace {
+
+template <class Pick>
+std::vector<u32> count_draws(size_t things, size_t draws, const Pick& pick) {
+  std::vector<u32> counts(things);
+  for (size_t made = 0; made < draws; ++made) {
+    ++counts[pick()];
+    if (made % (1 << 18) == 0) check_interrupt();
+  }
+  return counts;
+}
+
+std::vector<u32> draw_uniformly(size_t things, size_t draws, bool with_replacement, u64 key) {
+  RandomStream random(key);
+  const auto any_of = [&](size_t count) { return size_t(random.uniform() * double(count)); };
+  if (with_replacement) return count_draws(things, draws, [&] { return any_of(things); });
+  // Each thing is taken with the chance (still wanted) / (still to come).
+  std::vector<u32> counts(things);
+  for (size_t thing = 0; thing < things; ++thing) {
+    counts[thing] = any_of(things - thing) < draws;
+    draws -= counts[thing];
+  }
+  return counts;
+}
+
+}  // namespace
+
+BagSampler::BagSampler(const BagConfig& config, size_t rows)
+    : config_(config), rows_(rows), cumulative_odds_(config.odds.size()) {
+  std::partial_sum(config.odds.begin(), config.odds.end(), cumulative_odds_.begin());
+}
+
+std::vector<u32> BagSampler::counts(size_t tree) const {
+  const u64 rows_key = tree_key(config_, tree, Draw::rows);
+  if (cumulative_odds_.empty()) {
+    return draw_uniformly(rows_, config_.draws, config_.with_replacement, rows_key);
+  }
+  RandomStream random(rows_key);
+  return count_draws(rows_, config_.draws, [&] {
+    return last_at_most(0, rows_ - 1, random.uniform() * cumulative_odds_.back(),
+                        [&](size_t row) { return cumulative_odds_[row - 1]; });
+  });
+}
+
+std::vector<u32> draw_tree_features(const ForestConfig& config, size_t features, size_t tree) {
+  const std::vector<u32> counts =
+      draw_uniformly(features, config.tree_features, config.tree_features_with_replacement,
+                     tree_key(config.bag, tree, Draw::features));
+  std::vector<u32> drawn;
+  for (u32 feature = 0; feature < features; ++feature) {
+    if (counts[feature] > 0) drawn.push_back(feature);
+  }
+  return drawn;
+}
+
+}  // namespace bocage::forest

@@ -1,0 +1,111 @@
+#include "forest/coded_column.h"
+
+#include "exact/sort_columns.h"
+
+namespace bocage::forest {
+namespace {
+
+constexpr size_t kRowsPerException = 8;  // at least, in a mostly zero column
+
+/// Calls `visit(value, cells, rows)` for each distinct value in order. Zeros have no cells.
+template <class Visitor>
+void for_each_value(std::span<const ColumnCell> cells, size_t zeros, const Visitor& visit) {
+  for (size_t begin = 0, end = 0; begin < cells.size(); begin = end) {
+    const double value = cells[begin].value;
+    if (zeros > 0 && value > 0) {
+      visit(0.0, cells.first(0), zeros);
+      zeros = 0;
+    }
+    while (end < cells.size() && cells[end].value == value) ++end;
+    visit(value, cells.subspan(begin, end - begin), end - begin);
+  }
+  if (zeros > 0) visit(0.0, cells.first(0), zeros);
+}
+
+/// Fills in the range of each code. A bin closes once it has its share of the rows that are left.
+void choose_codes(std::span<const ColumnCell> cells, size_t zeros, size_t max_bins,
+                  CodedColumn& column) {
+  for_each_value(cells, zeros, [&](double value, auto, size_t) { column.lowest.push_back(value); });
+  size_t values_left = column.lowest.size();
+  if (max_bins == 0 || values_left <= max_bins) return;
+  column.lowest.clear();
+  size_t rows_left = cells.size() + zeros;
+  size_t room = 0;
+  for_each_value(cells, zeros, [&](double value, auto, size_t rows) {
+    const size_t bins_left = max_bins - column.lowest.size();
+    if (bins_left > 0 && (2 * room < rows || values_left <= bins_left)) {
+      room = divide_up(rows_left, bins_left);
+      column.lowest.push_back(value);
+      column.highest.push_back(value);
+    }
+    column.highest.back() = value;
+    room -= std::min(room, rows);
+    rows_left -= rows;
+    --values_left;
+  });
+}
+
+/// Calls `visit(row, code)` for every cell.
+template <class Visitor>
+void for_each_code(SortedColumn sorted, const CodedColumn& column, const Visitor& visit) {
+  u32 code = 0;
+  for (const ColumnCell& cell : sorted.present) {
+    while (column.top(code) < cell.value) ++code;
+    visit(cell.row, code);
+  }
+  for (const ColumnCell& cell : sorted.missing) visit(cell.row, column.missing_code());
+}
+
+template <class Code>
+void write_codes(SortedColumn sorted, size_t rows, CodedColumn& column) {
+  std::vector<Code> codes(rows, Code(column.zero_code));
+  for_each_code(sorted, column, [&](u32 row, u32 code) { codes[row] = Code(code); });
+  column.codes = std::move(codes);
+}
+
+void list_exceptions(SortedColumn sorted, CodedColumn& column) {
+  for_each_code(sorted, column, [&](u32 row, u32 code) {
+    if (code != column.zero_code) column.exceptions.push_back({row, code});
+  });
+  std::sort(column.exceptions.begin(), column.exceptions.end(),
+            [](auto a, auto b) { return a.row < b.row; });
+}
+
+CodedColumn code_column(SortedColumn sorted, const Table& table, bool is_categorical,
+                        size_t max_bins) {
+  CodedColumn column;
+  column.is_categorical = is_categorical;
+  const size_t listed = sorted.present.size() + sorted.missing.size();
+  choose_codes(sorted.present, table.rows - listed, is_categorical ? 0 : max_bins, column);
+  column.lowest.shrink_to_fit();
+  if (listed < table.rows) {
+    while (column.top(column.zero_code) < 0) ++column.zero_code;
+  }
+  column.is_mostly_zero = listed * kRowsPerException <= table.rows;
+  if (column.is_mostly_zero) list_exceptions(sorted, column);
+
+  column.has_all_codes = !(column.is_mostly_zero && table.is_sparse());
+  if (!column.has_all_codes) return column;
+  const size_t code_count = column.lowest.size() + !sorted.missing.empty();
+  if (code_count <= 1 << 8) {
+    write_codes<u8>(sorted, table.rows, column);
+  } else if (code_count <= 1 << 16) {
+    write_codes<u16>(sorted, table.rows, column);
+  } else {
+    write_codes<u32>(sorted, table.rows, column);
+  }
+  return column;
+}
+
+}  // namespace
+
+std::vector<CodedColumn> code_columns(const Table& table, std::span<const u32> categories,
+                                      size_t max_bins) {
+  std::vector<CodedColumn> columns(table.features);
+  sort_columns(table, categories, {0, table.features}, [&](size_t feature, SortedColumn sorted) {
+    columns[feature] = code_column(sorted, table, categories[feature] > 0, max_bins);
+  });
+  return columns;
+}
+
+}  // namespace bocage::forest

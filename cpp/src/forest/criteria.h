@@ -1,0 +1,172 @@
+// The two formulas behind all four impurities. With S the sum in a lane and W the weight of a side,
+// a split's score adds up, over the lanes of both sides,
+//
+//   Squares  S^2 / W        for Gini (a lane a class) and squared error (a lane a target)
+//   Logs     S log(S / W)   for entropy and Poisson deviance, likewise.
+//
+// The score less the node's own is the fall in weighted impurity. An accumulator takes entries from
+// right to left of the split, at a cost that does not grow with the number of lanes.
+#pragma once
+
+#include <array>
+
+#include "base/math.h"
+#include "forest/tally.h"
+
+namespace bocage::forest {
+
+/// A score as a fraction, since most candidates can be turned down without dividing.
+struct Ratio {
+  double numerator;
+  double denominator;
+};
+
+/// Squares of a single lane, in a form that has no cancellation: (L Wr - R Wl)^2 / (Wl Wr W).
+class MeanGap {
+ public:
+  static constexpr bool kIsCostly = false;
+
+  explicit MeanGap(const NodeLabels& labels) : total_(labels.total) {}
+
+  void reset() { left = {}; }
+
+  void move_left(const Entry& entry) { left += entry.cell; }
+
+  i64 last_lane_left() const { return left.amount; }
+
+  Ratio score() const {
+    const Cell right = total_ - left;
+    const double left_weight = left.weight();
+    const double right_weight = right.weight();
+    const double gap = double(left.amount) * right_weight - double(right.amount) * left_weight;
+    return {gap * gap, left_weight * right_weight};
+  }
+
+  double gain(double score, const NodeLabels& labels) const {
+    const double per_amount = 1 / labels.amount_scale;
+    return score / total_.weight() * per_amount * (labels.weight_scale * per_amount) *
+           labels.lane_multiple;
+  }
+
+  Cell left;
+
+ private:
+  Cell total_;
+};
+
+struct Squares {
+  static constexpr bool kIsCostly = false;
+
+  static double term(i64 sum) { return double(sum) * double(sum); }
+
+  static Ratio score(double left_terms, Cell left, double right_terms, Cell right) {
+    return {left_terms * right.weight() + right_terms * left.weight(),
+            double(left.weight()) * right.weight()};
+  }
+
+  static double own_score(double terms, Cell total) { return terms / total.weight(); }
+
+  static double gain_unit(const NodeLabels& labels) {
+    return labels.weight_scale / labels.amount_scale / labels.amount_scale;
+  }
+};
+
+struct Logs {
+  static constexpr bool kIsCostly = true;
+
+  /// Class counts are mostly small, so their logarithms are looked up.
+  static double log_of(i64 sum) {
+    static const auto table = [] {
+      std::array<double, 1 << 13> logs{};
+      for (size_t i = 1; i < logs.size(); ++i) logs[i] = math::log(double(i));
+      return logs;
+    }();
+    return size_t(sum) < table.size() ? table[sum] : math::log(double(sum));
+  }
+
+  static double term(i64 sum) { return double(sum) * log_of(sum); }
+
+  static Ratio score(double left_terms, Cell left, double right_terms, Cell right) {
+    return {own_score(left_terms, left) + own_score(right_terms, right), 1};
+  }
+
+  static double own_score(double terms, Cell total) {
+    return terms - double(total.amount) * log_of(total.weight());
+  }
+
+  static double gain_unit(const NodeLabels& labels) { return 1 / labels.amount_scale; }
+};
+
+struct LaneState {
+  i64 left;
+  i64 right;
+  i64 left_term;
+  i64 right_term;
+};
+
+/// The lanes' terms are rounded to integers before they are added, so that a score depends on the
+/// sums alone and not on the steps by which the scan reached them.
+template <class Formula>
+class LaneTerms {
+ public:
+  static constexpr bool kIsCostly = Formula::kIsCostly;
+
+  /// `lanes` is working space. `reach` bounds the sum of the lanes' magnitudes on any side.
+  LaneTerms(const NodeLabels& labels, std::span<LaneState> lanes, i64 reach)
+      : totals_(labels.totals),
+        total_(labels.total),
+        lanes_(lanes),
+        scale_(scale_to_bits(Formula::term(reach) + 1, 62)) {}
+
+  void reset() {
+    left = {};
+    left_terms_ = right_terms_ = 0;
+    for (size_t lane = 0; lane < lanes_.size(); ++lane) {
+      lanes_[lane] = {0, totals_[lane].amount, 0, term(totals_[lane].amount)};
+      right_terms_ += lanes_[lane].right_term;
+    }
+  }
+
+  void move_left(const Entry& entry) {
+    left += entry.cell;
+    LaneState& lane = lanes_[entry.lane];
+    left_terms_ -= lane.left_term;
+    right_terms_ -= lane.right_term;
+    left_terms_ += lane.left_term = term(lane.left += entry.cell.amount);
+    right_terms_ += lane.right_term = term(lane.right -= entry.cell.amount);
+  }
+
+  i64 last_lane_left() const { return lanes_.back().left; }
+
+  /// Whether some target would be all zeros on one side only, which Poisson deviance forbids.
+  bool has_empty_side() const {
+    return std::any_of(lanes_.begin(), lanes_.end(),
+                       [](const LaneState& lane) { return (lane.left == 0) != (lane.right == 0); });
+  }
+
+  Ratio score() const {
+    const double unit = 1 / scale_;
+    return Formula::score(double(left_terms_) * unit, left, double(right_terms_) * unit,
+                          total_ - left);
+  }
+
+  double gain(double score, const NodeLabels& labels) const {
+    double terms = 0;
+    for (const Cell lane : totals_) terms += Formula::term(lane.amount);
+    return math::max(score - Formula::own_score(terms, total_), 0) * Formula::gain_unit(labels);
+  }
+
+  Cell left;
+
+ private:
+  i64 term(i64 sum) const { return i64(Formula::term(sum) * scale_); }
+
+  std::span<const Cell> totals_;
+  Cell total_;
+  std::span<LaneState> lanes_;
+  double scale_;
+  i64 left_terms_ = 0;
+  i64 right_terms_ = 0;
+};
+
+}  // namespace bocage::forest

@@ -1,0 +1,235 @@
+#include "forest/forest_finder.h"
+
+#include "base/parallel.h"
+#include "forest/bisect.h"
+#include "model/tree.h"
+
+namespace bocage::forest {
+namespace {
+
+constexpr size_t kWorkBetweenChecks = 1 << 17;  // cells
+constexpr size_t kTinyNode = 8;
+constexpr u32 kNoCode = ~u32{0};
+
+struct RandomCut {
+  u32 code;  // the last on the left
+  double threshold;
+};
+
+/// A threshold drawn uniformly from the values of the codes `lowest` to `highest`.
+RandomCut draw_cut(const CodedColumn& column, u32 lowest, u32 highest, RandomStream& random) {
+  if (lowest == highest) return {lowest, kInfinity};
+  const double share = random.uniform();
+  const double value = column.lowest[lowest] * (1 - share) + column.top(highest) * share;
+  const auto top_of = [&](size_t code) { return column.top(u32(code)); };
+  const u32 code = std::isfinite(value) ? u32(last_at_most(lowest, highest - 1, value, top_of))
+                                        : lowest + u32(share * (highest - lowest));
+  const bool separates = column.top(code) <= value && value < column.lowest[code + 1];
+  return {code, separates ? value : column.top(code)};
+}
+
+}  // namespace
+
+ForestFinder::ForestFinder(std::span<const CodedColumn> columns, const ForestTargets& targets,
+                           const ForestConfig& config)
+    : columns_(columns),
+      config_(config),
+      labels_(targets, config),
+      tally_(labels_, targets.rows),
+      right_rows_(targets.rows) {}
+
+NodeSums ForestFinder::start(std::vector<BagRow> rows, std::vector<u32> features) {
+  rows_ = std::move(rows);
+  features_ = std::move(features);
+  ranges_.assign(1, {0, rows_.size()});
+  constant_in_.assign(columns_.size(), {});
+  const NodeSums sums = sums_of(rows_);
+  min_leaf_weight_ = config_.min_leaf_weight * sums.hessian;
+  return sums;
+}
+
+void ForestFinder::search(std::span<const OpenNode> nodes, std::span<Split> best) {
+  for (size_t i = 0; i < nodes.size(); ++i) search_node(nodes[i], best[i]);
+}
+
+void ForestFinder::apply(std::span<const AppliedSplit> splits) {
+  for (const AppliedSplit& applied : splits) {
+    const Range range = ranges_[applied.node];
+    const size_t middle = range.begin + size_t(applied.split->left.rows);
+    if (ranges_.size() < size_t(applied.left) + 2) ranges_.resize(2 * size_t(applied.left) + 2);
+    ranges_[applied.left] = {range.begin, middle};
+    ranges_[applied.left + 1] = {middle, range.end};
+  }
+}
+
+void ForestFinder::search_node(const OpenNode& node, Split& split) {
+  const std::span<const BagRow> rows = rows_of(node.id);
+  if (!labels_.load(rows, node.sums.hessian)) return;
+  tally_.begin_node(rows);
+  const bool by_squares =
+      config_.impurity == Impurity::gini || config_.impurity == Impurity::squared_error;
+  if (by_squares && labels_.totals.size() == 1) {
+    return search_features(node, MeanGap(labels_), split);
+  }
+  lane_states_.resize(labels_.totals.size());
+  i64 reach = labels_.total.amount;
+  if (config_.impurity == Impurity::squared_error) {  // the only one with negative amounts
+    reach = 0;
+    for (const Cell cell : labels_.cells.span().first(rows.size() * labels_.width)) {
+      reach += std::abs(cell.amount);
+    }
+  }
+  by_squares ? search_features(node, LaneTerms<Squares>(labels_, lane_states_, reach), split)
+             : search_features(node, LaneTerms<Logs>(labels_, lane_states_, reach), split);
+}
+
+/// Reads a feature into the tally, unless an ancestor has shown it to be constant.
+bool ForestFinder::varies(u32 feature, Range range) {
+  Range& constant = constant_in_[feature];
+  if (constant.begin <= range.begin && range.end <= constant.end) return false;
+  if ((unchecked_work_ += range.size() * labels_.width) >= kWorkBetweenChecks) {
+    unchecked_work_ = 0;
+    check_interrupt();
+  }
+  if (tally_.read(columns_[feature])) return true;
+  constant = range;
+  return false;
+}
+
+/// No feature can split a node better than its target would. Most nodes of a full tree are tiny,
+/// and there one of the first few features usually does just as well, which ends the search.
+double ForestFinder::highest_possible_score(const MeanGap& sums) {
+  Boundary ideal;
+  tally_.read_targets();
+  scan_entries(sums, tally_.order(), kNoCode, labels_, ChildLimits{}, ideal);
+  return ideal.score;
+}
+
+template <class Accumulator>
+void ForestFinder::search_features(const OpenNode& node, const Accumulator& sums, Split& split) {
+  const Range range = ranges_[node.id];
+  double enough = range.size() == 2 ? std::numeric_limits<double>::lowest() : kInfinity;
+  if constexpr (std::is_same_v<Accumulator, MeanGap>) {
+    if (range.size() > 2 && range.size() <= std::min(kTinyNode, config_.node_features)) {
+      enough = highest_possible_score(sums);
+    }
+  }
+  ChildLimits limits{u32(config_.min_leaf_rows), min_leaf_weight_ * labels_.weight_scale,
+                     config_.impurity == Impurity::poisson, 0, node.bounds};
+  RandomStream random(node.key);
+  Candidate best;
+  bool any_varies = false;
+  // Constant features count as drawn, but the draw goes on until it has met one that varies.
+  for (size_t drawn = 0; drawn < features_.size() && best.boundary.score < enough; ++drawn) {
+    if (drawn >= config_.node_features && any_varies) break;
+    std::swap(features_[drawn], features_[drawn + random.below(u32(features_.size() - drawn))]);
+    const u32 feature = features_[drawn];
+    if (!varies(feature, range)) continue;
+    any_varies = true;
+    if (!config_.monotone.empty()) limits.direction = config_.monotone[feature];
+    try_feature(feature, sums, limits, random, best);
+  }
+  if (best.feature < 0) return;
+  split.feature = best.feature;
+  split.gain = sums.gain(best.boundary.score, labels_);
+  columns_[best.feature].is_categorical ? describe_categories(best, range, split)
+                                        : describe_threshold(best, range, split);
+}
+
+template <class Accumulator>
+void ForestFinder::try_feature(u32 feature, const Accumulator& sums, const ChildLimits& limits,
+                               RandomStream& random, Candidate& best) {
+  const CodedColumn& column = columns_[feature];
+  Boundary& boundary = best.boundary;
+  u32 missing = column.missing_code();
+  RandomCut cut{0, kMissing};
+  if (config_.random_thresholds && !column.is_categorical) {
+    cut = draw_cut(column, tally_.lowest(), tally_.highest_below(missing), random);
+    tally_.coarsen(cut.code, missing);
+    missing = 2;
+  }
+  std::span<const Entry> entries = tally_.order();
+  if (column.is_categorical) {
+    // With several lanes no order is best. Each node draws one, so the forest sees them all.
+    entries = config_.random_thresholds
+                  ? level_order_.at_random(entries, random)
+                  : level_order_.by_mean(entries, random.below(u32(labels_.totals.size())));
+    missing = kNoCode;
+  }
+  if (!scan_entries(sums, entries, missing, labels_, limits, boundary)) return;
+
+  best.feature = i32(feature);
+  best.drawn_threshold = cut.threshold;
+  if (column.is_categorical) {
+    // The set names the smaller side, so that levels which the node has not seen join the larger.
+    const bool first_is_smaller = 2 * size_t{boundary.left_rows} <= labels_.total.rows();
+    level_order_.list_side(boundary.below, first_is_smaller, left_levels_);
+    if (left_levels_.size() == 1 && left_levels_[0] == column.missing_code()) {
+      level_order_.list_side(boundary.below, !first_is_smaller, left_levels_);  // no set is empty
+    }
+  } else if (config_.random_thresholds) {
+    boundary.above = boundary.above == missing ? column.missing_code() : cut.code + 1;
+    boundary.below = cut.code;
+  }
+}
+
+void ForestFinder::describe_threshold(const Candidate& best, Range range, Split& split) {
+  const CodedColumn& column = columns_[best.feature];
+  const Boundary& boundary = best.boundary;
+  const u32 missing = column.missing_code();
+  if (boundary.above == missing) {
+    split.threshold = kInfinity;
+  } else if (config_.random_thresholds) {
+    split.threshold = best.drawn_threshold;
+  } else {
+    split.threshold = threshold_between(column.top(boundary.below), column.lowest[boundary.above]);
+  }
+  split.missing_left =
+      boundary.has_missing ? boundary.missing_left : 2 * size_t{boundary.left_rows} >= range.size();
+  const u32 first_right = boundary.above;
+  const u32 left_missing = split.missing_left ? missing : kNoCode;
+  partition(range, [=](u32 code) { return (code < first_right) | (code == left_missing); }, split);
+}
+
+void ForestFinder::describe_categories(const Candidate& best, Range range, Split& split) {
+  const CodedColumn& column = columns_[best.feature];
+  if (is_left_level_.size() <= column.missing_code()) {
+    is_left_level_.resize(column.missing_code() + 1);
+  }
+  std::sort(left_levels_.begin(), left_levels_.end());
+  for (const u32 code : left_levels_) {
+    is_left_level_[code] = true;
+    if (code != column.missing_code()) split.categories.push_back(i32(column.lowest[code]));
+  }
+  split.missing_left = is_left_level_[column.missing_code()];
+  partition(range, [&](u32 code) { return is_left_level_[code]; }, split);
+  for (const u32 code : left_levels_) is_left_level_[code] = false;
+}
+
+/// Keeps the rows of each side in order, so that a node reads its columns from front to back.
+template <class GoesLeft>
+void ForestFinder::partition(Range range, const GoesLeft& goes_left, Split& split) {
+  const std::span<const u32> codes = tally_.read_all(columns_[split.feature]);
+  BagRow* rows = rows_.data() + range.begin;
+  BagRow* right_rows = right_rows_.data();
+  size_t left = 0;
+  for (size_t i = 0; i < codes.size(); ++i) {
+    rows[left] = right_rows[i - left] = BagRow(rows[i]);
+    left += goes_left(codes[i]);
+  }
+  std::copy_n(right_rows, codes.size() - left, rows + left);
+  split.left = sums_of({rows, left});
+  split.right = sums_of({rows + left, codes.size() - left});
+}
+
+/// The sums of squared error at a prediction of 0, whose Newton step is the mean target.
+NodeSums ForestFinder::sums_of(std::span<const BagRow> rows) const {
+  NodeSums sums{0, 0, i64(rows.size())};
+  for (const BagRow& row : rows) {
+    sums.gradient -= row.weight * row.first_target;
+    sums.hessian += row.weight;
+  }
+  return sums;
+}
+
+}  // namespace bocage::forest

@@ -1,0 +1,71 @@
+// The split finder of forests. It serves one thread, which grows one tree after another with it.
+#pragma once
+
+#include "forest/level_order.h"
+#include "forest/scan.h"
+#include "split/split_finder.h"
+
+namespace bocage::forest {
+
+class ForestFinder final : public SplitFinder {
+ public:
+  ForestFinder(std::span<const CodedColumn> columns, const ForestTargets& targets,
+               const ForestConfig& config);
+
+  /// Begins a tree on ascending `rows`, and returns their sums.
+  NodeSums start(std::vector<BagRow> rows, std::vector<u32> features);
+
+  /// Also moves the rows of each split's left child to the front of its node, which is how their
+  /// sums are found. Gains are falls in weighted impurity, added over the targets.
+  void search(std::span<const OpenNode> nodes, std::span<Split> best) override;
+
+  void apply(std::span<const AppliedSplit> splits) override;
+
+  void close(std::span<const i32>) override {}
+
+  /// The rows of any node of the tree.
+  std::span<const BagRow> rows_of(size_t node) const {
+    return std::span(rows_).subspan(ranges_[node].begin, ranges_[node].size());
+  }
+
+ private:
+  /// The best split so far, in terms of its column's codes.
+  struct Candidate {
+    i32 feature = -1;
+    Boundary boundary;
+    double drawn_threshold = kMissing;  // of an extra tree
+  };
+
+  void search_node(const OpenNode& node, Split& split);
+  template <class Accumulator>
+  void search_features(const OpenNode& node, const Accumulator& sums, Split& split);
+  template <class Accumulator>
+  void try_feature(u32 feature, const Accumulator& sums, const ChildLimits& limits,
+                   RandomStream& random, Candidate& best);
+  bool varies(u32 feature, Range range);
+  double highest_possible_score(const MeanGap& sums);
+  void describe_threshold(const Candidate& best, Range range, Split& split);
+  void describe_categories(const Candidate& best, Range range, Split& split);
+  template <class GoesLeft>
+  void partition(Range range, const GoesLeft& goes_left, Split& split);
+  NodeSums sums_of(std::span<const BagRow> rows) const;
+
+  std::span<const CodedColumn> columns_;
+  const ForestConfig& config_;
+  NodeLabels labels_;
+  Tally tally_;
+  LevelOrder level_order_;
+  std::vector<LaneState> lane_states_;
+
+  std::vector<BagRow> rows_;  // each node's are a run of these
+  Buffer<BagRow> right_rows_;
+  std::vector<Range> ranges_;       // of each node
+  std::vector<u32> features_;       // shuffled as nodes draw them
+  std::vector<Range> constant_in_;  // for each feature, the last run found to have one value
+  std::vector<u32> left_levels_;    // of the best split so far
+  std::vector<u8> is_left_level_;   // all zeros between uses
+  double min_leaf_weight_ = 0;
+  size_t unchecked_work_ = 0;
+};
+
+}  // namespace bocage::forest

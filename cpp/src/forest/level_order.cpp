@@ -1,0 +1,58 @@
+#include "forest/level_order.h"
+
+#include <tuple>
+
+namespace bocage::forest {
+
+void LevelOrder::find_levels(std::span<const Entry> entries, u32 lane) {
+  levels_.clear();
+  for (size_t begin = 0, end = 0; begin < entries.size(); begin = end) {
+    Cell sum;
+    for (; end < entries.size() && entries[end].code == entries[begin].code; ++end) {
+      sum += {entries[end].lane == lane ? entries[end].cell.amount : 0, entries[end].cell.mass};
+    }
+    levels_.push_back({double(sum.amount) / sum.weight(), entries[begin].code, 0, {begin, end}});
+  }
+}
+
+void LevelOrder::sort_levels() {
+  std::sort(levels_.begin(), levels_.end(), [](const Level& a, const Level& b) {
+    return std::tie(a.key, a.code) < std::tie(b.key, b.code);
+  });
+}
+
+std::span<const Entry> LevelOrder::rewrite(std::span<const Entry> entries) {
+  if (ordered_.size() < entries.size()) ordered_.resize(entries.size());
+  Entry* next = ordered_.data();
+  for (const Level& level : levels_) {
+    for (size_t i = level.entries.begin; i < level.entries.end; ++i) {
+      *next++ = {level.new_code, entries[i].lane, entries[i].cell};
+    }
+  }
+  return {ordered_.data(), entries.size()};
+}
+
+std::span<const Entry> LevelOrder::by_mean(std::span<const Entry> entries, u32 lane) {
+  find_levels(entries, lane);
+  sort_levels();
+  for (u32 rank = 0; rank < levels_.size(); ++rank) levels_[rank].new_code = rank;
+  return rewrite(entries);
+}
+
+std::span<const Entry> LevelOrder::at_random(std::span<const Entry> entries, RandomStream& random) {
+  find_levels(entries, 0);
+  for (Level& level : levels_) level.key = random.uniform();
+  sort_levels();
+  const u32 last_left = random.below(u32(levels_.size() - 1));
+  for (u32 rank = 0; rank < levels_.size(); ++rank) levels_[rank].new_code = rank > last_left;
+  return rewrite(entries);
+}
+
+void LevelOrder::list_side(u32 cut, bool at_most, std::vector<u32>& codes) const {
+  codes.clear();
+  for (const Level& level : levels_) {
+    if ((level.new_code <= cut) == at_most) codes.push_back(level.code);
+  }
+}
+
+}  // namespace bocage::forest

@@ -1,0 +1,120 @@
+#include "forest/node_labels.h"
+
+#include "base/math.h"
+
+namespace bocage::forest {
+namespace {
+
+constexpr int kWeightBits = 31;  // rounding up adds at most 1 a row, so a total stays below 2^32
+constexpr int kAmountBits = 50;
+constexpr u32 kAbsent = ~u32{0};
+
+}  // namespace
+
+double scale_to_bits(double magnitude, int bits) {
+  const int exponent = int(std::bit_cast<u64>(magnitude) >> 52) - 1022;
+  return math::power_of_two(std::clamp(bits - exponent, -1022, 1023));
+}
+
+NodeLabels::NodeLabels(const ForestTargets& targets, const ForestConfig& config)
+    : width(targets.columns),
+      cells(targets.rows * width),
+      lanes(targets.rows * width),
+      targets_(targets),
+      config_(config),
+      has_whole_weights_(targets.weights.empty() && !config.balance_classes),
+      origins_(width),
+      lane_of_class_(config.outputs(width), kAbsent) {}
+
+bool NodeLabels::load(std::span<const BagRow> rows, double weight) {
+  if (!has_whole_weights_) weight_scale = scale_to_bits(weight, kWeightBits);
+  if (!(config_.is_classifier() ? load_classes(rows) : load_numbers(rows, weight))) return false;
+  total = {};
+  for (const Cell lane : totals) total += lane;
+  return true;
+}
+
+u64 NodeLabels::mass_of(const BagRow& row) const {
+  return u64(std::max(i64(row.weight * weight_scale + 0.5), i64{1})) << 32 | 1;
+}
+
+bool NodeLabels::load_classes(std::span<const BagRow> rows) {
+  for (const u32 label : present_classes_) lane_of_class_[label] = kAbsent;
+  present_classes_.clear();
+  u32 first_label = 0;
+  for (size_t target = 0; target < width; first_label += config_.classes[target++]) {
+    for (size_t i = 0; i < rows.size(); ++i) {
+      const u32 label = first_label + u32(targets_.of(rows[i], target));
+      lanes[i * width + target] = label;
+      if (lane_of_class_[label] != kAbsent) continue;
+      lane_of_class_[label] = 0;
+      present_classes_.push_back(label);
+    }
+  }
+  if (present_classes_.size() == width) return false;
+  std::sort(present_classes_.begin(), present_classes_.end());
+  for (u32 lane = 0; lane < present_classes_.size(); ++lane) {
+    lane_of_class_[present_classes_[lane]] = lane;
+  }
+  amount_scale = weight_scale;
+
+  // The Gini impurity of two classes is twice the variance of a 0/1 target, which needs one lane.
+  if (config_.impurity == Impurity::gini && present_classes_.size() == 2) {
+    lane_multiple = 2;
+    Cell sum;
+    for (size_t i = 0; i < rows.size(); ++i) {
+      const u64 mass = mass_of(rows[i]);
+      sum += cells[i] = {i64((mass >> 32) * lane_of_class_[lanes[i]]), mass};
+      lanes[i] = 0;
+    }
+    totals.assign(1, sum);
+    return true;
+  }
+  lane_multiple = 1;
+  totals.assign(present_classes_.size(), {});
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const u64 mass = mass_of(rows[i]);
+    for (size_t cell = i * width; cell < (i + 1) * width; ++cell) {
+      lanes[cell] = lane_of_class_[lanes[cell]];
+      totals[lanes[cell]] += cells[cell] = {i64(mass >> 32), cell == i * width ? mass : 0};
+    }
+  }
+  return true;
+}
+
+bool NodeLabels::load_numbers(std::span<const BagRow> rows, double weight) {
+  const bool is_poisson = config_.impurity == Impurity::poisson;
+  bool is_pure = true;
+  double reach = 0;
+  for (size_t target = 0; target < width; ++target) {
+    double lowest = kInfinity;
+    double highest = -kInfinity;
+    for (const BagRow& row : rows) {
+      lowest = math::min(lowest, targets_.of(row, target));
+      highest = math::max(highest, targets_.of(row, target));
+    }
+    is_pure &= lowest == highest;
+    // Squared error ignores a shift of the targets. One of their own values makes a good origin.
+    origins_[target] = is_poisson ? 0 : targets_.of(rows[0], target);
+    reach += math::max(highest - origins_[target], origins_[target] - lowest);
+  }
+  if (is_pure) return false;
+
+  const double target_scale = scale_to_bits(reach * (weight * weight_scale), kAmountBits);
+  amount_scale = target_scale * weight_scale;
+  totals.resize(width);
+  for (size_t target = 0; target < width; ++target) {
+    Cell sum;
+    for (size_t i = 0; i < rows.size(); ++i) {
+      const u64 mass = mass_of(rows[i]);
+      const double excess = (targets_.of(rows[i], target) - origins_[target]) * target_scale;
+      const i64 amount = i64(excess * double(i64(mass >> 32)));
+      sum += cells[i * width + target] = {amount, target == 0 ? mass : 0};
+      lanes[i * width + target] = u32(target);
+    }
+    totals[target] = sum;
+  }
+  return true;
+}
+
+}  // namespace bocage::forest

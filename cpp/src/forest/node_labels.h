@@ -1,0 +1,87 @@
+// A node's targets and weights as integers, so that every way of adding them gives the same sums.
+//
+//   lane    one running sum: a class that is present in the node, or one regression target
+//   amount  what a row adds to a lane: its weight, or its weight times its target
+//   cell    an amount with the row's mass. A row has one cell for each target.
+//
+// Each node chooses its own scale, so an outlier costs no precision once it has been split off.
+#pragma once
+
+#include "base/buffer.h"
+#include "forest/forest_config.h"
+#include "objective/targets.h"
+
+namespace bocage::forest {
+
+/// A row that was drawn for the tree. Its first target travels with it, to save a cache miss.
+struct BagRow {
+  u32 row;
+  float weight;
+  double first_target;
+};
+
+/// The targets of a whole forest.
+struct ForestTargets : Targets {
+  double scale = 1;  // a power of two that keeps squares of regression targets in range
+
+  double of(const BagRow& row, size_t column) const {
+    return column == 0 ? row.first_target : y[column][row.row] * scale;
+  }
+};
+
+struct Cell {
+  i64 amount = 0;
+  u64 mass = 0;  // weight << 32 | rows, held by the first cell of a row alone
+
+  u32 weight() const { return u32(mass >> 32); }
+
+  u32 rows() const { return u32(mass); }
+
+  bool is_empty() const { return (u64(amount) | mass) == 0; }
+
+  void operator+=(Cell other) {
+    amount += other.amount;
+    mass += other.mass;
+  }
+
+  Cell operator-(Cell other) const { return {amount - other.amount, mass - other.mass}; }
+};
+
+class NodeLabels {
+ public:
+  NodeLabels(const ForestTargets& targets, const ForestConfig& config);
+
+  /// Loads a node of the given total weight. Returns false, and loads nothing, if it is pure.
+  bool load(std::span<const BagRow> rows, double weight);
+
+  /// The mean of a single target, or the share of the second of two classes, from the last lane.
+  double mean(i64 amount, u32 weight) const {
+    return origins_[0] + double(amount) / weight * (weight_scale / amount_scale);
+  }
+
+  const size_t width;        // cells a row
+  Buffer<Cell> cells;        // [row][target]
+  Buffer<u32> lanes;         // the lane of each cell
+  std::vector<Cell> totals;  // of each lane
+  Cell total;
+  double weight_scale = 1;
+  double amount_scale = 1;
+  double lane_multiple = 1;  // 2 when one lane stands for both of two classes
+
+ private:
+  bool load_classes(std::span<const BagRow> rows);
+  bool load_numbers(std::span<const BagRow> rows, double weight);
+  u64 mass_of(const BagRow& row) const;
+
+  const ForestTargets& targets_;
+  const ForestConfig& config_;
+  bool has_whole_weights_;
+  std::vector<double> origins_;     // what is subtracted from each regression target
+  std::vector<u32> lane_of_class_;  // classes of all targets, side by side
+  std::vector<u32> present_classes_;
+};
+
+/// The largest power of two that does not lift `magnitude` to 2^bits.
+double scale_to_bits(double magnitude, int bits);
+
+}  // namespace bocage::forest

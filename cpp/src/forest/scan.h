@@ -1,0 +1,79 @@
+// The search for the best boundary in a list of entries, for every criterion.
+#pragma once
+
+#include "forest/criteria.h"
+#include "split/split.h"
+
+namespace bocage::forest {
+
+/// What both children must satisfy.
+struct ChildLimits {
+  u32 rows = 1;
+  double weight = 0;         // on the node's scale
+  bool needs_count = false;  // a Poisson leaf may not predict 0
+  int direction = 0;         // the feature's monotone constraint
+  Bounds bounds;
+};
+
+struct Boundary {
+  double score = -kInfinity;
+  u32 below = 0;  // the codes on either side
+  u32 above = 0;
+  bool missing_left = false;
+  bool has_missing = false;
+  u32 left_rows = 0;
+};
+
+template <class Accumulator>
+bool is_acceptable(const Accumulator& sums, const NodeLabels& labels, const ChildLimits& limits) {
+  const Cell left = sums.left;
+  const Cell right = labels.total - left;
+  if (std::min(left.rows(), right.rows()) < limits.rows) return false;
+  if (std::min(left.weight(), right.weight()) < limits.weight) return false;
+  if constexpr (Accumulator::kIsCostly) {
+    if (limits.needs_count && sums.has_empty_side()) return false;
+  }
+  if (limits.direction == 0 && limits.bounds.is_open()) return true;
+  const i64 left_amount = sums.last_lane_left();
+  const double left_mean = labels.mean(left_amount, left.weight());
+  const double right_mean = labels.mean(labels.totals.back().amount - left_amount, right.weight());
+  return (right_mean - left_mean) * limits.direction >= 0 &&
+         std::min(left_mean, right_mean) >= limits.bounds.lower &&
+         std::max(left_mean, right_mean) <= limits.bounds.upper;
+}
+
+/// Tries every boundary between codes, with the entries of code `missing` on either side.
+/// Returns whether one was better than `best`, which it then replaces. Ties go to the earliest.
+template <class Accumulator>
+bool scan_entries(Accumulator sums, std::span<const Entry> entries, u32 missing,
+                  const NodeLabels& labels, const ChildLimits& limits, Boundary& best) {
+  size_t present = entries.size();
+  while (entries[present - 1].code == missing) --present;
+  const bool has_missing = present < entries.size();
+  const double score_before = best.score;
+  double best_score = best.score;
+  for (const bool missing_left : {false, true}) {
+    sums.reset();
+    if (missing_left) {
+      for (const Entry& entry : entries.subspan(present)) sums.move_left(entry);
+    }
+    // With missing values on the right, all the others may go left.
+    const size_t candidates = has_missing && !missing_left ? present : present - 1;
+    for (size_t i = 0; i < candidates; ++i) {
+      sums.move_left(entries[i]);
+      if (Accumulator::kIsCostly && entries[i].code == entries[i + 1].code) continue;
+      const Ratio ratio = sums.score();
+      if (!(ratio.numerator > best_score * ratio.denominator)) [[likely]] continue;
+      if (entries[i].code == entries[i + 1].code) continue;
+      const double score = ratio.numerator / ratio.denominator;
+      if (!(score > best_score) || !is_acceptable(sums, labels, limits)) continue;
+      best_score = score;
+      best = {score,        entries[i].code, entries[i + 1].code,
+              missing_left, has_missing,     sums.left.rows()};
+    }
+    if (!has_missing) break;
+  }
+  return best_score > score_before;
+}
+
+}  // namespace bocage::forest

@@ -1,0 +1,77 @@
+// Putting a node's rows in the order of one feature.
+//
+// The result is a list of entries for the scan. Sorting gives an entry for each cell; counting, which
+// is cheaper when the rows outnumber the codes, gives one for each code and lane. The sums at the
+// boundaries between codes are the same either way, so the choice never changes a tree.
+#pragma once
+
+#include "forest/coded_column.h"
+#include "forest/node_labels.h"
+
+namespace bocage::forest {
+
+struct Entry {
+  u32 code;
+  u32 lane;
+  Cell cell;
+};
+
+class Tally {
+ public:
+  Tally(const NodeLabels& labels, size_t rows);
+
+  /// Moves on to the node that `labels` holds. Its rows ascend.
+  void begin_node(std::span<const BagRow> rows);
+
+  /// Reads the node's codes of a column. Returns false if they are all the same.
+  bool read(const CodedColumn& column);
+
+  /// Takes the ranks of the rows' first targets for codes. For small nodes only.
+  void read_targets();
+
+  /// Every row's code, whatever the column's storage.
+  std::span<const u32> read_all(const CodedColumn& column);
+
+  u32 lowest() const { return lowest_; }
+
+  /// The largest code that was read below `limit`, or the lowest if there is none.
+  u32 highest_below(u32 limit) const;
+
+  /// Recodes to 0 up to `cut`, 1 above it and 2 for `missing`, so that only one threshold is left.
+  void coarsen(u32 cut, u32 missing);
+
+  /// The entries, in ascending order of code.
+  std::span<Entry> order();
+
+ private:
+  void read_dense(const CodedColumn& column);
+  void find_exceptions(const CodedColumn& column);
+  void read_sparse(const CodedColumn& column);
+  template <size_t Copies>
+  size_t count_cells(size_t code_count);
+  size_t sort_cells();
+  size_t insert_zeros(size_t entry_count);
+
+  const NodeLabels& labels_;
+  std::span<const BagRow> rows_;
+
+  // The rows that were read: all, or the exceptions of a mostly zero column.
+  size_t listed_ = 0;
+  Buffer<u32> codes_;
+  const Cell* cells_ = nullptr;
+  const u32* lanes_ = nullptr;
+  u32 lowest_ = 0;
+  u32 highest_ = 0;
+  u32 zero_code_ = 0;  // of the rows that are not listed
+
+  Buffer<u32> places_;
+  Buffer<u32> place_of_row_;  // in `rows_`; stale for the rows of other nodes
+  bool knows_places_ = false;
+  std::vector<Cell> listed_cells_;
+  std::vector<u32> listed_lanes_;
+  Buffer<Cell> table_;  // all zeros between uses
+  Buffer<u64> keys_;
+  Buffer<Entry> entries_;
+};
+
+}  // namespace bocage::forest

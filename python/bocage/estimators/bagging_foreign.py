@@ -1,0 +1,67 @@
+"""Bagging of estimators that are not bocage's trees, which scikit-learn already does well."""
+
+import copy
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_classifier
+
+from bocage.data.targets import read_examples
+from bocage.estimators.forest_settings import HEAVIEST_DRAW, checked_parameters, draw_count
+
+_SHARED = (
+    *("estimator", "n_estimators", "max_features", "bootstrap", "bootstrap_features"),
+    *("oob_score", "warm_start", "n_jobs", "verbose"),
+)
+_FOR_OWN_TREES = (
+    *("tree_method", "max_bins", "categorical_features", "oob_importance", "quantile_forest"),
+)
+
+
+def fit_foreign_bagging(bagging: Any, X: Any, y: Any, sample_weight: Any, comm: Any) -> Any:
+    """scikit-learn's bagging estimator, fitted with the parameters of ours."""
+    from sklearn.ensemble import BaggingClassifier, BaggingRegressor
+
+    parameters = checked_parameters(bagging.get_params(deep=False))
+    _refuse_tree_options(bagging, parameters, comm)
+    examples = read_examples(X, y, sample_weight, labels=is_classifier(bagging))
+    if examples.weights is not None:
+        _refuse_crowded_bags(examples.weights)
+    if bagging.warm_start and "foreign_" in vars(bagging):
+        foreign = copy.copy(bagging.foreign_)
+        foreign.estimators_ = list(foreign.estimators_)
+        foreign.estimators_features_ = list(foreign.estimators_features_)
+    else:
+        foreign = BaggingClassifier() if is_classifier(bagging) else BaggingRegressor()
+    foreign.set_params(
+        **{name: parameters[name] for name in _SHARED},
+        max_samples=draw_count(parameters["max_samples"], len(examples), bagging.bootstrap),
+        random_state=bagging._seed() % 2**32,
+    )
+    kept = X if examples.positions is None else examples.X
+    weights = {} if examples.weights is None else {"sample_weight": examples.weights}
+    return foreign.fit(kept, examples.y, **weights)
+
+
+def _refuse_tree_options(bagging: Any, parameters: dict[str, Any], comm: Any) -> None:
+    defaults = type(bagging)().get_params()
+    given = [
+        name
+        for name in _FOR_OWN_TREES
+        if not np.array_equal(parameters.get(name), defaults.get(name))  # type: ignore[arg-type]
+    ]
+    if comm is not None:
+        given.append("comm")
+    if callable(parameters["oob_score"]):
+        given.append("A function for oob_score")
+    if given:
+        raise ValueError(f"{given[0]} is for bocage's own trees. Drop it, or set estimator=None.")
+
+
+def _refuse_crowded_bags(weights: np.ndarray) -> None:
+    heavy = weights > HEAVIEST_DRAW * np.median(weights)
+    if weights[heavy].sum() > 9 * weights[~heavy].sum():
+        raise ValueError(
+            f"{np.count_nonzero(heavy)} rows hold over 90% of sample_weight, so the bags would hold "
+            "little else. Cap the weights, or set estimator=None."
+        )

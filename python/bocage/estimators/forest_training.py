@@ -1,0 +1,155 @@
+"""One fit of a forest, from the caller's data to a model."""
+
+import zlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from bocage import _core
+from bocage.data import Schema, learn_schema
+from bocage.data.labels import Classes, find_classes
+from bocage.data.targets import Examples
+from bocage.estimators.forest_settings import bin_limit, divide_weights, draw_count
+from bocage.model import Model
+
+_LOSS_NAMES = {"gini": "softmax", "entropy": "softmax"}
+
+
+@dataclass(frozen=True, eq=False)
+class ForestProblem:
+    """Training data as the engine takes it.
+
+    Attributes
+    ----------
+    examples : Examples
+        The rows in use, with the weights that multiply a row each time it is drawn.
+    config : ForestConfig
+        With its classes, bins and bag filled in.
+    bag_checksum : int
+        Equal in two fits that draw the same bags of the same targets.
+    """
+
+    examples: Examples
+    schema: Schema
+    table: _core.Table
+    classes: Classes | None
+    targets: _core.Targets
+    config: _core.ForestConfig
+    bag_checksum: int
+
+    @classmethod
+    def read(
+        cls,
+        examples: Examples,
+        parameters: Mapping[str, Any],
+        *,
+        is_classifier: bool,
+        seed: int,
+        earlier: Model | None,
+    ) -> Self:
+        """Encode `examples`, in the terms of the `earlier` model if there is one to extend."""
+        config = _core.ForestConfig()
+        bootstrap = bool(parameters["bootstrap"])
+        classes = None
+        if is_classifier:
+            classes = find_classes(examples.y) if earlier is None else earlier.classes
+            assert classes is not None
+            config.classes = [len(each) for each in classes_by_target(classes)]
+            class_weight = parameters.get("class_weight")
+            if isinstance(class_weight, str) and class_weight == "balanced_subsample":
+                config.balance_classes, class_weight = True, None
+            examples = examples.with_class_weight(class_weight)
+        if earlier is None:
+            schema, table = learn_schema(examples.X, parameters["categorical_features"])
+        else:
+            schema, table = earlier.schema, earlier.schema.table(examples.X)
+        if table.rows == 0:
+            raise ValueError("X has 0 rows. At least 1 sample is required to fit.")
+
+        config.max_bins = bin_limit(parameters, table.rows)
+        config.bag.seed = seed if earlier is None else earlier.attributes.get("seed", seed)
+        config.bag.with_replacement = bootstrap
+        config.bag.draws = draw_count(parameters["max_samples"], table.rows, bootstrap)
+        checksum = zlib.crc32(f"{table.rows} {config.bag.draws} {bootstrap}".encode())
+        weights = examples.weights
+        if weights is not None and weights.min() == weights.max():
+            examples = replace(examples, weights=None)
+        elif weights is not None and bootstrap:
+            odds, factors = divide_weights(weights)
+            config.bag.set_odds(odds)
+            examples = replace(examples, weights=factors)
+            checksum = zlib.crc32(odds.data, checksum)
+        if not examples.y.dtype.hasobject:
+            checksum = zlib.crc32(examples.y.tobytes(), checksum)
+        return cls(examples, schema, table, classes, examples.targets(classes), config, checksum)
+
+    def bag_weights(self, tree: int) -> np.ndarray:
+        """The weight of each row in one tree, which is 0 out of its bag."""
+        counts = self.config.bag.counts(self.table.rows, tree)
+        return counts if self.examples.weights is None else counts * self.examples.weights
+
+
+def classes_by_target(classes: Classes) -> list[np.ndarray]:
+    """A classifier's labels as a list, even if it has one target."""
+    return classes if isinstance(classes, list) else [classes]
+
+
+class ForestGrowth:
+    """Adds trees to a model. If `grow` is interrupted, `model` has those that were finished."""
+
+    def __init__(self, problem: ForestProblem, earlier: Model | None, threads: int) -> None:
+        if problem.config.impurity == _core.Impurity.poisson:
+            _check_counts(problem.examples.y)
+        outputs = sum(problem.config.classes) or problem.examples.y[0].size
+        if earlier is not None and earlier.ensemble.outputs != outputs:
+            raise ValueError("y has other columns than the fitted trees. Set warm_start=False.")
+        self._problem = problem
+        self._earlier = earlier
+        self._threads = threads
+        categories = problem.schema.categories
+        self._engine = _core.Forest(
+            problem.table, categories, problem.targets, problem.config, threads
+        )
+
+    def grow(self, total: int, verbose: bool, comm: Any) -> None:
+        """Grow trees until the forest has `total`."""
+        if comm is not None:
+            raise NotImplementedError("This build cannot train across processes. Leave comm out.")
+        numbers = range(0 if self._earlier is None else self._earlier.ensemble.rounds, total)
+        for batch in _with_progress(numbers, 2 * self._threads) if verbose else [numbers]:
+            self._engine.grow(batch.start, batch.stop)
+
+    def model(self) -> Model:
+        """The earlier trees and the new ones. Call it once."""
+        problem, ensemble = self._problem, self._engine.take_trees()
+        checksum: int | None = problem.bag_checksum
+        if self._earlier is not None:
+            ensemble = self._earlier.ensemble.joined(ensemble)
+            if self._earlier.attributes.get("bag_checksum") != checksum:
+                checksum = None
+        impurity = problem.config.impurity.name
+        return Model(
+            ensemble,
+            problem.schema,
+            problem.classes,
+            loss={"name": _LOSS_NAMES.get(impurity, impurity)},
+            attributes={"seed": problem.config.bag.seed, "bag_checksum": checksum},
+        )
+
+
+def _with_progress(numbers: range, step: int) -> Iterator[range]:
+    from tqdm import tqdm
+
+    with tqdm(total=len(numbers), unit="tree", desc="Growing") as bar:
+        for start in range(0, len(numbers), step):
+            yield (batch := numbers[start : start + step])
+            bar.update(len(batch))
+
+
+def _check_counts(y: np.ndarray) -> None:
+    if y.min() < 0:
+        raise ValueError(f"y holds {y.min()}, but criterion='poisson' allows no negative value.")
+    if not y.any():
+        raise ValueError("y is all zeros, but criterion='poisson' needs a positive sum.")
