@@ -79,7 +79,7 @@ void RunSearch::scan_numbers(const NodeSearch& search, bool missing_left) {
   const FixedSums extra = missing_left ? missing_ : FixedSums{};
   const LeftSums left = LeftSums{gradients_.data(), hessians_.data(), values_, extra}.slice(tried);
   Split& best = search.best;
-  const Boundary found = best_boundary(search.scan, left, config_.monotone.empty() ? 0 : config_.monotone[feature], best.gain);
+  const Boundary found = best_boundary(search.scan, left, config_.direction(feature), best.gain);
   // Within a feature the first offer stands on a tie, which is the one with missing values right.
   if (!found.found() || (found.gain == best.gain && feature >= best.feature)) return;
 

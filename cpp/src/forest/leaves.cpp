@@ -40,7 +40,9 @@ void fill_monotone_leaves(Tree& tree, const ForestTargets& targets, const Forest
   for (size_t node = 0; node < tree.size(); ++node) {
     if (tree.is_leaf(node)) tree.values[tree.child[node]] = mean_target(rows_of(node), targets, 0);
   }
-  enforce_monotone(tree, config.monotone);
+  TreeConfig constraints;
+  constraints.monotone = config.monotone;
+  enforce_monotone(tree, constraints);
   if (!config.is_classifier()) return;
   std::vector<double> shares;
   for (const double second : tree.values) shares.insert(shares.end(), {1 - second, second});
