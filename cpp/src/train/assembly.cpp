@@ -5,6 +5,7 @@
 #include "hist/exchange.h"
 #include "hist/histogram_finder.h"
 #include "split/sharded_finder.h"
+#include "train/linear_step.h"
 #include "train/tree_step.h"
 
 namespace bocage {
@@ -46,9 +47,15 @@ Assembly assemble(Dataset& data, const Targets& targets, const BoostConfig& conf
                   const Objective& objective, Collective& ranks, Collective& row_ranks) {
   const RowPlace place = place_rows(row_ranks, data.rows());
   check(data, targets, config, place);
+  Assembly assembly;
+  if (config.step == StepKind::linear) {
+    if (ranks.size() > 1) reject("The linear booster cannot be trained on several ranks.");
+    assembly.step =
+        make_linear_step(*data.table(), data.categories(), targets, config, objective, row_ranks);
+    return assembly;
+  }
   if (config.step != StepKind::histogram_tree) reject("Only histogram trees can be trained.");
 
-  Assembly assembly;
   assembly.bins = data.bins(row_ranks);
   const auto make_finder = [&config, &ranks, &row_ranks, bins = assembly.bins.get()] {
     const Range own = features_of_rank(bins->features, ranks.rank(), ranks.size());
