@@ -154,4 +154,6 @@ class LiveModel:
         return self.snapshot()._linked_scores(X)
 
     def save_model(self, path: Any) -> None:
-        self.snapshot().save_model(path)
+        """In the format of the family's peer, if it has one."""
+        snapshot = self.snapshot()
+        getattr(snapshot, "save_model", snapshot.save)(path)

@@ -48,8 +48,7 @@ def loss_config(problem: Problem, training: TrainingSet) -> _core.LossConfig:
     loss.rank_truncation = settings.rank_truncation
     loss.rank_normalize = settings.rank_normalize
     loss.rank_by_distance = settings.rank_by_distance
-    loss.rank_gain.exponential = settings.exponential_gain
-    loss.rank_gain.table = _numbers(settings, "relevance_gains", Number(0))
+    loss.rank_gain = relevance_gain(settings)
     loss.positive_weight = training.positive_weight
     if loss.positive_weight != 1 and name != "log_loss" and loss.classes != 1:
         raise ValueError(
@@ -61,6 +60,13 @@ def loss_config(problem: Problem, training: TrainingSet) -> _core.LossConfig:
     idle = [setting for setting, users in _LOSSES_OF_SETTING.items() if name not in users]
     settings.warn_if_chosen(idle, f"on the loss {name!r}")
     return loss
+
+
+def relevance_gain(settings: Settings) -> _core.RelevanceGain:
+    gain = _core.LossConfig().rank_gain
+    gain.exponential = settings.exponential_gain
+    gain.table = _numbers(settings, "relevance_gains", Number(0))
+    return gain
 
 
 def base_scores(settings: Settings, loss: _core.LossConfig, columns: int) -> list[float]:

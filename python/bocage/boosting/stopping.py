@@ -1,8 +1,8 @@
 """When to stop before the last round."""
 
 import math
-import time
 from collections.abc import Sequence
+from time import monotonic
 
 from bocage.boosting.settings import Settings
 from bocage.callbacks import EarlyStopping, EvalResult
@@ -72,15 +72,15 @@ class Clock:
 
     def __init__(self, limit: float | None) -> None:
         self.limit = limit
-        self._started = self._last_round = time.monotonic()
+        self._started = self._last_round = monotonic()
 
     def start_rounds(self) -> None:
-        self._last_round = time.monotonic()
+        self._last_round = monotonic()
 
     def is_up(self) -> bool:
         """Whether another round, as long as the one just ended, would pass the limit."""
         if self.limit is None:
             return False
-        now = time.monotonic()
+        now = monotonic()
         round_time, self._last_round = now - self._last_round, now
         return now + round_time - self._started > self.limit

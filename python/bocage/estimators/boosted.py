@@ -5,26 +5,36 @@ import inspect
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 
+from bocage import _core, losses
 from bocage.boosting.arguments import FitArguments
+from bocage.boosting.objective import relevance_gain
 from bocage.boosting.problem import Task
 from bocage.boosting.settings import Settings
 from bocage.boosting.training import prepare
 from bocage.boosting.translation import Translation
 from bocage.callbacks import History
+from bocage.dataset import Dataset
 from bocage.estimators.base import Estimator, unknown_parameter
 from bocage.estimators.boosted_docs import documented
 from bocage.estimators.explanation import Explanation
-from bocage.estimators.prediction import RegressorPrediction, ScoringClassifierPrediction
+from bocage.estimators.prediction import (
+    Floats,
+    Prediction,
+    RegressorPrediction,
+    Rounds,
+    ScoringClassifierPrediction,
+)
 from bocage.inspection import Inspection
 from bocage.model import Model
 from bocage.threads import resolve_threads
 
 
-class Boosted(Explanation, Inspection, Estimator):
+class Boosted(Prediction, Explanation, Inspection, Estimator):
     """The base of the boosters. It translates parameters, and leaves training to `boosting`."""
 
     _task: ClassVar[Task]
@@ -164,6 +174,13 @@ class Boosted(Explanation, Inspection, Estimator):
             n_jobs = own.get("nthread", own.get("num_threads"))
         return resolve_threads(n_jobs)
 
+    def _linked_scores(
+        self, X: Any, offset: ArrayLike | None = None, rounds: Rounds = None
+    ) -> Floats:
+        """What the peers' boosters predict: for two classes, the second's probability."""
+        answers = self._answers(X, offset, rounds, _core.Answer.linked)
+        return answers.ravel() if answers.shape[1] == 1 else answers
+
     def _with_model(self, model: Model) -> Self:
         """A copy with the same parameters, fitted as `model`."""
         copy = object.__new__(type(self))
@@ -204,6 +221,38 @@ class BoostedRegressor(RegressorPrediction, RegressorMixin, Boosted):
 
 class BoostedRanker(RegressorPrediction, Boosted):
     _task = "ranking"
+
+    def score(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        qid: ArrayLike,
+        offset: ArrayLike | None = None,
+        metric: str = "ndcg",
+    ) -> float:
+        """Measure how well the model orders each query's rows.
+
+        Parameters
+        ----------
+        X, y, sample_weight, qid, offset
+            As in `fit`.
+        metric : str, default="ndcg"
+            A ranking metric, such as "ndcg@10" or "map".
+
+        Returns
+        -------
+        float
+            Its mean over the queries.
+        """
+        rows = Dataset(X, y, sample_weight, offset=offset, qid=qid)._examples(labels=False)
+        scores = self._raw_scores(rows.X, rows.offsets)[np.newaxis]
+        loss = _core.LossConfig()
+        loss.rank_gain = relevance_gain(self._settings())
+        (measure,) = losses.parse_metric(metric, loss)
+        link = self.model_.ensemble.link
+        return _core.evaluate_metric(measure.config, rows.targets(), scores, link)
 
 
 class BoostedClassifier(ScoringClassifierPrediction, ClassifierMixin, Boosted):

@@ -1,16 +1,13 @@
 """What the LightGBM-style and XGBoost-style estimators share beyond training."""
 
 import os
-from typing import Any, ClassVar
+from typing import ClassVar
 
-from numpy.typing import ArrayLike
-
-from bocage import _core
 from bocage.estimators.boosted import Boosted
-from bocage.estimators.prediction import Floats, Prediction, Rounds
+from bocage.estimators.prediction import Rounds
 
 
-class PeerStyle(Prediction, Boosted):
+class PeerStyle(Boosted):
     """A booster that reads and writes its peer's model files."""
 
     _format: ClassVar[str]
@@ -43,13 +40,6 @@ class PeerStyle(Prediction, Boosted):
                 "bocage.convert(path) chooses the class for you."
             )
         self.model_ = model
-
-    def _linked_scores(
-        self, X: Any, offset: ArrayLike | None = None, rounds: Rounds = None
-    ) -> Floats:
-        """What the peers' boosters predict: for two classes, the second's probability."""
-        answers = self._answers(X, offset, rounds, _core.Answer.linked)
-        return answers.ravel() if answers.shape[1] == 1 else answers
 
     def _rounds_within(self, first: int, stop: int | None) -> Rounds:
         """The peers cut a range of rounds to the model, and take a `stop` of 0 to mean all."""
