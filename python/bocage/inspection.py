@@ -129,6 +129,9 @@ def _node_columns(schema: Schema, nodes: Nodes, labels: NDArray[Any]) -> dict[st
         values = np.fromiter(nodes.values.tolist(), dtype=object, count=len(nodes))
         values[nodes.is_split] = None
     sides = np.array(["right", "left", None], dtype=object)
+    origins = np.zeros(len(nodes))
+    for feature, origin in schema.origins.items():
+        origins[nodes.feature == feature] = origin
     return {
         "output": np.full(len(nodes), nodes.tree.first_output),
         "node": np.arange(len(nodes)),
@@ -137,7 +140,7 @@ def _node_columns(schema: Schema, nodes: Nodes, labels: NDArray[Any]) -> dict[st
         "left": nodes.left,
         "right": nodes.right,
         "feature": labels[nodes.feature],
-        "threshold": np.where(nodes.is_threshold, nodes.threshold, np.nan),
+        "threshold": np.where(nodes.is_threshold, nodes.threshold + origins, np.nan),
         "categories": categories,
         "missing": sides[np.where(nodes.is_split, nodes.missing_left, 2)],
         "gain": np.where(nodes.is_split, nodes.gain, np.nan),

@@ -26,6 +26,8 @@ class Nodes:
         self.categorical = (flags & _core.CATEGORICAL) != 0
         self.zero_is_missing = (flags & _core.ZERO_IS_MISSING) != 0
         self.is_threshold = self.is_split & ~self.categorical
+        # The other threshold splits part missing values from all the rest.
+        self.is_cut = self.is_threshold & (np.abs(self.threshold) < np.finfo(np.float64).max)
         self.count: NDArray[np.uint32] = tree.count
         self.cover = tree.hessian.astype(np.float64)
         self.gain = np.where(self.is_split, tree.gain.astype(np.float64) * tree.gain_unit, 0.0)
@@ -40,6 +42,18 @@ class Nodes:
         values = np.zeros((len(self), tree.width))
         values[leaves] = tree.values[tree.child[leaves]] * tree.weight
         return values
+
+    @cached_property
+    def mean_values(self) -> NDArray[np.float64]:
+        """`values`, and at a split the mean of its children, weighted by their cover."""
+        means = self.values.copy()
+        for nodes in reversed(list(self.levels())):
+            splits = nodes[self.is_split[nodes]]
+            left, right = self.left[splits], self.right[splits]
+            total = self.cover[left] + self.cover[right]
+            share = np.divide(self.cover[left], total, np.full(len(splits), 0.5), where=total > 0)
+            means[splits] = share[:, None] * means[left] + (1 - share[:, None]) * means[right]
+        return means
 
     @cached_property
     def parent(self) -> NDArray[np.int32]:
@@ -57,9 +71,9 @@ class Nodes:
             depth[nodes] = level
         return depth
 
-    def levels(self) -> Iterator[NDArray[np.int32]]:
-        """Yield the nodes of each depth in turn, from left to right."""
-        nodes = np.zeros(1, dtype=np.int32)
+    def levels(self, root: int = 0) -> Iterator[NDArray[np.int32]]:
+        """Yield the nodes from `root` down, one depth at a time and from left to right."""
+        nodes = np.array([root], dtype=np.int32)
         while len(nodes):
             yield nodes
             splits = nodes[self.is_split[nodes]]

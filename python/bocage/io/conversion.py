@@ -1,0 +1,129 @@
+"""From another library's model to an estimator of ours."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import bocage
+from bocage.extras import require
+from bocage.io.from_lightgbm import read_lightgbm
+from bocage.io.from_xgboost import read_xgboost
+from bocage.io.importing import CannotConvert, Categories, Imported
+from bocage.model import Model
+
+
+def convert(source: Any, *, categories: Categories | None = None) -> Any:
+    """Turn a model of LightGBM, XGBoost or scikit-learn into a fitted bocage estimator.
+
+    The result keeps its source's rules for missing values, zeros, absent sparse entries, float32
+    rounding and categories, so it predicts as the source does.
+
+    Parameters
+    ----------
+    source : fitted model, str or path
+        A LightGBM or XGBoost ``Booster``, estimator or model file, or a scikit-learn decision
+        tree, forest, bagging of trees or gradient booster. XGBoost's binary files are read
+        through an installed ``xgboost``; the other files need nothing.
+    categories : mapping from column name or position to values, optional
+        The categories of each pandas column, in the order that they had in training. Needed only
+        where a LightGBM or XGBoost model does not record them.
+
+    Returns
+    -------
+    estimator
+        A classifier, regressor or ranker of the family nearest to the source.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, or the model uses something that bocage cannot represent.
+    """
+    imported = _read(source, categories)
+    model = imported.model
+    if model.classes is not None:
+        task = "Classifier"
+    else:
+        task = "Ranker" if model.loss.get("name", "").startswith("rank_") else "Regressor"
+    estimator = getattr(bocage, imported.family + task)(
+        n_estimators=max(model.ensemble.rounds, 1), **imported.parameters
+    )
+    estimator.model_ = model
+    return estimator
+
+
+def read_model(source: Any) -> Model:
+    """The model of `convert(source)`, with no estimator around it."""
+    return _read(source, None).model
+
+
+def _read(source: Any, categories: Categories | None) -> Imported:
+    if isinstance(source, str | os.PathLike):
+        return _read_file(Path(source), categories)
+    if _is_a(source, "lightgbm", "Booster"):
+        return read_lightgbm(source.model_to_string(), categories)
+    if _is_a(source, "lightgbm", "LGBMModel"):
+        return read_lightgbm(source.booster_.model_to_string(), categories, source)
+    if _is_a(source, "xgboost", "Booster"):
+        return read_xgboost(_document(source), categories)
+    if _is_a(source, "xgboost", "XGBModel"):
+        return read_xgboost(_document(source.get_booster()), categories, source)
+
+    from bocage.io import from_sklearn  # slow to import, and not needed to load or export
+
+    if not isinstance(source, from_sklearn.SUPPORTED):
+        raise TypeError(
+            f"Cannot convert a {type(source).__name__}. Pass a model or model file of LightGBM or "
+            "XGBoost, or a tree, forest or gradient booster of scikit-learn. From a pipeline or a "
+            "search, take the fitted model itself."
+        )
+    if categories is not None:
+        raise ValueError("scikit-learn's models record their categories. Leave categories out.")
+    return from_sklearn.read_sklearn(source)
+
+
+def _is_a(source: Any, library: str, name: str) -> bool:
+    """`isinstance` that imports nothing: an object's library is already loaded."""
+    return isinstance(source, getattr(sys.modules.get(library), name, ()))
+
+
+def _document(booster: Any) -> Any:
+    return json.loads(booster.save_raw("json"))
+
+
+def _read_file(path: Path, categories: Categories | None) -> Imported:
+    content = path.read_bytes()
+    start = b"".join(content[:256].split())
+    if start.startswith(b"tree"):
+        with _reporting_damage(path, "LightGBM"):
+            return read_lightgbm(content.decode(), categories)
+    if start.startswith(b'{"'):
+        with _reporting_damage(path, "XGBoost"):
+            return read_xgboost(json.loads(content), categories)
+    if start.startswith((b"{L", b"binf")):  # UBJSON, and the format before it
+        xgboost = require("xgboost", extra="test")
+        with _reporting_damage(path, "XGBoost"):
+            booster = xgboost.Booster(model_file=bytearray(content))
+            return read_xgboost(_document(booster), categories)
+    raise ValueError(
+        f"{str(path)!r} is not a model file of LightGBM or XGBoost. Read bocage's own files with "
+        "bocage.load, and unpickle a pickled model before converting it."
+    )
+
+
+@contextmanager
+def _reporting_damage(path: Path, library: str) -> Iterator[None]:
+    """Whatever a reader trips over in a file, the user hears which file and what was wrong."""
+    try:
+        yield
+    except CannotConvert:
+        raise
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        fault = f"it lacks {error}" if isinstance(error, KeyError) else str(error).split("\n")[0]
+        raise ValueError(
+            f"{str(path)!r} is not a valid {library} model: {fault.rstrip('.')}. "
+            f"Save it again from {library}."
+        ) from error

@@ -1,0 +1,148 @@
+"""A model in the shape that LightGBM and XGBoost share: a plain sum of trees of one output."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bocage import _core
+from bocage.data import Schema
+from bocage.inspection import feature_labels
+from bocage.model import Model
+from bocage.nodes import Nodes
+
+# The peers keep a bit for every integer up to a split's largest category.
+_LARGEST_CATEGORY_BY_VALUE = 2**17 - 1
+
+
+class CannotExport(ValueError):
+    """A model that a format cannot hold."""
+
+    def __init__(self, format: str, reason: str) -> None:
+        super().__init__(f"Cannot export this model to {format}: {reason}.")
+
+
+@dataclass(frozen=True)
+class ScalarTree:
+    """One output of a tree, with the model's averaging and base score folded into its values."""
+
+    nodes: Nodes
+    values: NDArray[np.float64]  # for every node
+
+
+def scalar_rounds(model: Model) -> list[tuple[ScalarTree, ...]]:
+    """Rounds of one tree for each output, whose sum is the raw score."""
+    ensemble = model.ensemble
+    scale = 1 / max(ensemble.rounds, 1) if ensemble.average else 1.0
+    by_output: list[list[ScalarTree]] = [[] for _ in range(ensemble.outputs)]
+    for nodes in map(Nodes, ensemble.trees):
+        for output, values in enumerate(nodes.mean_values.T, nodes.tree.first_output):
+            by_output[output].append(ScalarTree(nodes, values * scale))
+
+    empty = ScalarTree(Nodes(_core.Tree([_core.LEAF], [0], [0.0], [0.0], hessian=[1])), np.zeros(1))
+    rounds = max(1, *map(len, by_output))
+    for trees, base_score in zip(by_output, ensemble.base_scores, strict=True):
+        trees += [empty] * (rounds - len(trees))
+        trees[0] = ScalarTree(trees[0].nodes, trees[0].values + base_score)
+    if _has_two_class_shares(model):
+        del by_output[0]  # the peers give only the second class's probability
+    return list(zip(*by_output, strict=True))
+
+
+def _has_two_class_shares(model: Model) -> bool:
+    return (
+        isinstance(model.classes, np.ndarray)
+        and model.ensemble.outputs == 2
+        and model.ensemble.link == _core.Link.identity
+    )
+
+
+def nearest_objective(
+    objectives: Mapping[str, tuple[str, _core.Link]], model: Model, link: _core.Link
+) -> str:
+    """The peer's objective for the model's loss, or else its first with the same link."""
+    with_link = [name for name, (_, each) in objectives.items() if each == link]
+    loss = model.loss.get("name")
+    same_loss = [name for name in with_link if objectives[name][0] == loss != "custom"]
+    return (same_loss or with_link)[0]
+
+
+def labels_as_json(model: Model) -> str | None:
+    """The class labels, which neither format has a place for, as a note for our own reader."""
+    if not isinstance(model.classes, np.ndarray) or model.ensemble.link == _core.Link.identity:
+        return None
+    labels = model.classes.tolist()
+    return json.dumps(labels) if all(isinstance(v, str | int | float) for v in labels) else None
+
+
+def refuse_computed_columns(schema: Schema, format: str, marks_missing: bool = False) -> None:
+    """Raise if the schema makes features in a way that the exported model would not."""
+    if schema.origins:
+        raise CannotExport(
+            format,
+            f"{feature_labels(schema)[min(schema.origins)]!r} holds integers with more digits than "
+            "float64. Subtract a constant from that column before fitting",
+        )
+    if schema.missing_value is not None and not marks_missing:
+        raise CannotExport(
+            format,
+            f"the file cannot say that {schema.missing_value:g} means missing. Export it to ONNX",
+        )
+
+
+class PeerCategories:
+    """The integers by which a peer knows each categorical column's values.
+
+    Small whole numbers stand for themselves, so that arrays work too. Other values become their
+    positions in a list, against which the peer matches a data frame's categories.
+    """
+
+    def __init__(self, schema: Schema, format: str) -> None:
+        labels = feature_labels(schema)
+        self.numbers: dict[int, NDArray[np.int64]] = {}
+        self.lists: dict[int, list[Any]] = {}
+        for feature, levels in sorted(schema.levels.items()):
+            is_plain = feature in schema.declared
+            if _are_small_whole_numbers(levels):
+                self.numbers[feature] = levels.astype(np.int64)
+                listed = list(range(int(levels.max()) + 1))
+            elif is_plain:
+                raise CannotExport(
+                    format,
+                    f"the categories of {labels[feature]!r} are not all whole numbers from 0 "
+                    f"to {_LARGEST_CATEGORY_BY_VALUE}. Fit on a data frame in which that column "
+                    "has the category dtype, or export to ONNX",
+                )
+            else:
+                self.numbers[feature] = np.arange(len(levels))
+                listed = levels.tolist()
+            if not is_plain:
+                self.lists[feature] = listed
+
+    def listed_side(self, nodes: Nodes, node: int) -> tuple[bool, NDArray[np.int64]]:
+        """Whether a split's listed categories go left, and their numbers.
+
+        A peer sends every unlisted value one way. That must be the way of missing values, because
+        an unseen category counts as missing. Bare codes have no unseen values, and keep their list.
+        """
+        codes = nodes.left_codes(node)
+        numbers = self.numbers.get(int(nodes.feature[node]))
+        if numbers is None:
+            return True, codes.astype(np.int64)
+        if nodes.missing_left[node]:
+            return False, np.sort(np.delete(numbers, codes))
+        return True, np.sort(numbers[codes])
+
+    def unused_number(self, feature: int) -> int:
+        """A number that stands for none of the feature's categories."""
+        return int(self.numbers[feature].max(initial=-1)) + 1
+
+
+def _are_small_whole_numbers(levels: NDArray[Any]) -> bool:
+    if levels.dtype.kind not in "iuf" or len(levels) == 0:
+        return False
+    in_range = (levels >= 0) & (levels <= _LARGEST_CATEGORY_BY_VALUE)
+    return bool(np.all(in_range & (levels == np.floor(levels))))

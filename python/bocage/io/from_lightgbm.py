@@ -1,0 +1,225 @@
+"""Reads LightGBM's text format."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bocage import _core
+from bocage.data import Schema
+from bocage.io import lightgbm_format as layout
+from bocage.io.importing import (
+    CannotConvert,
+    Categories,
+    Imported,
+    build_tree,
+    codes_in_bitset,
+    levels_by_position,
+)
+from bocage.model import Model
+
+Fields = Mapping[str, str]
+
+# The categories come last, so a file that is cut short could lose them unnoticed.
+_COMPLETE_ENDING = re.compile(r"\n(end of parameters|pandas_categorical:.*)\s*\Z")
+
+
+def read_lightgbm(text: str, categories: Categories | None = None, wrapper: Any = None) -> Imported:
+    """The model in `text`. `wrapper` is the scikit-learn object that it came from, if any."""
+    body, ending, trailer = text.replace("\r\n", "\n").partition("\nend of trees")
+    if not ending or not _COMPLETE_ENDING.search(trailer):
+        raise ValueError("it is cut short")
+    header, *trees = map(_fields, body.split("\nTree="))
+    if "tree_sizes" in header and len(header["tree_sizes"].split()) != len(trees):
+        raise ValueError(f"it holds {len(trees)} trees, which is not what its header says")
+    settings = dict(re.findall(r"^\[(\w+): (.*)\]$", trailer, re.MULTILINE))
+    objective, *options = header.get("objective", "custom").split()
+    loss, link = _loss_and_link(objective, options, settings)
+    outputs = int(header["num_tree_per_iteration"])
+    schema = _schema(header, trailer, settings, categories)
+    ensemble = _core.Ensemble(
+        schema.features,
+        np.zeros(outputs),  # LightGBM adds the starting score to its first trees
+        [_tree(tree, index % outputs, schema) for index, tree in enumerate(trees)],
+        trees_per_round=outputs,
+        average="average_output" in header,
+        link=link,
+        link_scale=float(dict(each.split(":") for each in options).get("sigmoid", 1)),
+        cover_by_count=True,
+    )
+    classes = None
+    if objective != "custom" and hasattr(wrapper, "classes_"):
+        classes = np.asarray(wrapper.classes_)
+    elif "bocage_classes" in header:
+        classes = np.array(json.loads(header["bocage_classes"]))
+    elif wrapper is None and objective in ("binary", "multiclass", "multiclassova"):
+        classes = np.arange(max(outputs, 2))
+    parameters = {} if objective == "custom" else {"objective": objective}
+    return Imported(Model(ensemble, schema, classes, loss=loss), "LGBM", parameters)
+
+
+def _fields(block: str) -> Fields:
+    return {key: value for key, _, value in (line.partition("=") for line in block.split("\n"))}
+
+
+def _loss_and_link(
+    objective: str, options: list[str], settings: Fields
+) -> tuple[dict[str, Any], _core.Link]:
+    if "sqrt" in options:
+        raise CannotConvert("a LightGBM model fitted with reg_sqrt", "bocage has no such link.")
+    if objective not in layout.OBJECTIVES:
+        raise CannotConvert(f"LightGBM's objective {objective!r}", "bocage lacks its link.")
+    name, link = layout.OBJECTIVES[objective]
+    loss: dict[str, Any] = {"name": name}
+    if objective in layout.LOSS_SETTINGS:
+        ours, theirs = layout.LOSS_SETTINGS[objective]
+        if theirs in settings:
+            loss[ours] = [float(settings[theirs])] if ours == "quantiles" else float(settings[theirs])
+    return loss, link
+
+
+def _schema(
+    header: Fields, trailer: str, settings: Fields, categories: Categories | None
+) -> Schema:
+    features = int(header["max_feature_idx"]) + 1
+    names = header["feature_names"].split(" ")
+    ranges = header["feature_infos"].split(" ")
+    if not len(names) == len(ranges) == features:
+        raise ValueError(f"it has {features} features, but describes {len(names)}")
+    if "bocage_names" in header:
+        names = json.loads(header["bocage_names"])
+    listed = re.findall(r"\d+", settings.get("categorical_feature", ""))
+    categorical = [
+        feature
+        for feature, seen in enumerate(ranges)
+        if str(feature) in listed or (seen != "none" and not seen.startswith("["))
+    ]
+    if categories is None:
+        _, found, stored = trailer.rpartition("\npandas_categorical:")
+        lists = json.loads(stored) if found else []
+        if "bocage_category_columns" in header:
+            levels = dict(zip(json.loads(header["bocage_category_columns"]), lists, strict=True))
+        else:
+            levels = _place_levels(lists or [], ranges, categorical)
+    else:
+        renamed = {layout.safe_name(c) if isinstance(c, str) else c: v for c, v in categories.items()}
+        levels = levels_by_position(renamed, list(map(layout.safe_name, names)), features)
+    named = names != layout.default_names(features)
+    coded = [feature for feature in categorical if feature not in levels]
+    return Schema(features, names if named else None, levels, coded=coded, spaces_as_underscores=named)
+
+
+def _place_levels(
+    lists: list[list[Any]], ranges: list[str], categorical: list[int]
+) -> dict[int, list[Any]]:
+    """Find the column of each list of pandas categories. LightGBM records only their order.
+
+    An ordered category is trained as a number, so it shows only in the range of values seen.
+    """
+    if not lists:
+        return {}
+    seen = [np.array(each.strip("[]").replace("none", "0").split(":"), float) for each in ranges]
+    is_categorical = np.isin(np.arange(len(ranges)), categorical)
+    is_code = is_categorical | [np.all((each >= 0) & (each == np.floor(each))) for each in seen]
+    highest = np.array([each.max() for each in seen])
+    evidence = np.full((len(lists), len(ranges)), -np.inf)
+    for row, levels in zip(evidence, lists, strict=True):
+        # A wrong guess about text fails loudly at prediction, so weaker evidence will do for it.
+        fills_range = (highest == len(levels) - 1) & all(isinstance(v, str) for v in levels)
+        fits = is_code & (highest < max(len(levels), 1))
+        row[fits] = np.where(is_categorical, len(lists) + 1, fills_range)[fits]
+    earliest = _earliest_best_columns(evidence)
+    latest = [len(ranges) - 1 - column for column in _earliest_best_columns(evidence[::-1, ::-1])]
+    if not earliest or earliest != latest[::-1]:
+        raise CannotConvert(
+            "this LightGBM model: it does not record which columns its pandas categories belong to",
+            "Pass categories={column: values} for every column of category dtype.",
+        )
+    return dict(zip(earliest, lists, strict=True))
+
+
+def _earliest_best_columns(evidence: NDArray[np.float64]) -> list[int]:
+    """Ascending columns, one for each row, with the highest total. Empty if there are none."""
+    totals = evidence.copy()
+    for row in range(1, len(totals)):
+        totals[row] += np.append(-np.inf, np.maximum.accumulate(totals[row - 1])[:-1])
+    if totals[-1].max() == -np.inf:
+        return []
+    columns = [totals.shape[1]]
+    for row_totals in totals[::-1]:
+        columns.append(int(row_totals[: columns[-1]].argmax()))
+    return columns[:0:-1]
+
+
+def _tree(fields: Fields, output: int, schema: Schema) -> _core.Tree:
+    """LightGBM numbers splits and leaves apart. Here the leaves follow the splits."""
+    if fields.get("is_linear", "0") != "0":
+        raise CannotConvert("LightGBM's linear_tree", "bocage's leaves hold constants.")
+    leaves = int(fields["num_leaves"])
+    splits = leaves - 1
+
+    def numbers(key: str, size: int, dtype: Any = np.float64) -> NDArray[Any]:
+        found = np.array(fields[key].split() if size else [], dtype=dtype)
+        if len(found) != size:
+            raise ValueError(f"a tree of {leaves} leaves has {len(found)} entries in {key}")
+        return found
+
+    def of_splits(key: str, dtype: Any = np.float64) -> NDArray[Any]:
+        return np.append(numbers(key, splits, dtype), np.zeros(leaves, dtype))
+
+    def of_nodes(statistic: str) -> NDArray[np.float64] | None:
+        if not fields.get(f"leaf_{statistic}"):
+            return None
+        return np.append(numbers(f"internal_{statistic}", splits), numbers(f"leaf_{statistic}", leaves))
+
+    def children(key: str) -> NDArray[np.int32]:
+        child = numbers(key, splits, np.int32)
+        return np.append(np.where(child < 0, splits + ~child, child), np.full(leaves, -1))
+
+    feature = of_splits("split_feature", np.int32)
+    threshold = of_splits("threshold")
+    decision = of_splits("decision_type", np.int32)
+    categorical = (decision & layout.CATEGORICAL) != 0
+    missing_type = decision & layout.MISSING_TYPE
+    zero_is_missing = ~categorical & (missing_type == layout.ZERO_IS_MISSING)
+    # With no missing type, NaN is read as 0. At a categorical split it always goes right.
+    missing_left = ~categorical & np.where(
+        missing_type == 0, threshold >= 0, (decision & layout.DEFAULT_LEFT) != 0
+    )
+
+    left_codes: dict[int, NDArray[Any]] = {}
+    if categorical.any():
+        bounds = numbers("cat_boundaries", int(fields["num_cat"]) + 1, np.intp)
+        words = numbers("cat_threshold", bounds[-1], np.uint32)
+        for node in np.flatnonzero(categorical).tolist():
+            index = int(threshold[node])
+            left_codes[node] = codes_in_bitset(words[bounds[index] : bounds[index + 1]])
+    for node in np.flatnonzero((~categorical & np.isin(feature, list(schema.levels)))[:splits]):
+        goes_left = np.arange(len(schema.levels[feature[node]])) <= threshold[node]
+        if zero_is_missing[node]:
+            goes_left[0], zero_is_missing[node] = missing_left[node], False
+        left_codes[int(node)] = np.flatnonzero(goes_left)
+
+    return build_tree(
+        left=children("left_child"),
+        right=children("right_child"),
+        feature=feature,
+        threshold=_with_tiny_values_as_zero(threshold),
+        missing_left=missing_left,
+        zero_is_missing=zero_is_missing,
+        left_codes=left_codes,
+        values=np.append(np.zeros(splits), numbers("leaf_value", leaves)),
+        count=of_nodes("count"),
+        cover=of_nodes("weight"),
+        gain=of_splits("split_gain"),
+        first_output=output,
+    )
+
+
+def _with_tiny_values_as_zero(thresholds: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Move thresholds to the edge of the band that LightGBM reads as 0."""
+    edge = np.where(thresholds < 0, np.nextafter(-layout.ZERO_BAND, -np.inf), layout.ZERO_BAND)
+    return np.where(np.abs(thresholds) <= layout.ZERO_BAND, edge, thresholds)

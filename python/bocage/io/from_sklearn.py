@@ -1,0 +1,208 @@
+"""Reads scikit-learn's fitted trees, forests and boosters."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn import ensemble as ensembles
+from sklearn.base import is_classifier
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.tree import BaseDecisionTree, ExtraTreeClassifier, ExtraTreeRegressor
+from sklearn.utils.validation import check_is_fitted
+
+from bocage import _core
+from bocage.data import Schema
+from bocage.io import float32
+from bocage.io.importing import CannotConvert, Imported, build_tree, codes_in_bitset
+from bocage.model import Model
+
+_EXTRA_TREES = (
+    ensembles.ExtraTreesClassifier,
+    ensembles.ExtraTreesRegressor,
+    ExtraTreeClassifier,
+    ExtraTreeRegressor,
+)
+_BAGGING = (ensembles.BaggingClassifier, ensembles.BaggingRegressor)
+_FORESTS = (
+    ensembles.RandomForestClassifier,
+    ensembles.RandomForestRegressor,
+    BaseDecisionTree,
+    *_EXTRA_TREES,
+    *_BAGGING,
+)
+_BOOSTERS = (ensembles.GradientBoostingClassifier, ensembles.GradientBoostingRegressor)
+_HISTOGRAM_BOOSTERS = (
+    ensembles.HistGradientBoostingClassifier,
+    ensembles.HistGradientBoostingRegressor,
+)
+SUPPORTED = (*_FORESTS, *_BOOSTERS, *_HISTOGRAM_BOOSTERS)
+
+# By the name of scikit-learn's class: our link and its scale.
+_LINKS = {
+    "IdentityLink": (_core.Link.identity, 1.0),
+    "LogLink": (_core.Link.exp, 1.0),
+    "LogitLink": (_core.Link.logistic, 1.0),
+    "HalfLogitLink": (_core.Link.logistic, 2.0),
+    "MultinomialLogit": (_core.Link.softmax, 1.0),
+}
+_BITSET_SPLIT, _HASH_SPLIT = 1, 2  # values of a node's `split_kind`
+
+
+def read_sklearn(estimator: Any) -> Imported:
+    """The model of a fitted estimator of one of the `SUPPORTED` types."""
+    check_is_fitted(estimator)
+    schema = _schema(estimator)
+    if isinstance(estimator, _BOOSTERS):
+        return Imported(_booster(estimator, schema), "GBDT")
+    if isinstance(estimator, _HISTOGRAM_BOOSTERS):
+        return Imported(_histogram_booster(estimator, schema), "LGBM")
+    family: Any = "ExtraTrees" if isinstance(estimator, _EXTRA_TREES) else "RandomForest"
+    return Imported(_forest(estimator, schema), family)
+
+
+def _schema(estimator: Any) -> Schema:
+    names = getattr(estimator, "feature_names_in_", None)
+    levels = {}
+    if getattr(estimator, "is_categorical_", None) is not None:
+        encoder = estimator._preprocessor.transformers_[0][1]
+        features = np.flatnonzero(estimator.is_categorical_).tolist()
+        for feature, values in zip(features, encoder.categories_, strict=True):
+            if any(value is None for value in values):
+                raise CannotConvert(
+                    f"column {feature if names is None else names[feature]!r}, in which "
+                    "scikit-learn took None for a category and not for a missing value",
+                    "Fit with NaN, or with a category of its own, in place of None.",
+                )
+            levels[feature] = [value for value in values.tolist() if value == value]
+    return Schema(estimator.n_features_in_, None if names is None else names.tolist(), levels)
+
+
+def _forest(estimator: Any, schema: Schema) -> Model:
+    members = getattr(estimator, "estimators_", [estimator])
+    if not isinstance(members[0], BaseDecisionTree):
+        raise CannotConvert(f"bagging of {type(members[0]).__name__}", "Only trees convert.")
+    if isinstance(estimator, _BAGGING):
+        if getattr(members[0], "is_categorical_", None) is not None:
+            raise CannotConvert("bagging of trees that have categorical_features")
+        columns = estimator.estimators_features_
+    else:
+        columns = [np.arange(schema.features)] * len(members)
+    trees = [_tree(member, used, schema) for member, used in zip(members, columns, strict=True)]
+    ensemble = _core.Ensemble(schema.features, np.zeros(trees[0].width), trees, average=True)
+    return Model(ensemble, schema, getattr(estimator, "classes_", None))
+
+
+def _booster(estimator: Any, schema: Schema) -> Model:
+    start = estimator.init_
+    is_random = getattr(start, "strategy", None) == "stratified"
+    if is_random or not isinstance(start, str | DummyClassifier | DummyRegressor):
+        raise CannotConvert(f"a booster with init={start!r}", "Its start must be a constant.")
+    base_scores = estimator._raw_predict_init(np.zeros((1, schema.features), dtype=np.float32))
+    columns = np.arange(schema.features)
+    trees = [
+        _tree(member, columns, schema, first_output=output, weight=estimator.learning_rate)
+        for (_, output), member in np.ndenumerate(estimator.estimators_)
+    ]
+    return _boosted_model(estimator, schema, base_scores.ravel(), trees)
+
+
+def _histogram_booster(estimator: Any, schema: Schema) -> Model:
+    # Its trees number the categorical columns first.
+    is_numeric = [feature not in schema.levels for feature in range(schema.features)]
+    columns = np.argsort(is_numeric, kind="stable")
+    trees = [
+        _histogram_tree(predictor, columns, output)
+        for predictors in estimator._predictors
+        for output, predictor in enumerate(predictors)
+    ]
+    return _boosted_model(estimator, schema, estimator._baseline_prediction.ravel(), trees)
+
+
+def _boosted_model(
+    estimator: Any, schema: Schema, base_scores: NDArray[np.float64], trees: list[_core.Tree]
+) -> Model:
+    link_name = type(estimator._loss.link).__name__
+    if link_name not in _LINKS:
+        raise CannotConvert(f"a loss with scikit-learn's {link_name}", "bocage lacks that link.")
+    link, scale = _LINKS[link_name]
+    loss: dict[str, Any] = {"name": estimator.loss if isinstance(estimator.loss, str) else "custom"}
+    if link == _core.Link.softmax:
+        loss["name"] = "softmax"
+    elif loss["name"] == "quantile":
+        loss["quantiles"] = [getattr(estimator, "quantile", None) or estimator.alpha]
+    ensemble = _core.Ensemble(
+        schema.features,
+        base_scores,
+        trees,
+        trees_per_round=len(base_scores),
+        link=link,
+        link_scale=scale,
+    )
+    return Model(ensemble, schema, getattr(estimator, "classes_", None), loss=loss)
+
+
+def _tree(member: Any, columns: NDArray[np.intp], schema: Schema, **placing: Any) -> _core.Tree:
+    tree = member.tree_
+    nodes = tree.__getstate__()["nodes"]
+    left, right = tree.children_left, tree.children_right
+    feature = columns[np.maximum(tree.feature, 0)]
+    impurity = tree.impurity * tree.weighted_n_node_samples
+    # `value` is (nodes, targets, classes), padded to the most classes of any target.
+    widths = tree.n_classes if is_classifier(member) else np.ones(tree.n_outputs)
+    values = tree.value[:, np.arange(tree.value.shape[2]) < widths[:, None]]
+    is_categorical = (left >= 0) & np.isin(feature, list(schema.levels))
+    return build_tree(
+        left=left,
+        right=right,
+        feature=feature,
+        # A row goes left if float32(x) <= threshold.
+        threshold=float32.last_rounding_to(float32.rounded_down(tree.threshold)),
+        missing_left=tree.missing_go_to_left,
+        left_codes={
+            node: _left_codes(nodes[node], len(schema.levels[feature[node]]))
+            for node in np.flatnonzero(is_categorical).tolist()
+        },
+        values=values,
+        count=tree.n_node_samples,
+        cover=tree.weighted_n_node_samples,
+        gain=np.where(left >= 0, impurity - impurity[left] - impurity[right], 0),
+        **placing,
+    )
+
+
+def _left_codes(node: Any, levels: int) -> NDArray[np.intp]:
+    if node["split_kind"] == _BITSET_SPLIT:
+        codes = codes_in_bitset(node["left_cat_bitset"])
+        return codes[codes < levels]
+    if node["split_kind"] == _HASH_SPLIT:
+        seed = node["left_cat_bitset"][0]
+        return np.flatnonzero(_lowbias32(np.arange(levels, dtype=np.uint32) ^ seed) & 1)
+    return np.flatnonzero(np.arange(levels) <= node["threshold"])
+
+
+def _lowbias32(keys: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    """Chris Wellons' integer hash, by which extra trees deal categories to the two sides."""
+    keys = (keys ^ (keys >> 16)) * np.uint32(0x7FEB352D)
+    keys = (keys ^ (keys >> 15)) * np.uint32(0x846CA68B)
+    return keys ^ (keys >> 16)
+
+
+def _histogram_tree(predictor: Any, columns: NDArray[np.intp], output: int) -> _core.Tree:
+    nodes = predictor.nodes
+    is_split = nodes["is_leaf"] == 0
+    return build_tree(
+        left=np.where(is_split, nodes["left"].astype(np.int32), -1),
+        right=nodes["right"],
+        feature=columns[nodes["feature_idx"]],
+        threshold=nodes["num_threshold"],
+        missing_left=nodes["missing_go_to_left"],
+        left_codes={
+            node: codes_in_bitset(predictor.raw_left_cat_bitsets[nodes["bitset_idx"][node]])
+            for node in np.flatnonzero(is_split & (nodes["is_categorical"] != 0)).tolist()
+        },
+        values=nodes["value"],
+        count=nodes["count"],
+        cover=nodes["count"],
+        gain=np.where(is_split, nodes["gain"], 0),
+        first_output=output,
+    )

@@ -1,0 +1,216 @@
+"""Writes LightGBM's text format."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bocage._core import Link
+from bocage.inspection import feature_labels
+from bocage.io import lightgbm_format as layout
+from bocage.io.flattening import (
+    CannotExport,
+    PeerCategories,
+    ScalarTree,
+    labels_as_json,
+    nearest_objective,
+    refuse_computed_columns,
+    scalar_rounds,
+)
+from bocage.model import Model
+from bocage.nodes import Nodes
+
+_FORMAT = "LightGBM"
+# Models from float32 libraries split at zero with thresholds of about this size.
+_FLOAT32_ZERO = 2.0**-150
+
+
+def lightgbm_text(model: Model) -> str:
+    """The model as the text that `lightgbm.Booster(model_file=...)` reads."""
+    _refuse_what_it_lacks(model)
+    categories = PeerCategories(model.schema, _FORMAT)
+    rounds = scalar_rounds(model)
+    objective, settings = _objective(model, outputs=len(rounds[0]))
+    labels = feature_labels(model.schema)
+    trees = [tree for trees in rounds for tree in trees]
+    blocks = [
+        f"Tree={index}\n{_lines(_tree_fields(tree, categories, labels))}\n\n"
+        for index, tree in enumerate(trees)
+    ]
+    header = {
+        "version": "v4",
+        "num_class": len(rounds[0]),
+        "num_tree_per_iteration": len(rounds[0]),
+        "label_index": 0,
+        "max_feature_idx": model.schema.features - 1,
+        "objective": objective,
+        "feature_names": " ".join(_distinct_names(model)),
+        "feature_infos": " ".join(_value_ranges(model, categories)),
+        **_notes(model, categories),
+        "tree_sizes": np.array([len(block) for block in blocks]),
+    }
+    parameters = "".join(f"[{name}: {value}]\n" for name, value in settings.items())
+    return (
+        f"tree\n{_lines(header)}\n{''.join(blocks)}end of trees\n\n"
+        f"parameters:\n{parameters}\nend of parameters\n\n"
+        f"pandas_categorical:{json.dumps(list(categories.lists.values()))}\n"
+    )
+
+
+def _lines(fields: Mapping[str, Any]) -> str:
+    def text(value: Any) -> Any:
+        return " ".join(map(repr, value.tolist())) if isinstance(value, np.ndarray) else value
+
+    return "".join(f"{key}={text(value)}\n" for key, value in fields.items() if value is not None)
+
+
+def _refuse_what_it_lacks(model: Model) -> None:
+    refuse_computed_columns(model.schema, _FORMAT)
+    ensemble = model.ensemble
+    if len(ensemble.coefficients):
+        reason = "it is a linear model"
+    elif model.needs_offset:
+        reason = "it needs an offset, and LightGBM takes none when it predicts"
+    elif ensemble.outputs > 1 and ensemble.link == Link.sorted:
+        reason = "LightGBM cannot sort several quantiles so that they never cross"
+    elif ensemble.outputs > 1 and ensemble.link == Link.exp:
+        reason = "LightGBM has no log link for several outputs"
+    else:
+        return
+    raise CannotExport(_FORMAT, f"{reason}. Export it to XGBoost or ONNX")
+
+
+def _objective(model: Model, outputs: int) -> tuple[str | None, dict[str, Any]]:
+    """The header's objective, which sets the link, and the parameters that go with it."""
+    link, scale = model.ensemble.link, model.ensemble.link_scale
+    options = ""
+    if link == Link.softmax:
+        name, options = "multiclass", f" num_class:{outputs}"
+    elif link == Link.logistic and outputs > 1:
+        name, options = "multiclassova", f" num_class:{outputs} sigmoid:{scale!r}"
+    elif link == Link.logistic and (model.classes is not None or scale != 1):
+        name, options = "binary", f" sigmoid:{scale!r}"
+    elif link == Link.logistic:
+        name = "cross_entropy"
+    elif outputs > 1:
+        return None, {"objective": "custom", "num_class": outputs}
+    else:
+        name = nearest_objective(layout.OBJECTIVES, model, Link.exp if link == Link.exp else Link.identity)
+    settings = {"objective": name, "num_class": outputs}
+    if name in layout.LOSS_SETTINGS:
+        ours, theirs = layout.LOSS_SETTINGS[name]
+        if ours in model.loss:
+            settings[theirs] = float(np.ravel(model.loss[ours])[0])
+    return name + options, settings
+
+
+def _distinct_names(model: Model) -> list[str]:
+    """Names that the format can hold. One that it must change gives way to one that it need not."""
+    names = model.schema.names or layout.default_names(model.schema.features)
+    taken = {name for name in names if layout.safe_name(name) == name}
+    written = []
+    for name in names:
+        safe = layout.safe_name(name)
+        while safe != name and safe in taken:
+            safe += "_"
+        taken.add(safe)
+        written.append(safe)
+    return written
+
+
+def _notes(model: Model, categories: PeerCategories) -> dict[str, str]:
+    """What the format would lose, as header lines that LightGBM skips and our reader uses."""
+    names = model.schema.names
+    notes = {
+        "bocage_names": json.dumps(names) if names else None,
+        "bocage_classes": labels_as_json(model),
+        "bocage_category_columns": json.dumps(list(categories.lists)),
+    }
+    return {key: note.replace("=", r"\u003d") for key, note in notes.items() if note}
+
+
+def _value_ranges(model: Model, categories: PeerCategories) -> list[str]:
+    """LightGBM records the values seen in training. The thresholds are all we know of them."""
+    lowest = np.full(model.schema.features, np.inf)
+    highest = -lowest
+    for nodes in map(Nodes, model.ensemble.trees):
+        np.minimum.at(lowest, nodes.feature[nodes.is_cut], nodes.threshold[nodes.is_cut])
+        np.maximum.at(highest, nodes.feature[nodes.is_cut], nodes.threshold[nodes.is_cut])
+    ranges = [
+        f"[{low!r}:{high!r}]" if low <= high else "none"
+        for low, high in zip(lowest.tolist(), highest.tolist(), strict=True)
+    ]
+    for feature in model.schema.coded:
+        ranges[feature] = "-1:0"
+    for feature, numbers in categories.numbers.items():
+        ranges[feature] = ":".join(map(str, [-1, *numbers.tolist()]))
+    return ranges
+
+
+def _tree_fields(tree: ScalarTree, categories: PeerCategories, labels: list[str]) -> dict[str, Any]:
+    nodes = tree.nodes
+    _refuse_tiny_thresholds(nodes, labels)
+    splits, leaves = nodes.is_split, ~nodes.is_split
+    number = np.where(splits, np.cumsum(splits) - 1, -np.cumsum(leaves))
+    left, right, threshold = nodes.left.copy(), nodes.right.copy(), nodes.threshold.copy()
+    decision = np.where(nodes.zero_is_missing, layout.ZERO_IS_MISSING, layout.NAN_IS_MISSING)
+    decision |= np.where(nodes.missing_left, layout.DEFAULT_LEFT, 0)
+    decision[nodes.categorical] = layout.CATEGORICAL | layout.NAN_IS_MISSING
+
+    bitsets = []
+    for index, node in enumerate(np.flatnonzero(nodes.categorical).tolist()):
+        listed_go_left, listed = categories.listed_side(nodes, node)
+        if listed_go_left and nodes.missing_left[node]:
+            raise CannotExport(
+                _FORMAT,
+                f"it sends missing and unknown codes of {labels[nodes.feature[node]]!r} different "
+                "ways, which LightGBM cannot. Convert it with categories=, or export it to ONNX",
+            )
+        if not listed_go_left:
+            left[node], right[node] = right[node], left[node]
+        threshold[node] = index
+        bitsets.append(_bitset(listed))
+
+    # LightGBM's SHAP divides by these counts, which XGBoost's models do not have.
+    count = nodes.count if nodes.count[0] else np.ceil(nodes.cover).astype(np.int64).clip(1)
+    return {
+        "num_leaves": leaves.sum(),
+        "num_cat": len(bitsets),
+        "split_feature": nodes.feature[splits],
+        "split_gain": nodes.gain[splits].clip(max=np.finfo(np.float32).max),
+        "threshold": threshold[splits],
+        "decision_type": decision[splits],
+        "left_child": number[left[splits]],
+        "right_child": number[right[splits]],
+        "leaf_value": tree.values[leaves],
+        "leaf_weight": nodes.cover[leaves],
+        "leaf_count": count[leaves],
+        "internal_value": tree.values[splits],
+        "internal_weight": nodes.cover[splits],
+        "internal_count": count[splits],
+        "cat_boundaries": np.cumsum([0, *map(len, bitsets)]) if bitsets else None,
+        "cat_threshold": np.concatenate(bitsets) if bitsets else None,
+        "is_linear": 0,
+        "shrinkage": 1,
+    }
+
+
+def _refuse_tiny_thresholds(nodes: Nodes, labels: list[str]) -> None:
+    size = np.abs(nodes.threshold)
+    at_zero = (size == 0) | np.isclose(size, _FLOAT32_ZERO, atol=0)
+    tiny = np.flatnonzero(nodes.is_cut & (size < layout.ZERO_BAND) & ~at_zero)
+    if len(tiny):
+        raise CannotExport(
+            _FORMAT,
+            f"it splits {labels[nodes.feature[tiny[0]]]!r} at {nodes.threshold[tiny[0]]:g}, and "
+            "LightGBM reads every value within 1e-35 of 0 as 0. Scale that column before fitting, "
+            "or export to ONNX with dtype='float64'",
+        )
+
+
+def _bitset(numbers: NDArray[np.int64]) -> NDArray[np.uint32]:
+    bits = np.zeros((numbers.max(initial=0) // 32 + 1) * 32, dtype=bool)
+    bits[numbers] = True
+    return np.packbits(bits, bitorder="little").view("<u4")

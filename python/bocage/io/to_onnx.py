@@ -1,0 +1,206 @@
+"""Writes an ONNX graph: encode the columns, sum the trees, apply the link."""
+
+import functools
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import bocage
+from bocage._core import Link
+from bocage.data import Schema
+from bocage.inspection import feature_labels
+from bocage.io import float32
+from bocage.io.flattening import CannotExport, refuse_computed_columns
+from bocage.io.onnx_graph import Graph
+from bocage.io.onnx_trees import CODE_SHIFT, MISSING_CODE, tree_sums
+from bocage.model import Model
+from bocage.nodes import Nodes
+
+_FORMAT = "ONNX"
+_LARGEST_FILE = 2**31 - 1  # of any protocol buffer
+
+
+def onnx_bytes(model: Model, dtype: np.dtype[Any]) -> bytes:
+    """The model as an ONNX file whose numeric inputs and outputs have type `dtype`."""
+    if dtype not in (np.float32, np.float64):
+        raise ValueError(f"dtype must be 'float32' or 'float64', not {dtype.name!r}.")
+    refuse_computed_columns(model.schema, _FORMAT, marks_missing=True)
+    if dtype == np.float32 and (merged := float32.find_merged_splits(model)):
+        raise CannotExport(_FORMAT, merged)
+    graph = Graph()
+    trees = [Nodes(tree) for tree in model.ensemble.trees]
+    features, column_of = _features(graph, model, trees, dtype)
+    scores = _raw_scores(graph, model, trees, features, column_of, dtype)
+    linked = _linked(graph, model, scores)
+    if model.classes is None:
+        graph.output("prediction", graph.cast(linked, dtype), dtype, [model.ensemble.outputs])
+    else:
+        _class_outputs(graph, model, linked, dtype)
+    proto = graph.finished(producer_version=bocage.__version__)
+    if proto.ByteSize() > _LARGEST_FILE:
+        raise CannotExport(_FORMAT, "it would pass the limit of 2 GB. Fit fewer or smaller trees")
+    return bytes(proto.SerializeToString())
+
+
+def _inputs(graph: Graph, schema: Schema, dtype: np.dtype[Any]) -> str:
+    """One matrix, or with text columns an input for each. Text becomes its code."""
+    text = {feature for feature, levels in schema.levels.items() if _is_text(levels)}
+    if not text:
+        return graph.input("X", dtype, [schema.features])
+    columns = [
+        graph.input(label, np.dtype(object) if feature in text else dtype, [1])
+        for feature, label in enumerate(feature_labels(schema))
+    ]
+    for feature in text:
+        codes = _looked_up(graph, columns[feature], schema.levels[feature])
+        columns[feature] = graph.cast(codes, dtype)
+    return graph.concat(columns)
+
+
+def _is_text(levels: NDArray[Any]) -> bool:
+    return levels.dtype.kind not in "biuf"
+
+
+def _features(
+    graph: Graph, model: Model, trees: list[Nodes], dtype: np.dtype[Any]
+) -> tuple[str, NDArray[np.intp]]:
+    """A matrix of doubles for the trees, and each feature's column in it.
+
+    The inputs come first, then a recoded copy of each column that needs one.
+    """
+    schema, labels = model.schema, feature_labels(model.schema)
+    matrix = _inputs(graph, schema, dtype)
+    categorical = _features_where(trees, [nodes.categorical for nodes in trees])
+    zero_is_missing = _features_where(trees, [nodes.zero_is_missing for nodes in trees])
+    doubles = graph.cast(matrix, np.float64)
+    if schema.missing_value is not None:
+        marker = graph.constant(float32.rounded(schema.missing_value))
+        is_marker = graph.add("Equal", graph.cast(matrix, np.float32), marker)
+        is_marker = graph.add("And", is_marker, graph.constant(_holds_numbers(schema)))
+        doubles = graph.add("Where", is_marker, graph.constant(np.nan), doubles)
+
+    recoded = {}
+    for feature in sorted(categorical | zero_is_missing):
+        column = graph.columns(doubles, [feature])
+        levels = schema.levels.get(feature)
+        if feature not in categorical:
+            is_zero = graph.add("Equal", column, graph.constant(0.0))
+            recoded[feature] = graph.add("Where", is_zero, graph.constant(np.nan), column)
+            continue
+        if levels is not None and not _is_text(levels):
+            keys = _numeric_keys(levels, dtype, labels[feature])
+            column = graph.cast(_looked_up(graph, graph.cast(column, dtype), keys), np.float64)
+        is_code = graph.add("GreaterOrEqual", column, graph.constant(0.0))
+        codes = graph.add("Where", is_code, graph.add("Floor", column), graph.constant(float(MISSING_CODE)))
+        recoded[feature] = graph.add("Add", codes, graph.constant(float(CODE_SHIFT)))
+    column_of = np.arange(schema.features)
+    column_of[list(recoded)] = schema.features + np.arange(len(recoded))
+    return graph.concat([doubles, *recoded.values()]), column_of
+
+
+def _holds_numbers(schema: Schema) -> NDArray[np.bool_]:
+    text = [feature for feature, levels in schema.levels.items() if _is_text(levels)]
+    return ~np.isin(np.arange(schema.features), text)
+
+
+def _features_where(trees: list[Nodes], chosen: list[NDArray[np.bool_]]) -> set[int]:
+    pairs = zip(trees, chosen, strict=True)
+    return {feature for nodes, mask in pairs for feature in nodes.feature[mask].tolist()}
+
+
+def _numeric_keys(levels: NDArray[Any], dtype: np.dtype[Any], label: str) -> NDArray[Any]:
+    keys = float32.rounded(levels) if dtype == np.float32 else levels.astype(dtype)
+    if len(np.unique(keys)) < len(keys):
+        raise CannotExport(
+            _FORMAT,
+            f"{dtype.name} cannot tell the categories of {label!r} apart. Pass dtype='float64', "
+            "or fit with that column as text",
+        )
+    return keys
+
+
+def _looked_up(graph: Graph, column: str, keys: NDArray[Any]) -> str:
+    """The position of each value among `keys`, or `MISSING_CODE`."""
+    if keys.dtype == np.float64:
+        graph.ml_opset = 4  # the first whose keys may be doubles
+        listed = {"keys_tensor": graph.tensor(keys)}
+    else:
+        listed = {"keys_strings" if _is_text(keys) else "keys_floats": keys.tolist()}
+    codes = list(range(len(keys)))
+    return graph.add_ml(
+        "LabelEncoder", column, **listed, values_int64s=codes, default_int64=MISSING_CODE
+    )
+
+
+def _raw_scores(
+    graph: Graph,
+    model: Model,
+    trees: list[Nodes],
+    features: str,
+    column_of: NDArray[np.intp],
+    dtype: np.dtype[Any],
+) -> str:
+    ensemble = model.ensemble
+    terms = [graph.constant(ensemble.base_scores)]
+    if model.needs_offset:
+        terms.append(graph.cast(graph.input("offset", dtype, [ensemble.outputs]), np.float64))
+    if len(ensemble.coefficients) or not trees:
+        if model.schema.levels and len(ensemble.coefficients):
+            raise CannotExport(_FORMAT, "it is a linear model of categorical columns")
+        filled = graph.add("Where", graph.is_nan(features), graph.constant(0.0), features)
+        weights = np.zeros(ensemble.outputs * ensemble.features)
+        weights[: len(ensemble.coefficients)] = ensemble.coefficients
+        terms.append(graph.add("MatMul", filled, graph.constant(weights.reshape(-1, ensemble.features).T)))
+    if trees:
+        terms.append(tree_sums(graph, model, trees, features, column_of))
+    return functools.reduce(functools.partial(graph.add, "Add"), terms)
+
+
+def _linked(graph: Graph, model: Model, scores: str) -> str:
+    ensemble = model.ensemble
+    match ensemble.link:
+        case Link.logistic:
+            scaled = graph.add("Mul", scores, graph.constant(ensemble.link_scale))
+            return graph.add("Sigmoid", scaled)
+        case Link.softmax:
+            return graph.add("Softmax", scores, axis=1)
+        case Link.exp:
+            return graph.add("Exp", scores)
+        case Link.sorted:
+            count = graph.constant(np.array([ensemble.outputs], dtype=np.int64))
+            return graph.add("TopK", scores, count, outputs=2, axis=1, largest=0)
+    return scores
+
+
+def _class_outputs(graph: Graph, model: Model, linked: str, dtype: np.dtype[Any]) -> None:
+    """Labels, and probabilities laid out as by `predict_proba`, with lists side by side."""
+    several = isinstance(model.classes, list)
+    targets = model.classes if isinstance(model.classes, list) else [np.asarray(model.classes)]
+    one_score_each = model.ensemble.outputs != sum(map(len, targets))
+    parts, start = [], 0
+    for classes in targets:
+        width = 1 if one_score_each else len(classes)
+        part = graph.columns(linked, list(range(start, start + width)))
+        if one_score_each:
+            part = graph.concat([graph.add("Sub", graph.constant(1.0), part), part])
+        parts.append(part)
+        start += width
+
+    labels = _label_values(np.concatenate(targets))
+    firsts = np.cumsum([0, *map(len, targets[:-1])], dtype=np.int64)
+    best = graph.concat([graph.add("ArgMax", part, axis=1) for part in parts])
+    chosen = graph.add("Gather", graph.constant(labels), graph.add("Add", best, graph.constant(firsts)))
+    if several:
+        graph.output("label", chosen, labels.dtype, [len(targets)])
+        graph.output("probabilities", graph.cast(linked, dtype), dtype, [model.ensemble.outputs])
+    else:
+        flat = graph.add("Squeeze", chosen, graph.constant(np.array([1], dtype=np.int64)))
+        graph.output("label", flat, labels.dtype, [])
+        graph.output("probabilities", graph.cast(parts[0], dtype), dtype, [len(labels)])
+
+
+def _label_values(classes: NDArray[Any]) -> NDArray[Any]:
+    """The labels in a type that ONNX has."""
+    classes = np.array(classes.tolist()) if classes.dtype == object else classes
+    return classes if classes.dtype.kind in "biuf" else classes.astype(str).astype(object)

@@ -1,0 +1,91 @@
+"""A bar for each important feature."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bocage.inspection import feature_labels, gain_shares, importances, model_of
+from bocage.plotting import canvas
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_KINDS = {"gain": "gain", "count": "count", "split": "count", "weight": "count", "cover": "cover"}
+_AXIS_LABELS = {"gain": "Share of the gain", "count": "Splits", "cover": "Cover"}
+_NAME_LENGTH = 44
+_FONT_SIZE = 10
+_BAR_INCHES = 0.24
+_TALLEST_INCHES = 250  # past this the bars get thinner, so that the image can still be saved
+
+
+@canvas.with_canvas_parameters
+def plot_importance(
+    model: Any,
+    *,
+    importance_type: str = "gain",
+    max_num_features: int | None = 20,
+    ax: Axes | None = None,
+    figsize: tuple[float, float] | None = None,
+    title: str | None = None,
+) -> Axes:
+    """Draw the most important features as bars, the largest on top.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted model.
+    importance_type : {"gain", "count", "cover"}, default="gain"
+        The share of the reduction in loss, the number of splits, or the summed hessian of the
+        rows that reached them. "split" and "weight" are the peers' words for "count".
+    max_num_features : int or None, default=20
+        The most bars to draw, or None for no limit. Unused features get no bar.
+    {canvas}
+
+    Returns
+    -------
+    matplotlib Axes
+    """
+    if importance_type not in _KINDS:
+        raise ValueError(f"importance_type must be one of {list(_KINDS)}, not {importance_type!r}.")
+    if max_num_features is not None and max_num_features < 1:
+        raise ValueError(f"max_num_features must be at least 1, or None, not {max_num_features!r}.")
+    model, kind = model_of(model), _KINDS[importance_type]
+    is_linear = len(model.ensemble.coefficients) > 0
+    is_share = kind == "gain" and not is_linear
+    values = gain_shares(model) if is_share else importances(model, kind)
+    order = np.argsort(-values, kind="stable")
+    shown = order[values[order] > 0][:max_num_features]
+
+    height = min(1.3 + _BAR_INCHES * max(len(shown), 3), _TALLEST_INCHES)
+    ax = canvas.axes_for(ax, figsize, (8, height))
+    font_size = min(_FONT_SIZE, 0.85 * canvas.size_in_points(ax)[1] / max(len(shown), 1))
+    names = canvas.short_names(feature_labels(model.schema), _NAME_LENGTH)
+    rows = range(len(shown))
+    bars = ax.barh(rows, values[shown], height=0.72, color=canvas.ACCENT)
+    ax.set_yticks(rows, [names[each] for each in shown], fontsize=font_size, **canvas.PLAIN_TEXT)
+    ax.tick_params(axis="y", length=0)
+    written = [_written(value, is_share) for value in values[shown]]
+    ax.bar_label(bars, written, padding=3, fontsize=0.9 * font_size, color=canvas.MUTED)
+    ax.set_ylim(max(len(shown), 1) - 0.4, -0.6)
+    ax.set_xlim(0, 1.15 * (values.max() or 1))
+    ax.set_xlabel("Size of the coefficient" if is_linear else _AXIS_LABELS[kind])
+    if is_share:
+        ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+    elif kind == "count" and not is_linear:
+        ax.locator_params(axis="x", integer=True)
+    canvas.style_as_chart(ax, _title(len(shown), len(values)) if title is None else title, "x")
+    return ax
+
+
+def _written(value: float, is_share: bool) -> str:
+    if is_share:
+        return f"{value:.1%}" if value >= 0.001 else "<0.1%"
+    return f"{value:,.0f}" if 100 <= value < 1e9 else f"{value:.3g}"
+
+
+def _title(shown: int, features: int) -> str:
+    if shown == 0:
+        return "The model uses no feature"
+    return "Feature importance" + (f": top {shown:,} of {features:,}" if shown < features else "")

@@ -1,0 +1,191 @@
+"""Converted XGBoost models predict as XGBoost does."""
+
+import json
+
+import numpy as np
+import pytest
+from exchange_data import CITIES, SHOPS, answers, assert_close, frame, numbers, probes, target
+from scipy import sparse
+
+import bocage
+
+xgboost = pytest.importorskip("xgboost")
+pytestmark = pytest.mark.filterwarnings("ignore:.*is deprecated:UserWarning")
+VERSION = tuple(map(int, xgboost.__version__.split(".")[:2]))
+SMALL = {"n_estimators": 6, "max_depth": 4, "n_jobs": 1, "enable_categorical": True}
+# Earlier versions keep only codes.
+CATEGORIES = None if VERSION >= (3, 1) else {"city": CITIES, "shop": SHOPS}
+
+
+def fitted(kind, X, signal, **parameters):
+    is_classifier = kind in ("binary", "classes", "labels")
+    estimator = xgboost.XGBClassifier if is_classifier else xgboost.XGBRegressor
+    return estimator(**SMALL | parameters).fit(X, target(signal, kind))
+
+
+def assert_converts(theirs, X, **options):
+    ours = bocage.convert(theirs, **options)
+    X = probes(ours, X)
+    assert_close(answers(ours, X), answers(theirs, X))
+    return ours
+
+
+@pytest.mark.parametrize(
+    ("objective", "kind"),
+    [
+        *[(f"reg:{name}error", "real") for name in ("squared", "absolute", "pseudohuber")],
+        *[(name, "positive") for name in ("count:poisson", "reg:gamma", "reg:tweedie")],
+        ("reg:squaredlogerror", "positive"),
+        ("survival:cox", "positive"),
+        ("reg:logistic", "share"),
+        ("reg:squarederror", "columns"),
+        ("binary:logistic", "binary"),
+        ("binary:logitraw", "binary"),
+        ("binary:logistic", "labels"),
+        ("multi:softprob", "classes"),
+        ("multi:softmax", "classes"),
+    ],
+)
+def test_every_objective(objective, kind):
+    X, signal = frame()
+    theirs = fitted(kind, X, signal, objective=objective)
+    ours = assert_converts(theirs, X, categories=CATEGORIES)
+    assert type(ours).__name__ == type(theirs).__name__
+    assert_close(ours.predict(X), theirs.predict(X))
+
+
+@pytest.mark.parametrize("kind", ["real", "classes"])
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {"booster": "dart", "rate_drop": 0.5},
+        {"booster": "gblinear", "max_depth": None},
+        {"num_parallel_tree": 3, "subsample": 0.7},
+        {"tree_method": "exact", "gamma": 8.0, "enable_categorical": False},
+        {"multi_strategy": "multi_output_tree", "enable_categorical": False},
+        {"base_score": 0.3},
+    ],
+)
+def test_boosters_as_objects_and_files(parameters, kind, tmp_path):
+    X, signal = numbers()
+    theirs = fitted(kind, X, signal, **parameters)
+    expected = answers(assert_converts(theirs, X), X)
+    for name in ("model.json", "model.ubj"):
+        theirs.save_model(tmp_path / name)
+        np.testing.assert_array_equal(answers(bocage.convert(tmp_path / name), X), expected)
+    np.testing.assert_array_equal(answers(bocage.convert(theirs.get_booster()), X), expected)
+
+
+@pytest.mark.parametrize("quantiles", [0.8, [0.48, 0.5, 0.52]])
+def test_quantiles(quantiles):
+    X, y = numbers()
+    assert_converts(fitted("real", X, y, objective="reg:quantileerror", quantile_alpha=quantiles), X)
+
+
+@pytest.mark.parametrize("objective", ["rank:ndcg", "rank:map", "rank:pairwise"])
+def test_rankers(objective):
+    X, signal = numbers()
+    theirs = xgboost.XGBRanker(objective=objective, **SMALL)
+    theirs.fit(X, target(signal, "binary"), qid=np.arange(len(X)) // 20)
+    assert isinstance(assert_converts(theirs, X), bocage.XGBRanker)
+
+
+def test_accelerated_failure_time():
+    X, signal = numbers()
+    times = target(signal, "positive")
+    data = xgboost.DMatrix(X, label_lower_bound=times, label_upper_bound=times)
+    theirs = xgboost.train({"objective": "survival:aft", "nthread": 1}, data, 5)
+    assert_close(bocage.convert(theirs).predict(X), theirs.predict(data))
+
+
+def test_only_the_estimator_stops_at_the_best_round(tmp_path):
+    X, y = numbers()
+    theirs = xgboost.XGBRegressor(early_stopping_rounds=3, num_parallel_tree=2, **SMALL)
+    theirs.fit(X, y, eval_set=[(X, -y)], verbose=False)
+    assert assert_converts(theirs, X).best_iteration == theirs.best_iteration == 0
+    theirs.save_model(tmp_path / "model.json")
+    assert_close(bocage.convert(tmp_path / "model.json").predict(X), theirs.predict(X))
+    booster = theirs.get_booster()
+    assert_close(bocage.convert(booster).predict(X), booster.inplace_predict(X))
+
+
+@pytest.mark.parametrize("missing", [0.0, -999.0, 2.0])
+def test_another_value_for_missing(missing):
+    X, y = numbers()
+    X[np.isnan(X)] = missing
+    theirs = fitted("real", X, y, missing=missing)
+    ours = assert_converts(theirs, X)
+    assert_close(np.concatenate([ours.predict(row[None]) for row in X[:50]]), theirs.predict(X[:50]))
+
+
+def test_absent_sparse_entries_are_missing():
+    X, y = numbers(missing=False)
+    rows = sparse.csr_matrix(X)
+    rows.data[::7] = 0
+    theirs = fitted("real", rows, y)
+    assert_close(bocage.convert(theirs).predict(rows), theirs.predict(rows))
+    assert np.abs(theirs.predict(rows) - theirs.predict(rows.toarray())).max() > 0.1
+
+
+def test_codes_in_an_array_keep_their_rule_for_unseen_values():
+    X, y = numbers()
+    X[:, 2] = np.where(X[:, 2] == 3, np.nan, X[:, 2] + 2)
+    theirs = fitted("real", X, y, feature_types=["q", "q", "c", "q"])
+    X[::5, 2] = 9
+    assert_converts(theirs, X)
+
+
+def test_categories_outside_ascii():
+    X, y = frame()
+    X["city"] = X["city"].cat.rename_categories({"doha": "zürich"})
+    theirs = fitted("real", X, y)
+    if VERSION >= (3, 4):
+        assert_converts(theirs, X)
+    else:
+        with pytest.raises(ValueError, match="categories"):
+            bocage.convert(theirs).predict(X)
+    ours = bocage.convert(theirs, categories={"city": X["city"].cat.categories, "shop": SHOPS})
+    assert_close(ours.predict(X), theirs.predict(X))
+
+
+def test_importances_match():
+    theirs = fitted("real", *numbers())
+    ours = bocage.convert(theirs)
+    for kind, their_kind in [("gain", "total_gain"), ("cover", "total_cover"), ("count", "weight")]:
+        expected = list(theirs.get_booster().get_score(importance_type=their_kind).values())
+        np.testing.assert_allclose(ours.importances(kind), expected, rtol=1e-5)
+
+
+def test_what_cannot_be_represented_is_named():
+    with pytest.raises(ValueError, match="binary:hinge"):
+        bocage.convert(fitted("binary", *numbers(), objective="binary:hinge"))
+
+
+@pytest.mark.parametrize(
+    ("key", "change"),
+    [
+        ("left_children", lambda old: [0, *old[1:]]),
+        ("left_children", lambda old: old[1:]),
+        ("right_children", lambda old: [10**6, *old[1:]]),
+        ("split_indices", lambda old: [99] * len(old)),
+        ("split_indices", lambda old: [2**32] * len(old)),
+        ("split_conditions", lambda old: ["x"] * len(old)),
+        ("default_left", lambda old: old[:1]),
+        ("tree_param", lambda old: {}),
+    ],
+)
+def test_a_damaged_tree_is_reported(key, change, tmp_path):
+    document = json.loads(fitted("real", *numbers()).get_booster().save_raw("json"))
+    tree = document["learner"]["gradient_booster"]["model"]["trees"][1]
+    tree[key] = change(tree[key])
+    (tmp_path / "model.json").write_text(json.dumps(document))
+    with pytest.raises(ValueError, match=r"model\.json.* not a valid XGBoost model"):
+        bocage.convert(tmp_path / "model.json")
+
+
+@pytest.mark.parametrize("share", [0, 0.02, 0.5, 0.999])
+def test_a_file_cut_short_is_reported(share, tmp_path):
+    content = fitted("real", *numbers()).get_booster().save_raw("json")
+    (tmp_path / "model.json").write_bytes(content[: int(share * len(content))])
+    with pytest.raises(ValueError, match=r"model\.json"):
+        bocage.convert(tmp_path / "model.json")
