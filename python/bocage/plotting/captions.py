@@ -67,7 +67,7 @@ def _number(value: float, digits: int) -> str:
     """At least `digits` significant digits, and every digit before the point."""
     if 10 ** (digits - 1) <= abs(value) < 1e15:
         return f"{value:.1f}".removesuffix(".0")
-    return f"{value:.{digits}g}"
+    return f"{value + 0.0:.{digits}g}"  # with no sign on zero
 
 
 def _comparison(threshold: float, kind: Kind | None) -> str:
