@@ -136,6 +136,7 @@ def test_merged_summaries_give_the_schema_of_the_whole(cuts, monkeypatch):
     )
     whole = learn_schema(frame, ["code"])[0]
     assert [levels.tolist() for levels in whole.levels.values()] == [["b", "d", "e"], [1, 2, 9]]
+    assert whole.declared == [1]
     parts = [frame.iloc[rows] for rows in np.split(np.arange(12), cuts)]
     summaries = [pickle.loads(pickle.dumps(summarize(part, ["code"]))) for part in parts]
     for order in (summaries, summaries[::-1]):

@@ -72,7 +72,7 @@ def seen(schema, X):
     return np.where(np.isnan(cells) & (schema.categories > 0), -1, cells)
 
 
-@pytest.mark.parametrize("repeats", [1, 100])
+@pytest.mark.parametrize("repeats", [1, 400])
 @pytest.mark.parametrize("library", LIBRARIES)
 def test_every_type_gives_the_same_numbers_in_every_library(library, repeats):
     columns, expected = typed_columns(repeats)
@@ -117,7 +117,7 @@ def categoricals(values, levels):
     yield pa.table({"c": pa.chunked_array(parts)})
 
 
-@pytest.mark.parametrize(("repeats", "unused"), [(1, 1), (100, 1), (1, 500)])
+@pytest.mark.parametrize(("repeats", "unused"), [(1, 1), (400, 1), (1, 500)])
 def test_levels_are_those_that_occur_in_order_of_value(repeats, unused):
     values = ["oslo", None, "bern", "lima"] * repeats
     levels = ["oslo", *(f"unused {i}" for i in range(unused)), "lima", "bern"]

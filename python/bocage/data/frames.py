@@ -23,7 +23,8 @@ from bocage.data.sources import Source
 from bocage.data.values import read_array, read_objects, unsupported
 
 #: Up to this many rows, Python's own dict encodes text sooner than a library can start.
-_FEW_ROWS = 128
+_FEW_ROWS_POLARS = 1024
+_FEW_ROWS_ARROW = 16
 
 
 class PandasSource(Source):
@@ -119,7 +120,7 @@ def _read_polars(series: Any) -> Column:
 
 
 def _read_polars_text(series: Any) -> Column:
-    if len(series) <= _FEW_ROWS:
+    if len(series) <= _FEW_ROWS_POLARS:
         return read_objects(series.to_list())
     pl, encoded = get_polars(), series
     if series.dtype == pl.String:
@@ -153,7 +154,7 @@ def _read_arrow(chunks: Any) -> Column:
             ),
         )
     if str(arrow_type) in ("string", "large_string", "string_view"):
-        if len(chunks) <= _FEW_ROWS:
+        if len(chunks) <= _FEW_ROWS_ARROW:
             return read_objects(chunks.to_pylist())
         codes, levels = _arrow_dictionary(_without_views(chunks).dictionary_encode())
         return Column(Kind.TEXT, levels.to_numpy(zero_copy_only=False), codes, categorical=True)

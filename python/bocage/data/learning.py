@@ -58,6 +58,7 @@ def schema_of(summary: Summary) -> Schema:
         levels={at: column.levels() for at, column in columns if column.counts is not None},
         kinds={at: column.kind.name for at, column in columns if column.kind is not Kind.NUMBER},
         origins={at: origin for at, column in columns if (origin := column.origin())},
+        declared=[at for at, column in columns if column.declared],
     )
 
 
@@ -93,7 +94,8 @@ def _summarize_sparse(X: Any, chosen: list[int]) -> Summary:
         counts = count_levels(column)
         if len(stored) < rows:
             counts[0] = counts.get(0, 0) + rows - len(stored)
-        summaries[feature] = ColumnSummary(counts=counts) if counts else ColumnSummary(Kind.EMPTY)
+        summary = ColumnSummary(counts=counts, declared=True)
+        summaries[feature] = summary if counts else ColumnSummary(Kind.EMPTY)
     if has_large_integers(X.data):
         others = np.setdiff1d(X.indices, chosen).tolist()
         for feature, _, column in stored_columns(X, others):

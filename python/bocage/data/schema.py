@@ -43,6 +43,8 @@ class Schema:
         since 1970.
     origins : mapping from int to int, optional
         What is subtracted from features whose values have more digits than float64.
+    declared : sequence of int, optional
+        The features with levels that were plain numbers during fit. Exporters need to know.
     coded : sequence of int, optional
         In a converted model, the features that are split by category but whose levels its source
         did not keep. They take the source's codes; a categorical column is refused.
@@ -59,6 +61,7 @@ class Schema:
         levels: Mapping[int, Any] | None = None,
         kinds: Mapping[int, str] | None = None,
         origins: Mapping[int, int] | None = None,
+        declared: Sequence[int] = (),
         coded: Sequence[int] = (),
         missing_value: float | None = None,
         spaces_as_underscores: bool = False,
@@ -69,6 +72,7 @@ class Schema:
         self.kinds = {at: Kind.TEXT for at, each in self.levels.items() if _is_text(each)}
         self.kinds |= {at: Kind[kind] for at, kind in (kinds or {}).items()}
         self.origins = {at: int(origin) for at, origin in (origins or {}).items()}
+        self.declared = sorted(map(int, declared))
         self.coded = sorted(map(int, coded))
         self.missing_value = None if missing_value is None else float(missing_value)
         self.spaces_as_underscores = bool(spaces_as_underscores)
@@ -79,7 +83,7 @@ class Schema:
 
     def arguments(self) -> dict[str, Any]:
         """What the constructor needs to make this schema again."""
-        names = ("levels", "origins", "coded", "missing_value", "spaces_as_underscores")
+        names = ("levels", "origins", "declared", "coded", "missing_value", "spaces_as_underscores")
         return {
             "features": int(self.features),
             "names": self.labels,

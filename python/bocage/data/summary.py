@@ -38,12 +38,15 @@ class ColumnSummary:
         The least and the greatest of large integers, or of times in whole seconds.
     inexact : bool
         Whether some value has more digits than float64.
+    declared : bool
+        Whether it is categorical only because the caller said so.
     """
 
     kind: Kind = Kind.NUMBER
     counts: dict[Any, int] | None = None
     extent: tuple[int, int] | None = None
     inexact: bool = False
+    declared: bool = False
 
     def merged(self, other: "ColumnSummary") -> "ColumnSummary":
         """The summary of both parts of a column."""
@@ -59,7 +62,8 @@ class ColumnSummary:
             counts.update(other.counts)
         if self.extent and other.extent:
             extent = min(*self.extent, *other.extent), max(*self.extent, *other.extent)
-        return ColumnSummary(self.kind, counts, extent, self.inexact or other.inexact)
+        inexact, declared = self.inexact or other.inexact, self.declared and other.declared
+        return ColumnSummary(self.kind, counts, extent, inexact, declared)
 
     def levels(self) -> list[Any]:
         """The commonest levels that the engine has room for, in order of value."""
@@ -119,7 +123,7 @@ def summarize_column(column: Column, categorical: bool) -> ColumnSummary:
     if column.is_empty():
         return ColumnSummary(Kind.EMPTY)
     if categorical or column.categorical:
-        return ColumnSummary(column.kind, count_levels(column))
+        return ColumnSummary(column.kind, count_levels(column), declared=not column.categorical)
     if column.kind is not Kind.NUMBER:
         seconds, nanoseconds = split_seconds(column.present())
         extent = int(seconds.min()), int(seconds.max())

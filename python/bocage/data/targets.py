@@ -82,6 +82,8 @@ class Examples:
             weights,
             None if self.offsets is None else np.ascontiguousarray(self.offsets.T),
             None if self.qid is None else query_starts(self.qid),
+            row_numbers=self.positions,
+            name=f"y{self.suffix}",
         )
 
     def _without_weightless_rows(self) -> Self:
