@@ -1,4 +1,5 @@
 #include "common.h"
+#include "explain/shap.h"
 #include "predict/predictor.h"
 
 namespace bocage {
@@ -13,15 +14,25 @@ struct PyPredictor : Predictor {
   std::shared_ptr<Ensemble> owner;
 };
 
-Range checked_rounds(const Ensemble& ensemble, const Table& table, Rounds rounds) {
-  if (table.features != ensemble.features) {
-    reject("X has ", table.features, " features, but the model takes ", ensemble.features, ".");
-  }
+Range checked_rounds(const Ensemble& ensemble, Rounds rounds) {
   if (rounds.first > rounds.second || rounds.second > ensemble.rounds()) {
     reject("Rounds ", rounds.first, " to ", rounds.second, " lie outside the model's ",
            ensemble.rounds(), ".");
   }
   return {rounds.first, rounds.second};
+}
+
+Range checked_rounds(const Ensemble& ensemble, const Table& table, Rounds rounds) {
+  if (table.features != ensemble.features) {
+    reject("X has ", table.features, " features, but the model takes ", ensemble.features, ".");
+  }
+  return checked_rounds(ensemble, rounds);
+}
+
+/// Waking other threads costs more than a small batch does.
+int useful_threads(const Ensemble& ensemble, const Table& table, int threads) {
+  constexpr size_t kSmallBatch = 2'000;
+  return table.rows * (ensemble.trees.size() + ensemble.features / 16) < kSmallBatch ? 1 : threads;
 }
 
 void check_planes(const py::array& planes, size_t outputs, size_t rows) {
@@ -39,8 +50,25 @@ Scores predict(const PyPredictor& predictor, const PyTable& table, Rounds rounds
   }
   Scores answers({table.rows, predictor.width(answer)});
   double* cells = answers.mutable_data();
-  run_engine(threads, [&] { predictor.predict(table, request, cells); });
+  run_engine(useful_threads(predictor.ensemble(), table, threads),
+             [&] { predictor.predict(table, request, cells); });
   return answers;
+}
+
+/// None unless `array` is one row of floats or doubles, as wide as the model.
+py::object predict_row(const PyPredictor& predictor, const py::array& array, Answer answer) {
+  const size_t features = predictor.ensemble().features;
+  if (array.ndim() != 2 || array.shape(0) != 1 || size_t(array.shape(1)) != features) {
+    return py::none();
+  }
+  const bool doubles = py::isinstance<py::array_t<double>>(array);
+  if (!doubles && !py::isinstance<py::array_t<float>>(array)) return py::none();
+  std::vector<double> row(features);
+  const Column cells{array.data(), array.strides(1), doubles ? NumberType::f64 : NumberType::f32};
+  cells.read(Range{0, features}, row.data());
+  Scores answers({size_t{1}, predictor.width(answer)});
+  predictor.predict_row(row.data(), answer, answers.mutable_data());
+  return std::move(answers);
 }
 
 void add_trees(const PyPredictor& predictor, const PyTable& table, Rounds rounds, Scores scores,
@@ -69,6 +97,25 @@ py::array_t<i32> find_leaves(const PyPredictor& predictor, const PyTable& table,
   return leaves;
 }
 
+Scores explain(const Ensemble& ensemble, const PyTable& table, Rounds rounds, bool pairs,
+               int threads) {
+  const Range range = checked_rounds(ensemble, table, rounds);
+  std::vector<size_t> shape(pairs ? 4 : 3, table.features);
+  shape.front() = table.rows;
+  shape.back() = ensemble.outputs();
+  // numpy's zeros come straight from the system, so features that no tree uses cost nothing.
+  Scores values = py::module_::import("numpy").attr("zeros")(shape);
+  double* cells = values.mutable_data();
+  run_engine(threads,
+             [&] { (pairs ? shap_interactions : shap_values)(ensemble, table, range, cells); });
+  return values;
+}
+
+Scores expected(const Ensemble& ensemble, Rounds rounds) {
+  const std::vector<double> scores = expected_scores(ensemble, checked_rounds(ensemble, rounds));
+  return Scores(py::ssize_t(scores.size()), scores.data());
+}
+
 }  // namespace
 
 void bind_predict(py::module_& module) {
@@ -81,12 +128,14 @@ void bind_predict(py::module_& module) {
       .def(py::init<std::shared_ptr<Ensemble>>(), "ensemble"_a.none(false))
       .def_property_readonly("rounds",
                              [](const PyPredictor& self) { return self.ensemble().rounds(); })
-      .def_property_readonly("outputs",
-                             [](const PyPredictor& self) { return self.ensemble().outputs(); })
       .def("predict", predict, "table"_a, "rounds"_a, "answer"_a, "offsets"_a, "threads"_a)
+      .def("predict_row", predict_row, "array"_a, "answer"_a)
       .def("add_trees", add_trees, "table"_a, "rounds"_a, "scores"_a.noconvert(), "threads"_a)
       .def("answers_from", answers_from, "raw"_a, "answer"_a)
       .def("find_leaves", find_leaves, "table"_a, "rounds"_a, "threads"_a);
+
+  module.def("shap_values", explain, "ensemble"_a, "table"_a, "rounds"_a, "pairs"_a, "threads"_a);
+  module.def("expected_scores", expected, "ensemble"_a, "rounds"_a);
 }
 
 }  // namespace bocage

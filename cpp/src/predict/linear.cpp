@@ -1,14 +1,6 @@
 #include "predict/linear.h"
 
 namespace bocage {
-namespace {
-
-/// A feature that the model ignores stays ignored when its value is infinite.
-double term(double coefficient, double value) {
-  return value == value && coefficient != 0 ? coefficient * value : 0;
-}
-
-}  // namespace
 
 void add_linear_terms(const Ensemble& ensemble, const Table& table, Range rows,
                       Planes<double> scores) {
@@ -20,7 +12,7 @@ void add_linear_terms(const Ensemble& ensemble, const Table& table, Range rows,
       for (size_t k = entries.begin; k < entries.end; ++k) {
         const double value = table.sparse.values[k];
         for (size_t output = 0; output < ensemble.outputs(); ++output) {
-          scores[output][i] += term(coefficients[output][table.sparse.features[k]], value);
+          scores[output][i] += linear_term(coefficients[output][table.sparse.features[k]], value);
         }
       }
     }
@@ -31,8 +23,18 @@ void add_linear_terms(const Ensemble& ensemble, const Table& table, Range rows,
     table.columns[feature].read(rows, values.data());
     for (size_t output = 0; output < ensemble.outputs(); ++output) {
       const double coefficient = coefficients[output][feature];
-      for (size_t i = 0; i < rows.size(); ++i) scores[output][i] += term(coefficient, values[i]);
+      for (size_t i = 0; i < rows.size(); ++i)
+        scores[output][i] += linear_term(coefficient, values[i]);
     }
+  }
+}
+
+void add_linear_terms(const Ensemble& ensemble, const double* row, double* scores) {
+  for (size_t first = 0; first < ensemble.coefficients.size(); first += ensemble.features) {
+    double score = *scores;
+    for (size_t f = 0; f < ensemble.features; ++f)
+      score += linear_term(ensemble.coefficients[first + f], row[f]);
+    *scores++ = score;
   }
 }
 

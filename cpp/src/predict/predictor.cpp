@@ -1,80 +1,117 @@
 #include "predict/predictor.h"
 
-#include "base/parallel.h"
 #include "objective/link.h"
 #include "predict/linear.h"
-#include "predict/rows.h"
+#include "predict/row_walk.h"
 
 namespace bocage {
 namespace {
 
-constexpr size_t kBlockRows = 256;
-
-template <class Visit>
-void visit_leaves(const Ensemble& ensemble, const Table& table, Range rows, Range rounds,
-                  const Visit& visit) {
-  RowReader reader(table, absent_value(ensemble));
-  const size_t first = rounds.begin * ensemble.trees_per_round;
-  for (size_t i = 0; i < rows.size(); ++i) {
-    const double* values = reader.read(rows.begin + i);
-    for (size_t k = 0; k < rounds.size() * ensemble.trees_per_round; ++k) {
-      const Tree& tree = ensemble.trees[first + k];
-      visit(i, k, tree, tree.find_leaf([&](size_t feature) { return values[feature]; }));
+/// Sets raw scores [output][row] to the base scores plus any offsets.
+void start_scores(const Ensemble& ensemble, Planes<const double> offsets, Range rows,
+                  Planes<double> scores) {
+  for (size_t output = 0; output < ensemble.outputs(); ++output) {
+    const double base = ensemble.base_scores[output];
+    for (size_t i = 0; i < rows.size(); ++i) {
+      scores[output][i] = offsets.data ? base + offsets[output][rows.begin + i] : base;
     }
   }
 }
 
-void add_block(const Ensemble& ensemble, const Table& table, Range rows, Range rounds,
-               Planes<double> scores) {
-  visit_leaves(ensemble, table, rows, rounds, [&](size_t i, size_t, const Tree& tree, size_t leaf) {
-    size_t output = tree.first_output;
-    for (const double value : tree.leaf_values(leaf)) scores[output++][i] += tree.weight * value;
-  });
+/// Adds the sum or the mean of the trees, which `add_trees` adds to the planes that it is given.
+/// For a mean, `scores` has room for twice the outputs.
+template <class AddTrees>
+void finish_scores(const Ensemble& ensemble, size_t rounds, size_t rows, Planes<double> scores,
+                   const AddTrees& add_trees) {
+  if (rounds == 0) return;
+  if (!ensemble.average) return add_trees(scores);
+  const Planes<double> sums{scores[ensemble.outputs()], scores.stride};
+  std::fill_n(sums.data, ensemble.outputs() * sums.stride, 0.0);
+  add_trees(sums);
+  for (size_t output = 0; output < ensemble.outputs(); ++output) {
+    for (size_t i = 0; i < rows; ++i) scores[output][i] += sums[output][i] / double(rounds);
+  }
+}
+
+size_t score_planes(const Ensemble& ensemble) {
+  return ensemble.outputs() * (ensemble.average ? 2 : 1);
 }
 
 }  // namespace
 
-Predictor::Predictor(const Ensemble& ensemble) : ensemble_(ensemble) {}
+Predictor::Predictor(const Ensemble& ensemble, std::optional<Method> preferred)
+    : ensemble_(ensemble), planner_(ensemble, preferred) {}
 
 size_t Predictor::width(Answer answer) const {
   return answer == Answer::probabilities && ensemble_.outputs() == 1 ? 2 : ensemble_.outputs();
 }
 
-void Predictor::predict(const Table& table, const Request& request, double* answers) const {
-  const size_t outputs = ensemble_.outputs();
-  parallel_blocks(table.rows, kBlockRows, [&](Range rows, size_t) {
-    const size_t count = rows.size();
-    std::vector<double> cells(2 * outputs * count);
-    const Planes<double> scores{cells.data(), count}, sums{scores[outputs], count};
-    for (size_t output = 0; output < outputs; ++output) {
-      for (size_t i = 0; i < count; ++i) {
-        scores[output][i] = ensemble_.base_scores[output] +
-                            (request.offsets.data ? request.offsets[output][rows.begin + i] : 0);
-      }
-    }
+Method Predictor::method_for(const Table& table) const {
+  return planner_.plan(table, {0, ensemble_.trees.size()}, thread_count()).method;
+}
+
+void Predictor::for_blocks(const Table& table, Range trees, BlockTask task) const {
+  const Plan plan = planner_.plan(table, trees, thread_count());
+  std::vector<std::unique_ptr<Scorer>> scorers(thread_count());
+  parallel_blocks(table.rows, plan.block_rows, [&](Range rows, size_t thread) {
+    if (!scorers[thread]) scorers[thread] = planner_.make_scorer(plan, table);
+    task(*scorers[thread], rows, thread);
+  });
+}
+
+void Predictor::for_scores(const Table& table, Range rounds, Planes<const double> offsets,
+                           FunctionRef<void(Range, Planes<double>)> take) const {
+  const Range trees = trees_of(ensemble_, rounds);
+  std::vector<Buffer<double>> buffers(thread_count());
+  for_blocks(table, trees, [&](Scorer& scorer, Range rows, size_t thread) {
+    const size_t stride = round_up(rows.size(), 16) + 8;  // aligned, and no power of two
+    const size_t size = stride * score_planes(ensemble_);
+    if (buffers[thread].size() < size) buffers[thread] = Buffer<double>(size);
+    const Planes<double> scores{buffers[thread].data(), stride};
+    start_scores(ensemble_, offsets, rows, scores);
     add_linear_terms(ensemble_, table, rows, scores);
-    add_block(ensemble_, table, rows, request.rounds, ensemble_.average ? sums : scores);
-    if (ensemble_.average && request.rounds.size() > 0) {
-      for (size_t k = 0; k < outputs * count; ++k) {
-        scores.data[k] += sums.data[k] / double(request.rounds.size());
-      }
+    finish_scores(ensemble_, rounds.size(), rows.size(), scores,
+                  [&](Planes<double> sums) { scorer.add_trees(rows, trees, sums); });
+    take(rows, scores);
+  });
+}
+
+void Predictor::predict(const Table& table, const Request& request, double* answers) const {
+  for_scores(table, request.rounds, request.offsets, [&](Range rows, Planes<double> scores) {
+    write_answers(request.answer, scores, rows.size(),
+                  answers + rows.begin * width(request.answer));
+  });
+}
+
+void Predictor::predict_row(const double* row, Answer answer, double* answers) const {
+  std::vector<double> cells(score_planes(ensemble_));
+  const Planes<double> scores{cells.data(), 1};
+  start_scores(ensemble_, {}, {0, 1}, scores);
+  add_linear_terms(ensemble_, row, cells.data());
+  finish_scores(ensemble_, ensemble_.rounds(), 1, scores,
+                [&](Planes<double> sums) { add_trees_to_row(ensemble_.trees, row, sums); });
+  write_answers(answer, scores, 1, answers);
+}
+
+void Predictor::add_raw_scores(const Table& table, Planes<double> totals) const {
+  for_scores(table, {0, ensemble_.rounds()}, totals, [&](Range rows, Planes<double> scores) {
+    for (size_t output = 0; output < ensemble_.outputs(); ++output) {
+      std::copy_n(scores[output], rows.size(), totals[output] + rows.begin);
     }
-    write_answers(request.answer, scores, count, answers + rows.begin * width(request.answer));
   });
 }
 
 void Predictor::add_trees(const Table& table, Range rounds, Planes<double> scores) const {
-  parallel_blocks(table.rows, kBlockRows, [&](Range rows, size_t) {
-    add_block(ensemble_, table, rows, rounds, {scores.data + rows.begin, scores.stride});
+  const Range trees = trees_of(ensemble_, rounds);
+  for_blocks(table, trees, [&](Scorer& scorer, Range rows, size_t) {
+    scorer.add_trees(rows, trees, {scores.data + rows.begin, scores.stride});
   });
 }
 
 void Predictor::find_leaves(const Table& table, Range rounds, i32* leaves) const {
-  const size_t trees = rounds.size() * ensemble_.trees_per_round;
-  parallel_blocks(table.rows, kBlockRows, [&](Range rows, size_t) {
-    visit_leaves(ensemble_, table, rows, rounds, [&](size_t i, size_t k, const Tree&, size_t leaf) {
-      leaves[(rows.begin + i) * trees + k] = i32(leaf);
-    });
+  const Range trees = trees_of(ensemble_, rounds);
+  for_blocks(table, trees, [&](Scorer& scorer, Range rows, size_t) {
+    scorer.find_leaves(rows, trees, {leaves + rows.begin * trees.size(), trees.size()});
   });
 }
 
@@ -91,17 +128,8 @@ void Predictor::write_answers(Answer answer, Planes<double> scores, size_t rows,
     }
     return;
   }
-  for (size_t output = 0; output < outputs; ++output) {
-    for (size_t i = 0; i < rows; ++i) answers[i * outputs + output] = scores[output][i];
-  }
-}
-
-void add_raw_scores(const Ensemble& ensemble, const Table& table, Planes<double> scores) {
-  const size_t outputs = ensemble.outputs();
-  std::vector<double> raw(table.rows * outputs);
-  Predictor(ensemble).predict(table, {{0, ensemble.rounds()}, Answer::raw, scores}, raw.data());
-  for (size_t output = 0; output < outputs; ++output) {
-    for (size_t row = 0; row < table.rows; ++row) scores[output][row] = raw[row * outputs + output];
+  for (size_t i = 0; i < rows; ++i) {
+    for (size_t output = 0; output < outputs; ++output) *answers++ = scores[output][i];
   }
 }
 

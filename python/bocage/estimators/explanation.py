@@ -2,28 +2,39 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from bocage import _core
-from bocage.estimators.prediction import Floats, Rounds, round_range, with_parameters
-from bocage.threads import resolve_threads
-
-if TYPE_CHECKING:
-    from bocage.model import Model
+from bocage.data import Schema
+from bocage.estimators.prediction import Floats, ModelUser, Rounds, round_range, with_parameters
+from bocage.extras import require
 
 
-def _drop_lone_output(values: Floats) -> Floats:
-    return values[..., 0] if values.shape[-1] == 1 else values
+def _feature_numbers(schema: Schema, table: _core.Table) -> Floats:
+    """Numbers as the user gave them, and categories as codes, with NaN for a missing one."""
+    numbers = table.to_array()
+    for feature, origin in schema.origins.items():
+        numbers[:, feature] += origin
+    for feature in schema.levels:
+        numbers[numbers[:, feature] < 0, feature] = np.nan
+    return numbers
 
 
-class Explanation:
+def _labelled(schema: Schema, numbers: Floats) -> NDArray[np.object_]:
+    """The same cells, with each category's level in place of its code."""
+    cells = numbers.astype(object)
+    for feature, levels in schema.levels.items():
+        codes = numbers[:, feature]
+        known = codes >= 0
+        cells[known, feature] = levels[codes[known].astype(np.intp)]
+    return cells
+
+
+class Explanation(ModelUser):
     """Exact Shapley values of the raw score, with branches weighed by their training cover."""
-
-    n_jobs: int | None
-
-    if TYPE_CHECKING:
-
-        def _fitted_model(self) -> Model: ...
 
     @property
     def expected_value_(self) -> float | Floats:
@@ -44,7 +55,7 @@ class Explanation:
         ndarray of shape (rows, features) or (rows, features, outputs)
             With ``expected_value_``, a row's values sum to its raw score, offset aside.
         """
-        return self._shares(X, rounds, pairs=False)
+        return self._shares(self._fitted_model().schema.table(X), rounds, pairs=False)
 
     @with_parameters
     def shap_interaction_values(self, X: Any, *, rounds: Rounds = None) -> Floats:
@@ -61,15 +72,45 @@ class Explanation:
             A symmetric matrix for each row, with main effects on its diagonal and half of a
             pair's effect on each side. Its rows sum to ``shap_values``.
         """
-        return self._shares(X, rounds, pairs=True)
+        return self._shares(self._fitted_model().schema.table(X), rounds, pairs=True)
+
+    @with_parameters
+    def explain(self, X: Any, *, rounds: Rounds = None) -> Any:
+        """Compute SHAP values in the form that the ``shap`` package plots.
+
+        Parameters
+        ----------
+        {X}
+        {rounds}
+
+        Returns
+        -------
+        shap.Explanation
+            With the features' names and values. Categories are codes in ``data``, which colours
+            the plots, and levels in ``display_data``, which labels them.
+        """
+        shap = require("shap", extra="plot")
+        model = self._fitted_model()
+        schema, table = model.schema, model.schema.table(X)
+        values, expected = self._shares(table, rounds, pairs=False), self._expected_value(rounds)
+        numbers = _feature_numbers(schema, table)
+        by_class = isinstance(model.classes, np.ndarray) and values.shape[2:] == model.classes.shape
+        return shap.Explanation(
+            values,
+            base_values=np.full((table.rows, *values.shape[2:]), expected),
+            data=numbers,
+            display_data=_labelled(schema, numbers) if schema.levels else None,
+            feature_names=list(schema.names or (f"Feature {at}" for at in range(schema.features))),
+            output_names=list(map(str, np.asarray(model.classes))) if by_class else None,
+        )
 
     def _expected_value(self, rounds: Rounds = None) -> float | Floats:
         ensemble = self._fitted_model().ensemble
         expected = _core.expected_scores(ensemble, round_range(rounds, ensemble.rounds))
         return float(expected[0]) if len(expected) == 1 else expected
 
-    def _shares(self, X: Any, rounds: Rounds, pairs: bool) -> Floats:
-        model = self._fitted_model()
-        span = round_range(rounds, model.ensemble.rounds)
-        table, threads = model.schema.table(X), resolve_threads(self.n_jobs)
-        return _drop_lone_output(_core.shap_values(model.ensemble, table, span, pairs, threads))
+    def _shares(self, table: _core.Table, rounds: Rounds, pairs: bool) -> Floats:
+        ensemble = self._fitted_model().ensemble
+        span = round_range(rounds, ensemble.rounds)
+        values = _core.shap_values(ensemble, table, span, pairs, self._threads())
+        return values[..., 0] if values.shape[-1] == 1 else values

@@ -88,8 +88,8 @@ def _one_column_flat(answers: Floats) -> Floats:
     return answers.ravel() if answers.shape[1] == 1 else answers
 
 
-class Prediction:
-    """What regressors, rankers and classifiers share."""
+class ModelUser:
+    """What the mixins that use a fitted model need from their estimator."""
 
     model_: Model
     n_jobs: int | None
@@ -97,6 +97,13 @@ class Prediction:
     if TYPE_CHECKING:
 
         def _fitted_model(self) -> Model: ...
+
+    def _threads(self) -> int:
+        return resolve_threads(self.n_jobs)
+
+
+class Prediction(ModelUser):
+    """What regressors, rankers and classifiers share."""
 
     @with_parameters
     def apply(self, X: Any, *, rounds: Rounds = None) -> NDArray[np.int32]:
@@ -115,7 +122,7 @@ class Prediction:
         model = self._fitted_model()
         predictor = predictor_of(model)
         span = round_range(rounds, predictor.rounds)
-        return predictor.find_leaves(model.schema.table(X), span, resolve_threads(self.n_jobs))
+        return predictor.find_leaves(model.schema.table(X), span, self._threads())
 
     def _raw_scores(self, X: Any, offset: ArrayLike | None = None, rounds: Rounds = None) -> Floats:
         """Scores before the link: (rows,) for one output, else (rows, outputs)."""
@@ -125,16 +132,20 @@ class Prediction:
         self, X: Any, offset: ArrayLike | None, rounds: Rounds, answer: _core.Answer
     ) -> Floats:
         model = self._fitted_model()
-        predictor = predictor_of(model)
+        predictor, schema = predictor_of(model), model.schema
+        if type(X) is np.ndarray and offset is None and rounds is None:
+            is_plain = not (schema.encoded or model.needs_offset) and schema.missing_value is None
+            if is_plain and (answers := predictor.predict_row(X, answer)) is not None:
+                return answers
         span = round_range(rounds, predictor.rounds)
-        table = model.schema.table(X)
-        offsets = _offsets(model, offset, X)
-        return predictor.predict(table, span, answer, offsets, resolve_threads(self.n_jobs))
+        table = schema.table(X)
+        threads = 1 if table.rows == 1 else self._threads()
+        return predictor.predict(table, span, answer, _offsets(model, offset, X), threads)
 
     def _stages(self, X: Any, offset: ArrayLike | None, answer: _core.Answer) -> Iterator[Floats]:
         """Yield the answers after each round, adding that round's trees to a running sum."""
         model = self._fitted_model()
-        predictor, threads = predictor_of(model), resolve_threads(self.n_jobs)
+        predictor, threads = predictor_of(model), self._threads()
         table = model.schema.table(X)
         offsets = _offsets(model, offset, X)
         start = np.ascontiguousarray(predictor.predict(table, (0, 0), _RAW, offsets, threads).T)
@@ -199,7 +210,9 @@ def _probabilities(classes: Any, answers: Floats) -> Any:
 
 def _labels(classes: Any, answers: Floats) -> NDArray[Any]:
     if not isinstance(classes, list):
-        return np.asarray(classes.take(answers.argmax(axis=1), mode="clip"))
+        # On two columns, a comparison is several times faster than argmax.
+        best = answers[:, 1] > answers[:, 0] if answers.shape[1] == 2 else answers.argmax(axis=1)
+        return np.asarray(classes.take(best, mode="clip"))
     if _is_multi_label(classes, answers):
         chosen = list((answers.T > 0.5).astype(np.intp))
     else:

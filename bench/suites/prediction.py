@@ -1,0 +1,64 @@
+"""Using a fitted model: a batch of rows, one row, and SHAP values."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from bench import calls
+from bench.case import Case
+from bench.data import Parquet, Source
+from bench.libraries import CATBOOST, HESSBOOST, LIGHTGBM, ONEDAL, SKLEARN, XGBOOST
+from bench.meters import seconds_of
+from bench.settings import LEAF_WISE, LEVEL_WISE, Settings
+from bench.synthetic import Synthetic
+
+#: Fitting is not what is timed here, so it gets few rows. All test rows are predicted.
+TRAINING_ROWS = 30_000
+SETS = ("covertype", "protein", "weather_aus", "adult", "covertype7_50k")
+FOREST_SETS = ("covertype", "protein", "weather_aus", "letter")
+TREES = {
+    "31 leaves": LEAF_WISE,
+    "255 leaves": Settings(leaves=255),
+    "depth 6": LEVEL_WISE,
+    "depth 10": Settings(depth=10),
+}
+FOREST = Settings("forest", rounds=30)
+SHAPES = {
+    "dense": Synthetic(100_000, 28),
+    "wide": Synthetic(20_000, 500),
+    "sparse": Synthetic(20_000, 100_000, "sparse"),
+}
+
+
+def first_predict(trial: calls.Trial) -> calls.Figures:
+    """All test rows, with whatever a library does to a model on first use."""
+    _ = trial.model
+    return {"seconds": seconds_of(lambda: trial.predict(trial.data.test))}
+
+
+BATCH = (first_predict, calls.predict)
+EVERY_USE = (*BATCH, calls.one_row, calls.shap)
+
+
+def booster_case(name: str, data: Source, trees: str) -> Case:
+    # CatBoost's fast evaluator is for its symmetric trees, which have a depth.
+    peers = (LIGHTGBM, XGBOOST, HESSBOOST, *([CATBOOST] if trees == "depth 6" else []))
+    return Case("boosters", f"{name}, {trees}", data, TREES[trees], peers, EVERY_USE)
+
+
+def cases(real: dict[str, Parquet]) -> Iterator[Case]:
+    sets = {name: replace(data, rows=min(data.rows, TRAINING_ROWS)) for name, data in real.items()}
+    for name in filter(sets.__contains__, SETS):
+        for trees in TREES if name in SETS[:2] else ("31 leaves", "depth 6"):
+            yield booster_case(name, sets[name], trees)
+    for trees in ("31 leaves", "depth 6"):
+        case = booster_case("dense", SHAPES["dense"], trees)
+        yield case
+        yield replace(case, group="boosters under AVX2", isa="avx2")
+    yield replace(booster_case("wide", SHAPES["wide"], "31 leaves"), calls=BATCH)
+    sparse = booster_case("sparse", SHAPES["sparse"], "31 leaves")
+    yield replace(sparse, calls=BATCH, peers=(LIGHTGBM, XGBOOST))
+
+    forests: dict[str, Source] = {name: sets[name] for name in FOREST_SETS if name in sets}
+    for name, data in (forests | {"dense": SHAPES["dense"]}).items():
+        uses = (*BATCH, calls.one_row)
+        yield Case("forests", name, data, FOREST, (SKLEARN, ONEDAL), uses, form="float32")

@@ -1,0 +1,107 @@
+// Costs are rough counts of processor cycles. They decide only speed, never a result.
+#include "predict/planner.h"
+
+#include "predict/row_walk.h"
+#include "predict/tree_walk.h"
+
+namespace bocage {
+namespace {
+
+constexpr size_t kRowWalkRows = 64;
+constexpr size_t kMostScores = size_t{1} << 21;  // in a thread's block
+constexpr size_t kMostMasks = size_t{1} << 18;
+constexpr double kCyclesToListANode = 3;
+constexpr double kCyclesToCompileANode = 100;
+
+struct Workload {
+  double rows = 0;
+  double trees = 0;
+  double nodes = 0;
+  double steps = 0;  // of one row through all the trees
+};
+
+Workload workload_of(const Ensemble& ensemble, const Table& table, Range trees) {
+  Workload work{double(table.rows), double(trees.size())};
+  for (size_t t = trees.begin; t < trees.end; ++t) {
+    work.nodes += double(ensemble.trees[t].size());
+    work.steps += 1.3 * double(std::bit_width(ensemble.trees[t].size()));
+  }
+  return work;
+}
+
+double row_walk_cost(const Workload& work) {
+  const double step = work.nodes < 50'000 ? 6 : 15;  // past that, the trees leave the cache
+  return work.rows * (work.steps * step + 10 * work.trees);
+}
+
+double tree_walk_cost(const Workload& work, double inputs, double blocks) {
+  return blocks * (work.nodes * 8 + inputs * 200) +
+         work.rows * (work.steps * 2.5 + 5 * work.trees + 2 * inputs);
+}
+
+double mask_cost(const Workload& work, double inputs, double masks, double blocks) {
+  const double mask = masks < 16'000 ? 6 : 15;  // past that, the masks leave the cache
+  return blocks * (work.nodes * 3 + 100 * work.trees + masks * mask + inputs * 200) +
+         work.rows * (work.trees + inputs);
+}
+
+}  // namespace
+
+Planner::Planner(const Ensemble& ensemble, std::optional<Method> preferred)
+    : ensemble_(ensemble), preferred_(preferred) {
+  for (const Tree& tree : ensemble.trees) nodes_ += tree.size();
+}
+
+Plan Planner::plan(const Table& table, Range trees, size_t threads) {
+  const Workload work = workload_of(ensemble_, table, trees);
+  const size_t most_rows = std::clamp<size_t>(table.rows, 1, kMostScores / ensemble_.outputs());
+  const auto blocks = [&](size_t rows) { return double(divide_up(table.rows, rows)); };
+  Plan best{Method::row_walk, std::min(trees.size() == 0 ? kMaskRows : kRowWalkRows, most_rows)};
+  double least = row_walk_cost(work);
+  const auto wins = [&](Method method, double cost) {
+    return preferred_ ? method == preferred_ : cost < least;
+  };
+  const std::lock_guard lock(mutex_);
+  const auto has_paid = [&](double cycles_a_node) {
+    return preferred_ || cycles_spent_ + least >= cycles_a_node * double(nodes_);
+  };
+
+  if (!inputs_ && trees.size() > 0 && has_paid(kCyclesToListANode)) {
+    inputs_ = std::make_unique<ModelInputs>(ensemble_);
+    masks_possible_ = suits_masks(ensemble_, *inputs_);
+  }
+  const double inputs = inputs_ ? double(inputs_->size()) : 0;
+  if (const size_t limit = inputs_ ? tree_walk_rows(ensemble_, *inputs_, table) : 0; limit > 0) {
+    // As few blocks as possible, since each packs every tree, and equally many for each thread.
+    const size_t count = round_up(divide_up(table.rows, std::min(limit, most_rows)), threads);
+    const size_t rows = count > 0 ? divide_up(table.rows, count) : 1;
+    if (const double cost = tree_walk_cost(work, inputs, blocks(rows));
+        wins(Method::tree_walk, cost)) {
+      best = {Method::tree_walk, rows};
+      least = cost;
+    }
+  }
+
+  const size_t rows = std::min(kMaskRows, most_rows);
+  const auto masks_win = [&](double masks) {
+    return masks_possible_ && wins(Method::masks, mask_cost(work, inputs, masks, blocks(rows)));
+  };
+  // Until the thresholds are sorted, guess that they come from the usual 255 bins.
+  if (!program_ && has_paid(kCyclesToCompileANode) &&
+      masks_win(std::min(double(nodes_) / 2, 255 * inputs))) {
+    program_ = std::make_unique<MaskProgram>(ensemble_, *inputs_);
+    masks_possible_ = program_->masks <= kMostMasks;
+    if (!masks_possible_) program_.reset();
+  }
+  if (program_ && masks_win(program_->masks)) best = {Method::masks, rows};
+  cycles_spent_ += least;
+  return best;
+}
+
+std::unique_ptr<Scorer> Planner::make_scorer(const Plan& plan, const Table& table) const {
+  if (plan.method == Method::row_walk) return make_row_walk(ensemble_, table);
+  if (plan.method == Method::masks) return make_mask_scorer(ensemble_, *inputs_, *program_, table);
+  return make_tree_walk(ensemble_, *inputs_, table, plan.block_rows);
+}
+
+}  // namespace bocage
