@@ -102,10 +102,10 @@ def test_a_big_tree_is_cut_to_what_can_be_read(figsize):
     X.columns = [f"{name} {'and so on ' * 8}" for name in X.columns]
     model = bocage.ExtraTreesClassifier(n_estimators=1).fit(X, target(signal, "classes"))
     ax = bocage.plot_tree(model, figsize=figsize)
-    summaries = [text for text in written(ax.texts) if text.startswith("node ")]
+    summaries = [text for text in written(ax.texts) if "under node" in text]
     assert 0 < len(summaries) <= 32
     assert_legible(ax, ax.texts)
-    node = int(summaries[0].split()[1].rstrip(":"))
+    node = int(summaries[0].split()[-1])
     assert f"from node {node}" in bocage.plot_tree(model, node=node, max_depth=1).get_title("left")
 
 

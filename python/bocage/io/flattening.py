@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from bocage import _core
 from bocage.data import Schema
-from bocage.inspection import feature_labels
+from bocage.inspection import feature_labels, importances
 from bocage.model import Model
 from bocage.nodes import Nodes
 
@@ -78,12 +78,13 @@ def labels_as_json(model: Model) -> str | None:
     return json.dumps(labels) if all(isinstance(v, str | int | float) for v in labels) else None
 
 
-def refuse_computed_columns(schema: Schema, format: str, marks_missing: bool = False) -> None:
+def refuse_computed_columns(model: Model, format: str, marks_missing: bool = False) -> None:
     """Raise if the schema makes features in a way that the exported model would not."""
-    if schema.origins:
+    schema = model.schema
+    if shifted := [feature for feature in schema.origins if importances(model, "count")[feature]]:
         raise CannotExport(
             format,
-            f"{feature_labels(schema)[min(schema.origins)]!r} holds integers with more digits than "
+            f"{feature_labels(schema)[shifted[0]]!r} holds integers with more digits than "
             "float64. Subtract a constant from that column before fitting",
         )
     if schema.missing_value is not None and not marks_missing:

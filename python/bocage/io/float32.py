@@ -37,6 +37,11 @@ def last_rounding_to(bounds: NDArray[np.float32]) -> NDArray[np.float64]:
     return np.where(rounded(halfway) <= bounds, halfway, np.nextafter(halfway, -np.inf))
 
 
+def last_rounding_below(bounds: NDArray[np.float32]) -> NDArray[np.float64]:
+    """Thresholds t for which `x <= t` means exactly `float32(x) < bound`."""
+    return last_rounding_to(next_toward(bounds, -np.inf))
+
+
 def find_merged_splits(model: Model) -> str | None:
     """Describe two splits that float32 inputs could not tell apart, if that would matter.
 

@@ -13,11 +13,15 @@ from bocage import _core
 from bocage.data import Schema
 from bocage.io import float32
 from bocage.io.importing import CannotConvert, Categories, Imported, build_tree, levels_by_position
-from bocage.io.xgboost_format import LOSS_SETTINGS, OBJECTIVES, SORTS_QUANTILES, STORES_UTF8_CATEGORIES
+from bocage.io.xgboost_format import (
+    LOSS_SETTINGS,
+    OBJECTIVES,
+    SORTS_QUANTILES,
+    STORES_UTF8_CATEGORIES,
+)
 from bocage.model import Model
 
 Json = Mapping[str, Any]
-
 
 
 def read_xgboost(
@@ -157,8 +161,7 @@ def _tree(tree: Json, output: int, weight: float) -> _core.Tree:
         left=np.where(mirrored, right, left),
         right=np.where(mirrored, left, right),
         feature=feature,
-        # A row goes left if float32(x) < condition.
-        threshold=float32.last_rounding_to(float32.next_toward(conditions, -np.inf)),
+        threshold=float32.last_rounding_below(conditions),
         missing_left=(default_left != 0) ^ mirrored,
         left_codes=left_codes,
         values=values,

@@ -67,7 +67,7 @@ def _lines(fields: Mapping[str, Any]) -> str:
 
 
 def _refuse_what_it_lacks(model: Model) -> None:
-    refuse_computed_columns(model.schema, _FORMAT)
+    refuse_computed_columns(model, _FORMAT)
     ensemble = model.ensemble
     if len(ensemble.coefficients):
         reason = "it is a linear model"
@@ -97,7 +97,9 @@ def _objective(model: Model, outputs: int) -> tuple[str | None, dict[str, Any]]:
     elif outputs > 1:
         return None, {"objective": "custom", "num_class": outputs}
     else:
-        name = nearest_objective(layout.OBJECTIVES, model, Link.exp if link == Link.exp else Link.identity)
+        name = nearest_objective(
+            layout.OBJECTIVES, model, Link.exp if link == Link.exp else Link.identity
+        )
     settings = {"objective": name, "num_class": outputs}
     if name in layout.LOSS_SETTINGS:
         ours, theirs = layout.LOSS_SETTINGS[name]

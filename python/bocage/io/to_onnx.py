@@ -25,7 +25,7 @@ def onnx_bytes(model: Model, dtype: np.dtype[Any]) -> bytes:
     """The model as an ONNX file whose numeric inputs and outputs have type `dtype`."""
     if dtype not in (np.float32, np.float64):
         raise ValueError(f"dtype must be 'float32' or 'float64', not {dtype.name!r}.")
-    refuse_computed_columns(model.schema, _FORMAT, marks_missing=True)
+    refuse_computed_columns(model, _FORMAT, marks_missing=True)
     if dtype == np.float32 and (merged := float32.find_merged_splits(model)):
         raise CannotExport(_FORMAT, merged)
     graph = Graph()
@@ -92,7 +92,9 @@ def _features(
             keys = _numeric_keys(levels, dtype, labels[feature])
             column = graph.cast(_looked_up(graph, graph.cast(column, dtype), keys), np.float64)
         is_code = graph.add("GreaterOrEqual", column, graph.constant(0.0))
-        codes = graph.add("Where", is_code, graph.add("Floor", column), graph.constant(float(MISSING_CODE)))
+        codes = graph.add(
+            "Where", is_code, graph.add("Floor", column), graph.constant(float(MISSING_CODE))
+        )
         recoded[feature] = graph.add("Add", codes, graph.constant(float(CODE_SHIFT)))
     column_of = np.arange(schema.features)
     column_of[list(recoded)] = schema.features + np.arange(len(recoded))
@@ -151,7 +153,9 @@ def _raw_scores(
         filled = graph.add("Where", graph.is_nan(features), graph.constant(0.0), features)
         weights = np.zeros(ensemble.outputs * ensemble.features)
         weights[: len(ensemble.coefficients)] = ensemble.coefficients
-        terms.append(graph.add("MatMul", filled, graph.constant(weights.reshape(-1, ensemble.features).T)))
+        terms.append(
+            graph.add("MatMul", filled, graph.constant(weights.reshape(-1, ensemble.features).T))
+        )
     if trees:
         terms.append(tree_sums(graph, model, trees, features, column_of))
     return functools.reduce(functools.partial(graph.add, "Add"), terms)
@@ -190,7 +194,9 @@ def _class_outputs(graph: Graph, model: Model, linked: str, dtype: np.dtype[Any]
     labels = _label_values(np.concatenate(targets))
     firsts = np.cumsum([0, *map(len, targets[:-1])], dtype=np.int64)
     best = graph.concat([graph.add("ArgMax", part, axis=1) for part in parts])
-    chosen = graph.add("Gather", graph.constant(labels), graph.add("Add", best, graph.constant(firsts)))
+    chosen = graph.add(
+        "Gather", graph.constant(labels), graph.add("Add", best, graph.constant(firsts))
+    )
     if several:
         graph.output("label", chosen, labels.dtype, [len(targets)])
         graph.output("probabilities", graph.cast(linked, dtype), dtype, [model.ensemble.outputs])

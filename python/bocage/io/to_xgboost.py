@@ -40,7 +40,7 @@ _REQUIRED_SETTINGS = {
 def xgboost_json(model: Model) -> str:
     """The model as the text that `xgboost.Booster(model_file=...)` reads."""
     schema, ensemble = model.schema, model.ensemble
-    refuse_computed_columns(schema, _FORMAT)
+    refuse_computed_columns(model, _FORMAT)
     if merged := float32.find_merged_splits(model):
         raise CannotExport(_FORMAT, merged)
     categories = PeerCategories(schema, _FORMAT)
@@ -69,7 +69,10 @@ def xgboost_json(model: Model) -> str:
         },
         "objective": _objective(model, outputs),
     }
-    document = {"learner": learner, "version": SORTS_QUANTILES if ensemble.link == Link.sorted else _VERSION}
+    document = {
+        "learner": learner,
+        "version": SORTS_QUANTILES if ensemble.link == Link.sorted else _VERSION,
+    }
     # XGBoost does not decode \u escapes.
     return json.dumps(document, ensure_ascii=False, separators=(",", ":"))
 

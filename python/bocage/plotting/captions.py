@@ -6,6 +6,7 @@ import numpy as np
 
 from bocage.data.columns import Kind
 from bocage.inspection import feature_labels, left_categories
+from bocage.io import float32
 from bocage.model import Model
 from bocage.nodes import Nodes
 from bocage.plotting.canvas import short_names, shortened
@@ -49,9 +50,9 @@ class Captions:
     def value(self, node: int) -> str:
         """What a leaf gives, or the leaves under a split give on average."""
         values, classes = self._nodes.mean_values[node], self._model.classes
-        if isinstance(classes, np.ndarray) and len(classes) == len(values) > 1:
-            if self._model.ensemble.average:
-                return f"{shortened(classes[values.argmax()], _LEVEL_LENGTH)}: {values.max():.0%}"
+        is_vote = self._model.ensemble.average and len(values) > 1
+        if is_vote and isinstance(classes, np.ndarray):
+            return f"{shortened(classes[values.argmax()], _LEVEL_LENGTH)}: {values.max():.0%}"
         more = ["…"] if len(values) > _SHOWN_OUTPUTS else []
         return ", ".join([*(_number(value, 4) for value in values[:_SHOWN_OUTPUTS]), *more])
 
@@ -80,8 +81,8 @@ def _comparison(threshold: float, kind: Kind | None) -> str:
         return "< 0" if threshold < 0 else "≤ 0"
     written = _number(threshold, 6)
     # XGBoost's "< 3" is stored as "≤ 2.9999999", which must not be shown as "≤ 3".
-    just_below = 0 < float(written) - threshold <= abs(threshold) * np.finfo(np.float32).eps
-    return f"{'<' if just_below else '≤'} {written}"
+    is_strict = threshold == float32.last_rounding_below(float32.rounded(float(written)))
+    return f"{'<' if is_strict else '≤'} {written}"
 
 
 def _membership(levels: list[object]) -> str:

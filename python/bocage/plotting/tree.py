@@ -19,13 +19,13 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # Without a max_depth, as much of the tree is drawn as stays within both of these.
-_DEFAULT_DEPTH, _DEFAULT_ENDS = 8, 32
+_DEFAULT_DEPTH, _DEFAULT_ENDS = 10, 32
 # Larger pictures could not be saved.
 _LARGEST_DEPTH, _MOST_ENDS = 64, 512
 
 # Lengths are in points, before the picture is scaled to its axes.
 _FONT_SIZE = 9
-_ROW_HEIGHT = 27
+_ROW_HEIGHT = 33
 _PADDING = 4
 _BRANCH_LENGTH = 64
 _THICKEST_BRANCH = 5
@@ -64,7 +64,7 @@ def plot_tree(
     tree_index : int, default=0
         Which tree, numbered as in ``trees_to_dataframe``. Negative numbers count from the end.
     max_depth : int, optional
-        How many levels of splits to draw. By default, up to 8 that end in at most 32 boxes.
+        How many levels of splits to draw. By default, up to 10 that end in at most 32 boxes.
     node : int, default=0
         The node to start from, such as one that a dashed box names.
     {canvas}
@@ -83,7 +83,7 @@ def plot_tree(
     captions = Captions(model, nodes)
     boxes = _laid_out(_box(nodes, captions, node, _depth_to_draw(nodes, node, max_depth)))
     width = max(box.x + box.width for box in boxes) + _PADDING
-    height = max(box.y for box in boxes) + _ROW_HEIGHT
+    height = max(box.y for box in boxes) + _ROW_HEIGHT / 2
 
     inches = (max(width / canvas.POINTS_PER_INCH, 3) + 0.1, height / canvas.POINTS_PER_INCH + 0.4)
     ax = canvas.axes_for(ax, figsize, inches)
@@ -91,7 +91,7 @@ def plot_tree(
     if title is None:
         title = _title(model, nodes, tree_index % len(trees), node)
     ax.set_title(title, loc="left", **canvas.PLAIN_TEXT)
-    ax.figure.get_figure(root=True).draw_without_rendering()  # settles the size of the axes
+    ax.figure.canvas.figure.draw_without_rendering()  # settles the size of the axes
     room = canvas.size_in_points(ax)
     scale = min(room[0] / width, room[1] / height, 1.5)
     ax.set(xlim=(-_PADDING / 2, max(width, room[0] / scale)), ylim=(height, 0))
@@ -128,12 +128,12 @@ def _depth_to_draw(nodes: Nodes, root: int, max_depth: int | None) -> int:
 
 
 def _box(nodes: Nodes, captions: Captions, node: int, depth: int) -> _Box:
+    outcome = f"{captions.value(node)}  ({captions.size(node)})"
     if not nodes.is_split[node]:
-        return _Box(node, f"{captions.value(node)}  ({captions.size(node)})", [])
+        return _Box(node, outcome, [])
     if depth == 0:
         leaves = (sum(map(len, nodes.levels(node))) + 1) // 2
-        summary = f"{captions.value(node)}  ({captions.size(node)}, {leaves:,} leaves)"
-        return _Box(node, f"node {node}: {summary}", [])
+        return _Box(node, f"{outcome}\n{leaves:,} leaves under node {node}", [])
     children = [int(nodes.left[node]), int(nodes.right[node])]
     below = [_box(nodes, captions, child, depth - 1) for child in children]
     return _Box(node, captions.question(node), below)
@@ -144,7 +144,7 @@ def _laid_out(root: _Box) -> list[_Box]:
     measure = require("matplotlib.textpath", extra="plot").text_to_path
     font = require("matplotlib.font_manager", extra="plot").FontProperties(size=_FONT_SIZE)
     boxes: list[_Box] = []
-    rows = itertools.count(1)
+    rows = itertools.count()
 
     def place(box: _Box, x: float) -> None:
         sizes = [
@@ -153,16 +153,18 @@ def _laid_out(root: _Box) -> list[_Box]:
         ]
         box.x, box.width = x, max(size[0] for size in sizes) + 2 * _PADDING
         for child in box.children:
-            place(child, x + max(box.width / 2 + _BRANCH_LENGTH, box.width + 2 * _PADDING))
+            place(child, x + max(box.width / 2 + _BRANCH_LENGTH, box.width + 4 * _PADDING))
         ys = [child.y for child in box.children]
-        box.y = sum(ys) / 2 if ys else next(rows) * _ROW_HEIGHT
+        box.y = sum(ys) / 2 if ys else (next(rows) + 0.5) * _ROW_HEIGHT
         boxes.append(box)
 
     place(root, 0)
     return boxes
 
 
-def _draw_branches(ax: Axes, boxes: list[_Box], nodes: Nodes, captions: Captions, scale: float) -> None:
+def _draw_branches(
+    ax: Axes, boxes: list[_Box], nodes: Nodes, captions: Captions, scale: float
+) -> None:
     sizes = nodes.count if nodes.count[0] else nodes.cover
     total = max(sizes[box.node] for box in boxes) or 1
     for box in boxes:
@@ -179,7 +181,7 @@ def _draw_branches(ax: Axes, boxes: list[_Box], nodes: Nodes, captions: Captions
             ax.annotate(
                 captions.answer(box.node, is_left),
                 (child.x, child.y),
-                xytext=(-3 * scale, (1 if is_left else -1) * (1 + thickness / 2) * scale),
+                xytext=(-5 * scale, (1 if is_left else -1) * (1 + thickness / 2) * scale),
                 textcoords="offset points",
                 ha="right",
                 va="bottom" if is_left else "top",
