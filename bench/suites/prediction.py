@@ -23,8 +23,8 @@ TREES = {
 }
 FOREST = Settings("forest", rounds=30)
 SHAPES = {
-    "dense": Synthetic(100_000, 28),
-    "wide": Synthetic(20_000, 500),
+    "dense": Synthetic(60_000, 28),
+    "wide": Synthetic(10_000, 500),
     "sparse": Synthetic(20_000, 100_000, "sparse"),
 }
 
@@ -36,7 +36,7 @@ def first_predict(trial: calls.Trial) -> calls.Figures:
 
 
 BATCH = (first_predict, calls.predict)
-EVERY_USE = (*BATCH, calls.one_row, calls.shap)
+EVERY_USE = (*BATCH, calls.one_row)
 
 
 def booster_case(name: str, data: Source, trees: str) -> Case:
@@ -45,20 +45,25 @@ def booster_case(name: str, data: Source, trees: str) -> Case:
     return Case("boosters", f"{name}, {trees}", data, TREES[trees], peers, EVERY_USE)
 
 
+def shap_case(case: Case, group: str) -> Case:
+    """XGBoost's values are the fastest of the peers' by far."""
+    return replace(case, group=group, peers=(XGBOOST,), calls=(calls.shap,))
+
+
 def cases(real: dict[str, Parquet]) -> Iterator[Case]:
     sets = {name: replace(data, rows=min(data.rows, TRAINING_ROWS)) for name, data in real.items()}
     for name in filter(sets.__contains__, SETS):
         for trees in TREES if name in SETS[:2] else ("31 leaves", "depth 6"):
-            yield booster_case(name, sets[name], trees)
+            case = booster_case(name, sets[name], trees)
+            yield from (case, shap_case(case, "SHAP"))
     for trees in ("31 leaves", "depth 6"):
         case = booster_case("dense", SHAPES["dense"], trees)
-        yield case
-        yield replace(case, group="boosters under AVX2", isa="avx2")
+        capped = replace(case, group="boosters under AVX2", isa="avx2")
+        yield from (case, capped, shap_case(case, "SHAP"), shap_case(capped, "SHAP under AVX2"))
     yield replace(booster_case("wide", SHAPES["wide"], "31 leaves"), calls=BATCH)
     sparse = booster_case("sparse", SHAPES["sparse"], "31 leaves")
     yield replace(sparse, calls=BATCH, peers=(LIGHTGBM, XGBOOST))
 
     forests: dict[str, Source] = {name: sets[name] for name in FOREST_SETS if name in sets}
     for name, data in (forests | {"dense": SHAPES["dense"]}).items():
-        uses = (*BATCH, calls.one_row)
-        yield Case("forests", name, data, FOREST, (SKLEARN, ONEDAL), uses, form="float32")
+        yield Case("forests", name, data, FOREST, (SKLEARN, ONEDAL), EVERY_USE, form="float32")

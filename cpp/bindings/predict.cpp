@@ -68,7 +68,7 @@ py::object predict_row(const PyPredictor& predictor, const py::array& array, Ans
   cells.read(Range{0, features}, row.data());
   Scores answers({size_t{1}, predictor.width(answer)});
   predictor.predict_row(row.data(), answer, answers.mutable_data());
-  return std::move(answers);
+  return py::object(std::move(answers));
 }
 
 void add_trees(const PyPredictor& predictor, const PyTable& table, Rounds rounds, Scores scores,

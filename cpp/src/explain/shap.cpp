@@ -19,6 +19,16 @@ double tree_scale(const Ensemble& ensemble, const Tree& tree, Range rounds) {
   return ensemble.average ? tree.weight / double(rounds.size()) : tree.weight;
 }
 
+void require_cover(const Ensemble& ensemble, size_t index) {
+  const Tree& tree = ensemble.trees[index];
+  for (size_t node = 1; node < tree.size(); ++node) {
+    if (ensemble.cover_by_count ? tree.count[node] > 0 : tree.hessian[node] > 0) return;
+  }
+  if (tree.is_leaf(0)) return;
+  reject("Tree ", index, " does not record how its training rows divided, which SHAP values need. ",
+         "If the model was converted, fit it with a version of its library that keeps the cover.");
+}
+
 struct Extent {
   size_t depth = 0;
   size_t features = 0;  // the most distinct ones on a path
@@ -61,6 +71,7 @@ class Explainer {
     const Range trees = trees_of(ensemble, rounds);
     for (size_t t = trees.begin; t < trees.end; ++t) {
       check_interrupt();
+      require_cover(ensemble, t);
       const Tree& tree = ensemble.trees[t];
       const auto rule = make_room(extent_of(tree, inputs_, uses));
       for (size_t column = 0; column < tree.width; ++column) {
@@ -185,6 +196,7 @@ std::vector<double> expected_scores(const Ensemble& ensemble, Range rounds) {
   std::vector<double> scores = ensemble.base_scores, reach;
   const Range trees = trees_of(ensemble, rounds);
   for (size_t t = trees.begin; t < trees.end; ++t) {
+    require_cover(ensemble, t);
     const Tree& tree = ensemble.trees[t];
     reach.assign(tree.size(), tree_scale(ensemble, tree, rounds));
     std::vector<double> means(tree.width);
