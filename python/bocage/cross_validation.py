@@ -103,7 +103,7 @@ def cv(
         got = f"the argument {next(iter(peer_arguments))!r}" if peer_arguments else repr(model)
         raise TypeError(
             f"bocage.cv takes an LGBM, XGB or GBDT estimator and its data; got {got}. Write\n"
-            "    model = bocage.LGBMRegressor(**params, n_estimators=1000, early_stopping_rounds=50)\n"
+            "    model = bocage.LGBMRegressor(**params, early_stopping_rounds=50)\n"
             "    result = bocage.cv(model, X, y, cv=5)\n"
             "For other estimators, use scikit-learn's cross_validate."
         )

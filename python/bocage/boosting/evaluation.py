@@ -1,15 +1,13 @@
 """Metrics on validation sets, after each round."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from bocage import _core, losses
-from bocage.boosting.objective import UserFunction, UserRows, by_row
 from bocage.boosting.problem import Problem, TrainingSet
 from bocage.boosting.settings import DEFAULT_METRIC, Settings, as_list
+from bocage.boosting.user_functions import UserMetric, UserRows, by_row
 from bocage.callbacks import EvalResult, History
 from bocage.data.targets import Examples
 from bocage.ranges import Whole
@@ -26,7 +24,7 @@ class ValidationSet:
 
 
 class Evaluation:
-    """The validation sets of one booster, and the history of their metrics. False if it has none."""
+    """One booster's validation sets and the history of their metrics. False if it has none."""
 
     def __init__(
         self,
@@ -104,51 +102,26 @@ def record(history: History, results: Sequence[EvalResult]) -> None:
         history.setdefault(data, {}).setdefault(metric, []).append(value)
 
 
-class UserMetric:
-    """A function that returns a number, or LightGBM's (name, value, higher is better), or a list."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._call = UserFunction(function)
-        inner = getattr(function, "func", function)  # of a functools.partial
-        self._name: str = getattr(inner, "__name__", type(inner).__name__)
-        is_sklearn = str(getattr(inner, "__module__", "")).startswith("sklearn.")
-        first_word = self._name.lower().partition("_")[0]
-        self._maximize = (is_sklearn and self._name.endswith("_score")) or first_word in (
-            *("auc", "aucpr", "map", "ndcg"),
-        )
-
-    def __call__(
-        self, rows: UserRows, predictions: np.ndarray
-    ) -> Iterator[tuple[str, float, bool]]:
-        answer = self._call(rows.y.copy(), predictions, rows.weights, rows.group)
-        for item in answer if isinstance(answer, list) else [answer]:
-            match item:
-                case (str(name), value, maximize):
-                    yield name, float(value), bool(maximize)
-                case _ if not isinstance(item, tuple | str | None) and np.ndim(item) == 0:
-                    yield self._name, float(item), self._maximize
-                case _:
-                    raise ValueError(
-                        f"The metric {self._name!r} must return a number to minimise, or (name, "
-                        f"value, higher_is_better); got {item!r}."
-                    )
-
-
 def _resolve_metrics(settings: Settings, loss: _core.LossConfig) -> list[Any]:
     """Built-in metrics and UserMetrics, in the user's order and without repeats."""
     cutoffs = [Whole(1).check("eval_at", cutoff) for cutoff in as_list(settings.cutoffs)]
-    kind = "multi" if loss.classes > 2 else "binary"
     metrics: dict[Any, Any] = {}
     for spec in as_list(settings.metrics) or [DEFAULT_METRIC]:
         if callable(spec):
-            metrics[id(spec)] = UserMetric(spec)
-        elif not isinstance(spec, str):
+            metrics[id(spec)] = UserMetric(spec, by_query=settings.convention == "xgboost")
+            continue
+        if not isinstance(spec, str):
             raise ValueError(f"{settings.name('metrics')} takes names and functions; got {spec!r}.")
-        elif spec not in _NO_METRIC:
-            for spelling in (losses.default_metric(loss) if spec == DEFAULT_METRIC else spec).split(
-                ","
-            ):
-                label = settings.metric_labels.get(spelling.strip(), spelling.strip())
-                for metric in losses.parse_metric(label.replace("{kind}", kind), loss, cutoffs):
-                    metrics.setdefault(metric.label, metric)
+        for label in _labels(spec, settings, loss):
+            for metric in losses.parse_metric(label, loss, cutoffs):
+                metrics.setdefault(metric.label, metric)
     return list(metrics.values())
+
+
+def _labels(spec: str, settings: Settings, loss: _core.LossConfig) -> list[str]:
+    """The metrics that a string asks for, under the names that the family records them by."""
+    if spec == DEFAULT_METRIC:
+        spec = settings.default_metrics.get(str(settings.loss)) or losses.default_metric(loss)
+    kind = "multi" if loss.classes > 2 else "binary"
+    names = [name.strip() for name in spec.split(",") if name not in _NO_METRIC]
+    return [settings.metric_labels.get(name, name).replace("{kind}", kind) for name in names]

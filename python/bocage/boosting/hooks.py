@@ -74,7 +74,7 @@ def _made_by(thing: Any) -> tuple[str, str]:
 
 
 def _our_own(callback: Any) -> Any:
-    """Replace the peers' callbacks that work only on their own boosters. The rest run as they are."""
+    """Replace those of the peers' callbacks that work only on their own boosters."""
     match _made_by(callback):
         case ("lightgbm", "_EarlyStoppingCallback"):
             return early_stopping(

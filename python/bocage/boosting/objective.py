@@ -1,16 +1,9 @@
 """The loss of a fit: a built-in one by any of its names, or a Python function."""
 
-import inspect
-from collections.abc import Callable
-from typing import Any
-
-import numpy as np
-
 from bocage import _core, losses
 from bocage.boosting.problem import Problem, TrainingSet
 from bocage.boosting.settings import Settings, as_list
-from bocage.data.labels import Classes, encode_labels
-from bocage.data.targets import Examples, query_starts, scaled_weights
+from bocage.boosting.user_functions import UserRows, custom_derivatives
 from bocage.ranges import FRACTION, Number
 
 _DEFAULT_LOSS = {
@@ -56,7 +49,7 @@ def loss_config(problem: Problem, training: TrainingSet) -> _core.LossConfig:
             "Pass sample_weight to fit instead, or set class_weight."
         )
     if callable(settings.loss) and name == "custom":
-        loss.custom = _custom_derivatives(settings.loss, UserRows(training.examples, classes))
+        loss.custom = custom_derivatives(settings.loss, UserRows(training.examples, classes))
     idle = [setting for setting, users in _LOSSES_OF_SETTING.items() if name not in users]
     settings.warn_if_chosen(idle, f"on the loss {name!r}")
     return loss
@@ -119,7 +112,7 @@ def _quantiles(settings: Settings) -> list[float]:
     quantiles = _numbers(settings, "quantiles", FRACTION)
     if not quantiles or quantiles != sorted(set(quantiles)):
         raise ValueError(
-            f"{settings.name('quantiles')} must list quantiles in increasing order; got {quantiles}."
+            f"{settings.name('quantiles')} must list quantiles in rising order; got {quantiles}."
         )
     return quantiles
 
@@ -128,69 +121,3 @@ def _numbers(settings: Settings, setting: str, allowed: Number) -> list[float]:
     """A setting that is None, a number or a list of them."""
     items = as_list(getattr(settings, setting))
     return [allowed.check(settings.name(setting), item) for item in items]
-
-
-class UserRows:
-    """One data set, as a user's loss or metric sees it. A class is its position in `classes_`."""
-
-    def __init__(self, rows: Examples, classes: Classes | None) -> None:
-        y = rows.y if classes is None else encode_labels(rows.y, classes)
-        self.y = np.array(y, dtype=np.float64)
-        self.weights = None if rows.weights is None else np.array(scaled_weights(rows.weights))
-        self.group = None if rows.qid is None else np.diff(query_starts(rows.qid))
-
-
-class UserFunction:
-    """A function of (y, predictions), which may also ask for weights and query sizes.
-
-    LightGBM passes those as a third and a fourth argument, and XGBoost as `sample_weight`.
-    """
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
-        parameters = inspect.signature(function).parameters
-        self._by_keyword = "sample_weight" in parameters
-        self._extra_arguments = sum(
-            each.kind is each.POSITIONAL_OR_KEYWORD
-            and (each.default is each.empty or each.name in ("weight", "weights", "group"))
-            for each in list(parameters.values())[2:4]
-        )
-        self.takes_weights = self._by_keyword or self._extra_arguments > 0
-
-    def __call__(self, y: np.ndarray, predictions: np.ndarray, weights: Any, group: Any) -> Any:
-        if self._by_keyword:
-            return self._function(y, predictions, sample_weight=weights)
-        return self._function(y, predictions, *(weights, group)[: self._extra_arguments])
-
-
-def by_row(planes: np.ndarray) -> np.ndarray:
-    """A copy of the engine's [output][row], as (rows,) or (rows, outputs)."""
-    return np.array(planes[0] if len(planes) == 1 else planes.T)
-
-
-def _custom_derivatives(function: Callable[..., Any], rows: UserRows) -> Callable[..., Any]:
-    user = UserFunction(function)
-
-    def derivatives(scores: np.ndarray) -> tuple[np.ndarray, ...]:
-        raw = by_row(scores)
-        answer = user(rows.y.copy(), raw, rows.weights, rows.group)
-        if not isinstance(answer, tuple | list) or len(answer) != 2:
-            raise ValueError("A loss function must return two arrays: gradients and hessians.")
-        planes = tuple(_as_planes(part, raw.shape) for part in answer)
-        # The engine applies the weights, so it must not get them twice.
-        if user.takes_weights and rows.weights is not None:
-            return tuple(part / rows.weights for part in planes)
-        return planes
-
-    return derivatives
-
-
-def _as_planes(derivatives: Any, shape: tuple[int, ...]) -> np.ndarray:
-    array = np.asarray(derivatives, dtype=np.float64)
-    if array.shape not in (shape, (*shape, 1), ()):
-        raise ValueError(
-            f"The loss function was given scores of shape {shape}, and must return derivatives of "
-            f"that shape; got {array.shape}."
-        )
-    array = np.full(shape, array) if array.ndim == 0 else array
-    return np.ascontiguousarray(array.reshape(shape[0], -1).T)

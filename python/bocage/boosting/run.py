@@ -56,7 +56,7 @@ class Run:
         )
 
     def model(self, rounds: int | None = None, deciding: tuple[str, str] | None = None) -> Model:
-        """The model after `rounds` rounds, or all. `deciding` is the (data set, metric) followed."""
+        """The model after `rounds` rounds, or all. `deciding` is a (data set, metric)."""
         rounds = self.rounds if rounds is None else rounds
         ensemble = self._remembered.get(rounds) or self.booster.ensemble()
         if rounds < ensemble.rounds:

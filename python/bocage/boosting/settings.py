@@ -106,6 +106,7 @@ class Settings:
     drop_normalization: Annotated[str, OneOf("lightgbm", "tree", "forest")] = "lightgbm"
 
     metrics: MetricSpec | Sequence[MetricSpec] | None = None  # None for the loss's own
+    default_metrics: Mapping[str, str] = field(default_factory=dict)  # by a loss's spelling
     # Spellings to record under another; in those, {kind} is "binary" or "multi".
     metric_labels: Mapping[str, str] = field(default_factory=dict)
     last_metric_decides: bool = False  # otherwise the first

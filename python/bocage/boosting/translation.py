@@ -89,7 +89,9 @@ class Translation:
         self, chosen: Mapping[str, tuple[str, Any]], defaults: Mapping[str, Any], callbacks: Any
     ) -> Settings:
         """Check and translate the `chosen` parameters; the rest take their `defaults`."""
-        settings, names, touched = dict(self.fixed), {}, set()
+        settings = dict(self.fixed)
+        names: dict[str, str] = {}
+        touched: set[str] = set()
         for parameter, rule in self.parameters.items():
             name, value = chosen.get(parameter) or (parameter, defaults.get(parameter))
             if value is None and parameter not in self.takes_none:

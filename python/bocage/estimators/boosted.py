@@ -1,6 +1,5 @@
 """What every boosting estimator shares. A family adds a signature and a Translation."""
 
-import functools
 import inspect
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
@@ -39,6 +38,8 @@ class Boosted(Prediction, Explanation, Inspection, Estimator):
 
     _task: ClassVar[Task]
     _translation: ClassVar[Translation]
+    _defaults: ClassVar[Mapping[str, Any]] = {}  # the family's, even if a subclass has others
+    _takes_others: ClassVar[bool]
     # A search that routes `groups` to its splitter should not have to mention the estimator.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": False}
 
@@ -50,15 +51,18 @@ class Boosted(Prediction, Explanation, Inspection, Estimator):
         parameters = list(inspect.signature(cls.__init__).parameters.values())[1:]
         named = [each for each in parameters if each.kind is not each.VAR_KEYWORD]
         cls.__signature__ = inspect.Signature(named)  # type: ignore[attr-defined]
+        cls._takes_others = len(named) < len(parameters)
+        if any(each.name == "aliases" for each in parameters):
+            cls._defaults = {each.name: each.default for each in named}
 
     def _keep(self, arguments: Mapping[str, Any]) -> None:
         """Store the `locals()` of an `__init__`, whose other keywords are in `aliases`."""
         self._check_names(arguments["aliases"])
-        vars(self).update({name: arguments[name] for name in _defaults(type(self))})
-        vars(self).update(arguments["aliases"])
+        self.__dict__.update({name: arguments[name] for name in self._defaults})
+        self.__dict__.update(arguments["aliases"])
 
     def _check_names(self, names: Mapping[str, Any]) -> None:
-        known = [*self._get_param_names(), *_defaults(type(self))] if names else []
+        known = [*self._get_param_names(), *self._defaults] if names else []
         for name in names:
             if name not in known and name not in self._translation.other_names:
                 spellings = [*known, *self._translation.aliases]
@@ -78,7 +82,7 @@ class Boosted(Prediction, Explanation, Inspection, Estimator):
             The values, by name.
         """
         parameters: dict[str, Any] = super().get_params(deep)
-        if inspect.getfullargspec(type(self).__init__).varkw:
+        if self._takes_others:
             parameters.update(self._parameter_values())
         return parameters
 
@@ -95,7 +99,7 @@ class Boosted(Prediction, Explanation, Inspection, Estimator):
         self
         """
         self._check_names(parameters)
-        vars(self).update(parameters)
+        self.__dict__.update(parameters)
         return self
 
     def __sklearn_tags__(self) -> Tags:
@@ -158,13 +162,13 @@ class Boosted(Prediction, Explanation, Inspection, Estimator):
         return settings, arguments
 
     def _parameter_values(self) -> dict[str, Any]:
-        defaults, others = _defaults(type(self)), self._translation.other_names
+        defaults, others = self._defaults, self._translation.other_names
         return {
             name: item for name, item in vars(self).items() if name in defaults or name in others
         }
 
     def _settings(self, callbacks: Any = None) -> Settings:
-        defaults = _defaults(type(self))
+        defaults = self._defaults
         chosen = self._translation.chosen(self._parameter_values(), defaults)
         return self._translation.settings(chosen, defaults, callbacks)
 
@@ -184,7 +188,7 @@ class Boosted(Prediction, Explanation, Inspection, Estimator):
     def _with_model(self, model: Model) -> Self:
         """A copy with the same parameters, fitted as `model`."""
         copy = object.__new__(type(self))
-        vars(copy).update(vars(self), model_=model)
+        copy.__dict__.update(vars(self), model_=model)
         return copy
 
     @property
@@ -266,17 +270,3 @@ class BoostedClassifier(ScoringClassifierPrediction, ClassifierMixin, Boosted):
 
 class UnknownParameterError(TypeError, ValueError):
     """An unknown keyword is a TypeError to Python, and a ValueError to `set_params`."""
-
-
-@functools.cache
-def _defaults(cls: type[Boosted]) -> dict[str, Any]:
-    """The family's parameters and their defaults, even if a user's subclass has others."""
-    for parent in cls.__mro__:
-        parameters = inspect.signature(parent.__init__).parameters  # type: ignore[misc]
-        if "aliases" in parameters:
-            return {
-                name: each.default
-                for name, each in parameters.items()
-                if each.kind is each.KEYWORD_ONLY
-            }
-    return {}

@@ -47,6 +47,10 @@ LIGHTGBM = Translation(
         "validation_prefix": "valid",
         "training_name": "training",
         "metric_labels": _METRIC_LABELS,
+        "default_metrics": {
+            loss: loss
+            for loss in ("rmse", "l2_root", "root_mean_squared_error", "cross_entropy", "xentropy")
+        },
     },
     parameters={
         **COMMON_PARAMETERS,

@@ -180,7 +180,7 @@ class BoosterView:
         *,
         offset: ArrayLike | None = None,
     ) -> Any:
-        """As the estimator's `predict`, but a classifier gives probabilities: one for two classes."""
+        """As the estimator's `predict`, but with probabilities in place of labels."""
         estimator = self._estimator
         rounds = estimator._iterations(start_iteration, num_iteration, None)
         return estimator._answer(

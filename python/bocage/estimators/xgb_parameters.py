@@ -28,7 +28,12 @@ def _eval_metric(name: str, metrics: Any) -> dict[str, Any]:
 
 
 XGBOOST = Translation(
-    fixed={"convention": "xgboost", "prune_exact_trees": True, "last_metric_decides": True},
+    fixed={
+        "convention": "xgboost",
+        "prune_exact_trees": True,
+        "last_metric_decides": True,
+        "default_metrics": {"reg:logistic": "rmse"},
+    },
     parameters={
         "tree_method": Choice(
             {"auto": {}, "hist": {}, "approx": {}, "gpu_hist": {}, "exact": {"step": "exact"}}
