@@ -108,28 +108,56 @@ class EarlyStopException(Exception):
 
 
 class TrainingCallback:
-    """Base class of callbacks with several hooks. Override the ones you need.
-
-    ``model`` is as in `CallbackEnv`, ``epoch`` counts this fit's rounds from 0, and ``evals_log``
-    is laid out as ``evals_result_``.
-    """
+    """Base class of callbacks with several hooks. Override the ones you need."""
 
     EvalsLog = History
 
     def before_training(self, model: Any) -> Any:
-        """Run once, before the first round."""
+        """Run once, before the first round.
+
+        Parameters
+        ----------
+        model : object
+            The model in training, as in `CallbackEnv`.
+        """
         return model
 
     def before_iteration(self, model: Any, epoch: int, evals_log: History) -> bool:
-        """Run before each round. Return True to stop."""
+        """Run before each round. Return True to stop.
+
+        Parameters
+        ----------
+        model : object
+            The model in training, as in `CallbackEnv`.
+        epoch : int
+            This fit's round, counted from 0.
+        evals_log : dict
+            The metrics so far, laid out as ``evals_result_``.
+        """
         return False
 
     def after_iteration(self, model: Any, epoch: int, evals_log: History) -> bool:
-        """Run after each round. Return True to stop."""
+        """Run after each round. Return True to stop.
+
+        Parameters
+        ----------
+        model : object
+            The model in training, as in `CallbackEnv`.
+        epoch : int
+            This fit's round, counted from 0.
+        evals_log : dict
+            The metrics so far, laid out as ``evals_result_``.
+        """
         return False
 
     def after_training(self, model: Any) -> Any:
-        """Run once, after the last round."""
+        """Run once, after the last round.
+
+        Parameters
+        ----------
+        model : object
+            The model in training, as in `CallbackEnv`.
+        """
         return model
 
 
@@ -184,7 +212,6 @@ class EvaluationMonitor(TrainingCallback):
         self._unprinted = ""
 
     def after_iteration(self, model: Any, epoch: int, evals_log: History) -> bool:
-        """Print this round's line, if it is due."""
         if self.period > 0 and evals_log:
             results = [
                 f"{data}'s {metric}: {values[-1]:g}"
@@ -197,7 +224,6 @@ class EvaluationMonitor(TrainingCallback):
         return False
 
     def after_training(self, model: Any) -> Any:
-        """Print the last round's line, unless that has been done."""
         if self._unprinted:
             print(self._unprinted)
         self._unprinted = ""
@@ -217,7 +243,6 @@ class LearningRateScheduler(TrainingCallback):
         self.learning_rates = learning_rates
 
     def before_iteration(self, model: Any, epoch: int, evals_log: History) -> bool:
-        """Set this round's rate."""
         rates = self.learning_rates
         if not callable(rates) and epoch >= len(rates):
             raise ValueError(

@@ -28,13 +28,16 @@ class Run:
             training.binned, training.targets, config, settings.threads, init
         )
         self.evaluation = Evaluation(self.booster, self._loss, problem, training, validation)
+        # The engine counts the earlier rounds by their trees, and a linear model has none.
+        earlier = problem.init.attributes if problem.init and settings.step == "linear" else {}
+        self._uncounted = earlier.get("best_round", 0)
         self._first_round = self.rounds
         self._remembered: dict[int, _core.Ensemble] = {}
 
     @property
     def rounds(self) -> int:
         """The rounds so far, with those of the model being continued."""
-        return int(self.booster.rounds)
+        return int(self.booster.rounds + self._uncounted)
 
     def advance(self, rounds: int) -> None:
         self.booster.run(rounds)

@@ -1,5 +1,6 @@
 """From the arguments of one `fit` to a loop that is ready to run."""
 
+import os
 from typing import Any
 
 from bocage.boosting.arguments import FitArguments
@@ -12,6 +13,9 @@ from bocage.boosting.splits import hold_out
 from bocage.boosting.stopping import Clock
 from bocage.data.targets import Examples
 from bocage.dataset import Dataset
+from bocage.io import read_model
+from bocage.io.container import MAGIC
+from bocage.io.model_file import read_model_file
 from bocage.model import Model
 
 
@@ -52,8 +56,10 @@ def initial_model(source: Any) -> Model | None:
     if hasattr(source, "_fitted_model"):
         model: Model = source._fitted_model()
         return model
-    from bocage.io import read_model
-
+    if isinstance(source, str | os.PathLike):
+        with open(source, "rb") as stream:
+            if stream.read(len(MAGIC)) == MAGIC:
+                return read_model_file(source).model
     return read_model(source)
 
 

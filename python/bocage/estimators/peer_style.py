@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from bocage.estimators.boosted import Boosted
 from bocage.estimators.prediction import Rounds
+from bocage.io import read_model
 
 
 class PeerStyle(Boosted):
@@ -30,8 +31,6 @@ class PeerStyle(Boosted):
         fname : str or path
             A file written by `save_model`, or by the peer.
         """
-        from bocage.io import read_model
-
         model = read_model(fname)
         if (model.classes is not None) != (self._task == "classification"):
             kind = "no" if model.classes is None else "a"
