@@ -184,5 +184,6 @@ FORMS: dict[str, Callable[[Any], Any]] = {
     "pandas": as_frame,
     "pandas text": as_text_frame,
     "polars": as_polars,
+    "polars text": lambda X: as_polars(as_text_frame(X)),
     "CSR": lambda X: X if sparse.issparse(X) else sparse.csr_matrix(as_array(X)),
 }

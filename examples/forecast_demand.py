@@ -16,8 +16,8 @@ def simulate_sales(shops: int = 30) -> pd.DataFrame:
     sales = pd.MultiIndex.from_product(grid, names=["day", "shop"]).to_frame(index=False)
     sales["promotion"] = random.random(len(sales)) < 0.1
     size = np.tile(random.lognormal(4.5, 0.5, shops), len(days))
-    week = np.where(sales["day"].dt.dayofweek == 5, 1.5, 1.0)
-    season = 1 + 0.3 * np.cos(2 * np.pi * sales["day"].dt.dayofyear / 365)
+    week = np.where(sales["day"].dt.day_of_week == 5, 1.5, 1.0)
+    season = 1 + 0.3 * np.cos(2 * np.pi * sales["day"].dt.day_of_year / 365)
     promotion = np.where(sales["promotion"], random.lognormal(0.4, 0.3, len(sales)), 1.0)
     sales["sold"] = random.poisson(size * week * season * promotion)
     return sales
@@ -29,7 +29,7 @@ def features_of(sales: pd.DataFrame) -> pd.DataFrame:
     by_shop = known.groupby(sales["shop"])
     return sales[["shop", "promotion"]].assign(
         weekday=sales["day"].dt.day_name(),
-        day_of_year=sales["day"].dt.dayofyear,
+        month=sales["day"].dt.month,
         week_before=known,
         month_median=by_shop.transform(lambda sold: sold.rolling(28).median()),
     )
@@ -44,7 +44,8 @@ model = bocage.LGBMRegressor(
     objective="quantile",
     alpha=[0.1, 0.5, 0.9],
     n_estimators=300,
-    num_leaves=15,
+    num_leaves=8,
+    min_child_samples=100,
     validation=TimeSeriesSplit(),
     early_stopping_rounds=20,
 )

@@ -22,7 +22,7 @@ TEXTS = {
     path.relative_to(SOURCE).as_posix(): path.read_text(encoding="utf-8")
     for path in SOURCE.rglob("*.*")
 }
-INCLUDES = {file: re.findall(r'#include "(.+)"', text) for file, text in TEXTS.items()}
+INCLUDES = {file: re.findall(r'(?m)^#include "(.+)"', text) for file, text in TEXTS.items()}
 
 
 def folder_of(file):

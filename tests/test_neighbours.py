@@ -1,5 +1,6 @@
 """bocage shares a process with scikit-learn, LightGBM and XGBoost, each with its OpenMP runtime."""
 
+import os
 import subprocess
 import sys
 
@@ -9,7 +10,7 @@ import pytest
 import bocage
 
 IMPORTS = {
-    "bocage": "import bocage._core",
+    "bocage": "import bocage",
     "sklearn": "import sklearn.ensemble",
     "lightgbm": "import lightgbm",
     "xgboost": "import xgboost",
@@ -46,3 +47,18 @@ def test_calls_alternate_whichever_library_is_imported_first(first, alone):
     )
     assert run.returncode == 0, run.stderr
     assert run.stdout.split() == [alone] * 3
+
+
+@pytest.mark.parametrize(("chosen", "spins"), [(None, "5000"), ("123", "123")])
+def test_idle_threads_spin_briefly_unless_the_user_chose_otherwise(chosen, spins):
+    waiting = ("GOMP_SPINCOUNT", "OMP_WAIT_POLICY")
+    environment = {name: value for name, value in os.environ.items() if name not in waiting}
+    environment |= {"OMP_DISPLAY_ENV": "verbose"} | ({"GOMP_SPINCOUNT": chosen} if chosen else {})
+    program = "import os, bocage; print(os.environ.get('GOMP_SPINCOUNT'))"
+    run = subprocess.run(
+        [sys.executable, "-c", program], env=environment, capture_output=True, text=True, check=True
+    )
+    assert run.stdout.strip() == str(chosen)
+    if "GOMP_" not in run.stderr:
+        pytest.skip("this build does not use GCC's OpenMP runtime")
+    assert f"GOMP_SPINCOUNT = '{spins}'" in run.stderr

@@ -33,13 +33,9 @@ def python(program):
     return run.stdout.split()
 
 
-def test_importing_the_package_loads_nothing_else():
-    loaded = python(
-        "import sys; before = {*sys.modules}; import bocage; print(*{*sys.modules} - before)"
-    )
-    assert [name for name in loaded if name.split(".")[0] not in sys.stdlib_module_names] == [
-        "bocage"
-    ]
+def test_importing_the_package_loads_no_other_package():
+    program = "import sys; before = {*sys.modules}; import bocage; print(*{*sys.modules} - before)"
+    assert {name.split(".")[0] for name in python(program)} - sys.stdlib_module_names == {"bocage"}
 
 
 def test_every_name_imports_and_a_model_fits_without_any_optional_dependency():

@@ -18,6 +18,11 @@ target_compile_options(engine_tests PRIVATE ${gnu_flag}-O0)
 target_include_directories(engine_tests SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/include)
 target_link_libraries(engine_tests PRIVATE engine Threads::Threads)
 
+add_executable(fingerprints tools/fingerprints.cpp)
+target_compile_options(fingerprints PRIVATE ${gnu_flag}-O0)
+target_link_libraries(fingerprints PRIVATE engine)
+add_test(NAME fingerprints COMMAND fingerprints)
+
 set(instruction_sets baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND instruction_sets avx2 avx512)

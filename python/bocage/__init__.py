@@ -1,12 +1,16 @@
 """Boosted trees, forests and bagging on one C++ engine.
 
-Each name is imported on first use, so that `import bocage` costs nothing.
+`import bocage` loads only the engine. Each public name is imported on first use.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from bocage.openmp import load_engine
+
 __version__ = "0.1.0"
+
+load_engine()
 
 _NAMES_BY_MODULE = {
     "estimators.auto": ["AutoBoostClassifier", "AutoBoostRanker", "AutoBoostRegressor"],
