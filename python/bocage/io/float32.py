@@ -74,8 +74,12 @@ def _nested_merge(nodes: Nodes) -> tuple[int, float, float] | None:
             & (nodes.threshold[above] != nodes.threshold[below])
         )
         if merged.any():
-            pair = [below[merged][0], above[merged][0]]
-            return int(nodes.feature[pair[0]]), *sorted(nodes.threshold[pair].tolist())
+            lower, upper = below[merged][0], above[merged][0]
+            return (
+                int(nodes.feature[lower]),
+                nodes.threshold.item(lower),
+                nodes.threshold.item(upper),
+            )
         above = nodes.parent[above]
     return None
 

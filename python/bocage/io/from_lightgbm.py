@@ -77,7 +77,9 @@ def _loss_and_link(
     if objective in layout.LOSS_SETTINGS:
         ours, theirs = layout.LOSS_SETTINGS[objective]
         if theirs in settings:
-            loss[ours] = [float(settings[theirs])] if ours == "quantiles" else float(settings[theirs])
+            loss[ours] = (
+                [float(settings[theirs])] if ours == "quantiles" else float(settings[theirs])
+            )
     return loss, link
 
 
@@ -105,11 +107,15 @@ def _schema(
         else:
             levels = _place_levels(lists or [], ranges, categorical)
     else:
-        renamed = {layout.safe_name(c) if isinstance(c, str) else c: v for c, v in categories.items()}
+        renamed = {
+            layout.safe_name(c) if isinstance(c, str) else c: v for c, v in categories.items()
+        }
         levels = levels_by_position(renamed, list(map(layout.safe_name, names)), features)
     named = names != layout.default_names(features)
     coded = [feature for feature in categorical if feature not in levels]
-    return Schema(features, names if named else None, levels, coded=coded, spaces_as_underscores=named)
+    return Schema(
+        features, names if named else None, levels, coded=coded, spaces_as_underscores=named
+    )
 
 
 def _place_levels(
@@ -173,7 +179,9 @@ def _tree(fields: Fields, output: int, schema: Schema) -> _core.Tree:
     def of_nodes(statistic: str) -> NDArray[np.float64] | None:
         if not fields.get(f"leaf_{statistic}"):
             return None
-        return np.append(numbers(f"internal_{statistic}", splits), numbers(f"leaf_{statistic}", leaves))
+        return np.append(
+            numbers(f"internal_{statistic}", splits), numbers(f"leaf_{statistic}", leaves)
+        )
 
     def children(key: str) -> NDArray[np.int32]:
         child = numbers(key, splits, np.int32)
@@ -197,11 +205,13 @@ def _tree(fields: Fields, output: int, schema: Schema) -> _core.Tree:
         for node in np.flatnonzero(categorical).tolist():
             index = int(threshold[node])
             left_codes[node] = codes_in_bitset(words[bounds[index] : bounds[index + 1]])
-    for node in np.flatnonzero((~categorical & np.isin(feature, list(schema.levels)))[:splits]):
+    # An ordered category was split as a number. As a set, its unseen values count as missing.
+    is_ordered = ~categorical & np.isin(feature, list(schema.levels))
+    for node in np.flatnonzero(is_ordered[:splits]).tolist():
         goes_left = np.arange(len(schema.levels[feature[node]])) <= threshold[node]
         if zero_is_missing[node]:
             goes_left[0], zero_is_missing[node] = missing_left[node], False
-        left_codes[int(node)] = np.flatnonzero(goes_left)
+        left_codes[node] = np.flatnonzero(goes_left)
 
     return build_tree(
         left=children("left_child"),

@@ -42,6 +42,7 @@ def plot_metric(
     -------
     matplotlib Axes
     """
+    notes: Mapping[str, Any]
     notes = {"evals_result": model} if isinstance(model, Mapping) else model_of(model).attributes
     metric, curves = _curves(notes, metric, dataset_names)
     ax = canvas.axes_for(ax, figsize, (7, 4.2))
