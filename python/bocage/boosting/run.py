@@ -8,6 +8,9 @@ from bocage.boosting.engine_config import boost_config
 from bocage.boosting.evaluation import Evaluation, ValidationSet
 from bocage.boosting.objective import base_scores, loss_config
 from bocage.boosting.problem import Problem, TrainingSet
+from bocage.boosting.settings import Settings
+from bocage.data import Schema
+from bocage.data.names import describe, select_features
 from bocage.model import Model
 
 
@@ -20,6 +23,8 @@ class Run:
         self._problem = problem
         self._training = training
         settings, y = problem.settings, training.examples.y
+        if problem.init:
+            _check_categorical(settings, problem.init.schema)
         self._loss = loss_config(problem, training)
         config = boost_config(settings, self._loss, training.schema, training.extent)
         config.base_scores = base_scores(settings, self._loss, 1 if y.ndim == 1 else y.shape[1])
@@ -83,3 +88,13 @@ class Run:
             loss=losses.loss_settings(self._loss),
             attributes=attributes,
         )
+
+
+def _check_categorical(settings: Settings, schema: Schema) -> None:
+    """A continued model keeps its `schema`, which cannot take further categories."""
+    for feature in select_features(settings.categorical, schema.labels, schema.features):
+        if feature not in schema.levels and feature not in schema.coded:
+            raise ValueError(
+                f"{describe(schema.labels, feature)} is in {settings.name('categorical')}, but "
+                "init_model reads it as numbers. Leave it out, or fit from the start."
+            )

@@ -26,7 +26,10 @@ def hold_out(
             f"{name} must be a fraction between 0 and 1, or a scikit-learn splitter such as "
             f"TimeSeriesSplit(); got {validation!r}."
         )
-    return _parts(problem.examples, *_random_split(problem, validation, groups), name)
+    in_training, held_out = _random_split(problem, validation, groups)
+    if groups is not None:
+        _check_whole_queries(problem.examples.qid, in_training, held_out, "groups")
+    return _parts(problem.examples, in_training, held_out, name)
 
 
 def folds(problem: Problem, cv: Any, groups: Any) -> list[Split]:
@@ -48,13 +51,18 @@ def divide(problem: Problem, split: Split, name: str) -> tuple[Examples, Example
     in_training, held_out = (np.isin(positions, side) for side in split)
     if (in_training & held_out).any():
         raise ValueError(f"{name} puts row {positions[in_training & held_out][0]} on both sides.")
-    qid = examples.qid
+    _check_whole_queries(examples.qid, in_training, held_out, name)
+    return _parts(examples, in_training, held_out, name)
+
+
+def _check_whole_queries(
+    qid: np.ndarray | None, in_training: np.ndarray, held_out: np.ndarray, name: str
+) -> None:
     if qid is not None and len(shared := np.intersect1d(qid[in_training], qid[held_out])):
         raise ValueError(
             f"{name} puts rows of query {shared.tolist()[0]!r} on both sides. "
-            "Use a splitter that keeps groups whole, such as GroupKFold."
+            "Split by whole queries, as GroupKFold does."
         )
-    return _parts(examples, in_training, held_out, name)
 
 
 def _parts(
