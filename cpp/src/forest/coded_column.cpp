@@ -6,6 +6,7 @@ namespace bocage::forest {
 namespace {
 
 constexpr size_t kRowsPerException = 8;  // at least, in a mostly zero column
+constexpr size_t kRowsPerCopy = 256;
 
 /// Calls `visit(value, cells, rows)` for each distinct value in order. Zeros have no cells.
 template <class Visitor>
@@ -97,15 +98,43 @@ CodedColumn code_column(SortedColumn sorted, const Table& table, bool is_categor
   return column;
 }
 
+size_t code_bytes(const CodedColumn& column) {
+  return column.has_all_codes ? size_t{1} << column.codes.index() : 0;
+}
+
+Buffer<u8> copy_by_row(std::span<CodedColumn> columns, size_t rows) {
+  std::vector<std::pair<CodedColumn*, size_t>> offsets;
+  size_t stride = 0;
+  for (CodedColumn& column : columns) {
+    if (column.has_all_codes) offsets.emplace_back(&column, stride);
+    stride += code_bytes(column);
+  }
+  Buffer<u8> bytes(rows * stride);
+  for (const auto& [column, offset] : offsets) {
+    column->codes_by_row = {bytes.data() + offset, std::ptrdiff_t(stride)};
+  }
+  parallel_blocks(rows, kRowsPerCopy, [&](Range block, size_t) {
+    for (const auto& [column, offset] : offsets) {
+      const auto copy = [=, to = bytes.data() + offset](const auto& codes) {
+        const auto* from = codes.data();
+        for (size_t row = block.begin; row < block.end; ++row) {
+          std::memcpy(to + row * stride, from + row, sizeof *from);
+        }
+      };
+      std::visit(copy, column->codes);
+    }
+  });
+  return bytes;
+}
+
 }  // namespace
 
-std::vector<CodedColumn> code_columns(const Table& table, std::span<const u32> categories,
-                                      size_t max_bins) {
-  std::vector<CodedColumn> columns(table.features);
+CodedTable::CodedTable(const Table& table, std::span<const u32> categories, size_t max_bins)
+    : columns(table.features) {
   sort_columns(table, categories, {0, table.features}, [&](size_t feature, SortedColumn sorted) {
     columns[feature] = code_column(sorted, table, categories[feature] > 0, max_bins);
   });
-  return columns;
+  rows = copy_by_row(columns, table.rows);
 }
 
 }  // namespace bocage::forest

@@ -3,6 +3,7 @@
 
 #include <variant>
 
+#include "base/buffer.h"
 #include "base/table.h"
 
 namespace bocage::forest {
@@ -18,6 +19,7 @@ struct CodedColumn {
   /// of a sparse table.
   std::variant<std::vector<u8>, std::vector<u16>, std::vector<u32>> codes;
   bool has_all_codes = true;
+  Column codes_by_row;  // the same codes, next to the row's others
 
   struct Exception {
     u32 row;
@@ -34,8 +36,14 @@ struct CodedColumn {
   double top(u32 code) const { return highest.empty() ? lowest[code] : highest[code]; }
 };
 
-/// With `max_bins` above 0, a numeric column with more distinct values than that is binned.
-std::vector<CodedColumn> code_columns(const Table& table, std::span<const u32> categories,
-                                      size_t max_bins);
+/// Every code is held twice. A large node reads a column from end to end. The rows of a small one
+/// lie far apart, and with their codes side by side each costs one cache miss for all features.
+struct CodedTable {
+  /// With `max_bins` above 0, a numeric column with more distinct values than that is binned.
+  CodedTable(const Table& table, std::span<const u32> categories, size_t max_bins);
+
+  std::vector<CodedColumn> columns;
+  Buffer<u8> rows;
+};
 
 }  // namespace bocage::forest

@@ -39,7 +39,7 @@ Forest::Forest(const Table& table, std::span<const u32> categories, const Target
       weight_scale_(
           std::min(1.0, scale_to_bits(largest_magnitude(targets.weights), kHeaviestRowBits))),
       sampler_(config.bag, table.rows),
-      columns_(code_columns(table, categories, config.max_bins)) {
+      coded_(table, categories, config.max_bins) {
   if (config.is_classifier()) return;
   double largest = 0;
   for (size_t column = 0; column < targets.columns; ++column) {
@@ -55,7 +55,7 @@ void Forest::grow(Range numbers, std::vector<Tree>& trees) const {
   std::atomic<size_t> next = 0;
   try {
     parallel_for(std::min(thread_count(), numbers.size()), [&](size_t, size_t) {
-      ForestFinder finder(columns_, targets_, config_);
+      ForestFinder finder(coded_.columns, targets_, config_);
       for (size_t index = next++; index < numbers.size(); index = next++) {
         trees[first + index] = grow_one(numbers.begin + index, finder);
         check_interrupt();
@@ -70,7 +70,7 @@ void Forest::grow(Range numbers, std::vector<Tree>& trees) const {
 
 Tree Forest::grow_one(size_t number, ForestFinder& finder) const {
   const NodeSums root =
-      finder.start(fill_bag(number), draw_tree_features(config_, columns_.size(), number));
+      finder.start(fill_bag(number), draw_tree_features(config_, coded_.columns.size(), number));
   const double unit = impurity_unit(config_.impurity, targets_);
 
   TreeConfig shape;
@@ -82,7 +82,7 @@ Tree Forest::grow_one(size_t number, ForestFinder& finder) const {
   shape.penalty.min_gain = config_.min_decrease * root.hessian / unit;
   shape.monotone = config_.monotone;
   Tree tree =
-      grow_tree(finder, shape, root, columns_.size(), {}, tree_key(config_.bag, number, Draw::nodes));
+      grow_tree(finder, shape, root, coded_.columns.size(), {}, tree_key(config_.bag, number, Draw::nodes));
 
   std::vector<u32> grown_as;
   if (config_.leaf_cost > 0) grown_as = prune(tree, config_.leaf_cost * root.hessian / unit);

@@ -31,7 +31,7 @@ class Forest {
   ForestTargets targets_;
   double weight_scale_ = 1;  // keeps the rows' weights within the range of float
   BagSampler sampler_;
-  std::vector<CodedColumn> columns_;
+  CodedTable coded_;
 };
 
 }  // namespace bocage::forest

@@ -11,21 +11,26 @@ constexpr size_t kWorkBetweenChecks = 1 << 17;  // cells
 constexpr size_t kTinyNode = 8;
 constexpr u32 kNoCode = ~u32{0};
 
-struct RandomCut {
-  u32 code;  // the last on the left
-  double threshold;
-};
-
-/// A threshold drawn uniformly from the values of the codes `lowest` to `highest`.
-RandomCut draw_cut(const CodedColumn& column, u32 lowest, u32 highest, RandomStream& random) {
-  if (lowest == highest) return {lowest, kInfinity};
+/// A threshold drawn uniformly between the node's extreme values.
+RandomCut draw_cut(const CodedColumn& column, const Tally& tally, RandomStream& random) {
+  const u32 lowest = tally.lowest();
+  const u32 highest = tally.highest_below(column.missing_code());
+  if (lowest == highest) return {lowest, highest, kInfinity};
   const double share = random.uniform();
-  const double value = column.lowest[lowest] * (1 - share) + column.top(highest) * share;
+  double value = column.lowest[lowest] * (1 - share) + column.top(highest) * share;
+  if (!std::isfinite(value)) value = column.top(lowest + u32(share * (highest - lowest)));
+  return {tally.last_code_at_most(column, value, highest), highest, value};
+}
+
+/// The drawn value, unless it falls within a bin, whose rows have to stay together.
+double threshold_of(const CodedColumn& column, const RandomCut& cut) {
+  if (column.highest.empty() && cut.value < column.lowest[cut.highest]) {
+    return std::max(cut.value, column.lowest[cut.code]);
+  }
   const auto top_of = [&](size_t code) { return column.top(u32(code)); };
-  const u32 code = std::isfinite(value) ? u32(last_at_most(lowest, highest - 1, value, top_of))
-                                        : lowest + u32(share * (highest - lowest));
-  const bool separates = column.top(code) <= value && value < column.lowest[code + 1];
-  return {code, separates ? value : column.top(code)};
+  const auto code = u32(last_at_most(cut.code, cut.highest - 1, cut.value, top_of));
+  const bool is_between = column.top(code) <= cut.value && cut.value < column.lowest[code + 1];
+  return is_between ? cut.value : column.top(code);
 }
 
 }  // namespace
@@ -142,9 +147,9 @@ void ForestFinder::try_feature(u32 feature, const Accumulator& sums, const Child
   const CodedColumn& column = columns_[feature];
   Boundary& boundary = best.boundary;
   u32 missing = column.missing_code();
-  RandomCut cut{0, kMissing};
+  RandomCut cut;
   if (config_.random_thresholds && !column.is_categorical) {
-    cut = draw_cut(column, tally_.lowest(), tally_.highest_below(missing), random);
+    cut = draw_cut(column, tally_, random);
     tally_.coarsen(cut.code, missing);
     missing = 2;
   }
@@ -159,14 +164,16 @@ void ForestFinder::try_feature(u32 feature, const Accumulator& sums, const Child
   if (!scan_entries(sums, entries, missing, labels_, limits, boundary)) return;
 
   best.feature = i32(feature);
-  best.drawn_threshold = cut.threshold;
+  best.cut = cut;
   if (column.is_categorical) {
     // The set names the smaller side, so that levels which the node has not seen join the larger.
-    const bool first_is_smaller = 2 * size_t{boundary.left_rows} <= labels_.total.rows();
-    level_order_.list_side(boundary.below, first_is_smaller, left_levels_);
+    bool is_first = 2 * size_t{boundary.left.rows()} <= labels_.total.rows();
+    level_order_.list_side(boundary.below, is_first, left_levels_);
     if (left_levels_.size() == 1 && left_levels_[0] == column.missing_code()) {
-      level_order_.list_side(boundary.below, !first_is_smaller, left_levels_);  // no set is empty
+      is_first = !is_first;  // no set is empty
+      level_order_.list_side(boundary.below, is_first, left_levels_);
     }
+    if (!is_first) boundary.left = labels_.total - boundary.left;
   } else if (config_.random_thresholds) {
     boundary.above = boundary.above == missing ? column.missing_code() : cut.code + 1;
     boundary.below = cut.code;
@@ -180,15 +187,15 @@ void ForestFinder::describe_threshold(const Candidate& best, Range range, Split&
   if (boundary.above == missing) {
     split.threshold = kInfinity;
   } else if (config_.random_thresholds) {
-    split.threshold = best.drawn_threshold;
+    split.threshold = threshold_of(column, best.cut);
   } else {
     split.threshold = threshold_between(column.top(boundary.below), column.lowest[boundary.above]);
   }
   split.missing_left =
-      boundary.has_missing ? boundary.missing_left : 2 * size_t{boundary.left_rows} >= range.size();
+      boundary.has_missing ? boundary.missing_left : 2 * size_t{boundary.left.rows()} >= range.size();
   const u32 first_right = boundary.above;
   const u32 left_missing = split.missing_left ? missing : kNoCode;
-  partition(range, [=](u32 code) { return (code < first_right) | (code == left_missing); }, split);
+  partition(range, best.boundary.left, [=](u32 code) { return (code < first_right) | (code == left_missing); }, split);
 }
 
 void ForestFinder::describe_categories(const Candidate& best, Range range, Split& split) {
@@ -202,13 +209,13 @@ void ForestFinder::describe_categories(const Candidate& best, Range range, Split
     if (code != column.missing_code()) split.categories.push_back(i32(column.lowest[code]));
   }
   split.missing_left = is_left_level_[column.missing_code()];
-  partition(range, [&](u32 code) { return is_left_level_[code]; }, split);
+  partition(range, best.boundary.left, [&](u32 code) { return is_left_level_[code]; }, split);
   for (const u32 code : left_levels_) is_left_level_[code] = false;
 }
 
 /// Keeps the rows of each side in order, so that a node reads its columns from front to back.
 template <class GoesLeft>
-void ForestFinder::partition(Range range, const GoesLeft& goes_left, Split& split) {
+void ForestFinder::partition(Range range, Cell left_sums, const GoesLeft& goes_left, Split& split) {
   const std::span<const u32> codes = tally_.read_all(columns_[split.feature]);
   BagRow* rows = rows_.data() + range.begin;
   BagRow* right_rows = right_rows_.data();
@@ -218,6 +225,13 @@ void ForestFinder::partition(Range range, const GoesLeft& goes_left, Split& spli
     left += goes_left(codes[i]);
   }
   std::copy_n(right_rows, codes.size() - left, rows + left);
+  if (labels_.has_whole_weights && config_.monotone.empty()) {
+    // The scan has these sums exactly, and the grower needs no others.
+    const Cell right_sums = labels_.total - left_sums;
+    split.left = {0, double(left_sums.weight()), left_sums.rows()};
+    split.right = {0, double(right_sums.weight()), right_sums.rows()};
+    return;
+  }
   split.left = sums_of({rows, left});
   split.right = sums_of({rows + left, codes.size() - left});
 }

@@ -7,6 +7,13 @@
 
 namespace bocage::forest {
 
+/// The one threshold that an extra tree tries for a feature.
+struct RandomCut {
+  u32 code = 0;     // the node's rows go left up to this one
+  u32 highest = 0;  // of their codes, missing aside
+  double value = 0;
+};
+
 class ForestFinder final : public SplitFinder {
  public:
   ForestFinder(std::span<const CodedColumn> columns, const ForestTargets& targets,
@@ -33,7 +40,7 @@ class ForestFinder final : public SplitFinder {
   struct Candidate {
     i32 feature = -1;
     Boundary boundary;
-    double drawn_threshold = kMissing;  // of an extra tree
+    RandomCut cut;
   };
 
   void search_node(const OpenNode& node, Split& split);
@@ -47,7 +54,7 @@ class ForestFinder final : public SplitFinder {
   void describe_threshold(const Candidate& best, Range range, Split& split);
   void describe_categories(const Candidate& best, Range range, Split& split);
   template <class GoesLeft>
-  void partition(Range range, const GoesLeft& goes_left, Split& split);
+  void partition(Range range, Cell left_sums, const GoesLeft& goes_left, Split& split);
   NodeSums sums_of(std::span<const BagRow> rows) const;
 
   std::span<const CodedColumn> columns_;

@@ -18,16 +18,16 @@ double scale_to_bits(double magnitude, int bits) {
 
 NodeLabels::NodeLabels(const ForestTargets& targets, const ForestConfig& config)
     : width(targets.columns),
+      has_whole_weights(targets.weights.empty() && !config.balance_classes),
       cells(targets.rows * width),
       lanes(targets.rows * width),
       targets_(targets),
       config_(config),
-      has_whole_weights_(targets.weights.empty() && !config.balance_classes),
       origins_(width),
       lane_of_class_(config.outputs(width), kAbsent) {}
 
 bool NodeLabels::load(std::span<const BagRow> rows, double weight) {
-  if (!has_whole_weights_) weight_scale = scale_to_bits(weight, kWeightBits);
+  if (!has_whole_weights) weight_scale = scale_to_bits(weight, kWeightBits);
   if (!(config_.is_classifier() ? load_classes(rows) : load_numbers(rows, weight))) return false;
   total = {};
   for (const Cell lane : totals) total += lane;
@@ -38,7 +38,23 @@ u64 NodeLabels::mass_of(const BagRow& row) const {
   return u64(std::max(i64(row.weight * weight_scale + 0.5), i64{1})) << 32 | 1;
 }
 
+/// The Gini impurity of two classes is twice the variance of a 0/1 target, which needs one lane.
+bool NodeLabels::load_two_classes(std::span<const BagRow> rows, double second) {
+  lane_multiple = 2;
+  Cell* cell = cells.data();
+  Cell sum;
+  for (const BagRow& row : rows) {
+    const u64 mass = mass_of(row);
+    sum += *cell++ = {i64(mass >> 32) * i64(row.first_target >= second), mass};
+  }
+  totals.assign(1, sum);
+  return sum.amount > 0 && sum.amount < sum.weight();
+}
+
 bool NodeLabels::load_classes(std::span<const BagRow> rows) {
+  amount_scale = weight_scale;
+  const bool has_one_gini = config_.impurity == Impurity::gini && width == 1;
+  if (has_one_gini && config_.classes[0] == 2) return load_two_classes(rows, 1);
   for (const u32 label : present_classes_) lane_of_class_[label] = kAbsent;
   present_classes_.clear();
   u32 first_label = 0;
@@ -56,19 +72,9 @@ bool NodeLabels::load_classes(std::span<const BagRow> rows) {
   for (u32 lane = 0; lane < present_classes_.size(); ++lane) {
     lane_of_class_[present_classes_[lane]] = lane;
   }
-  amount_scale = weight_scale;
-
-  // The Gini impurity of two classes is twice the variance of a 0/1 target, which needs one lane.
-  if (config_.impurity == Impurity::gini && present_classes_.size() == 2) {
-    lane_multiple = 2;
-    Cell sum;
-    for (size_t i = 0; i < rows.size(); ++i) {
-      const u64 mass = mass_of(rows[i]);
-      sum += cells[i] = {i64((mass >> 32) * lane_of_class_[lanes[i]]), mass};
-      lanes[i] = 0;
-    }
-    totals.assign(1, sum);
-    return true;
+  if (has_one_gini && present_classes_.size() == 2) {
+    std::fill_n(lanes.data(), rows.size(), 0);
+    return load_two_classes(rows, present_classes_[1]);
   }
   lane_multiple = 1;
   totals.assign(present_classes_.size(), {});

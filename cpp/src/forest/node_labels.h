@@ -60,6 +60,7 @@ class NodeLabels {
   }
 
   const size_t width;        // cells a row
+  const bool has_whole_weights;  // which then need no scale
   Buffer<Cell> cells;        // [row][target]
   Buffer<u32> lanes;         // the lane of each cell
   std::vector<Cell> totals;  // of each lane
@@ -70,12 +71,12 @@ class NodeLabels {
 
  private:
   bool load_classes(std::span<const BagRow> rows);
+  bool load_two_classes(std::span<const BagRow> rows, double second);
   bool load_numbers(std::span<const BagRow> rows, double weight);
   u64 mass_of(const BagRow& row) const;
 
   const ForestTargets& targets_;
   const ForestConfig& config_;
-  bool has_whole_weights_;
   std::vector<double> origins_;     // what is subtracted from each regression target
   std::vector<u32> lane_of_class_;  // classes of all targets, side by side
   std::vector<u32> present_classes_;

@@ -21,7 +21,7 @@ struct Boundary {
   u32 above = 0;
   bool missing_left = false;
   bool has_missing = false;
-  u32 left_rows = 0;
+  Cell left;
 };
 
 template <class Accumulator>
@@ -69,7 +69,7 @@ bool scan_entries(Accumulator sums, std::span<const Entry> entries, u32 missing,
       if (!(score > best_score) || !is_acceptable(sums, labels, limits)) continue;
       best_score = score;
       best = {score,        entries[i].code, entries[i + 1].code,
-              missing_left, has_missing,     sums.left.rows()};
+              missing_left, has_missing,     sums.left};
     }
     if (!has_missing) break;
   }

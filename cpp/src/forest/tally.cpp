@@ -11,6 +11,7 @@ namespace {
 
 constexpr size_t kTableCells = 1 << 15;  // stays in the second-level cache
 constexpr size_t kSlotsPerCell = 4;      // sorting a cell costs about this many empty table slots
+constexpr size_t kRowsPerScatteredRow = 48;
 constexpr size_t kCopies = 4;
 constexpr size_t kHotTableCells = 16;
 constexpr size_t kLookUpCost = 16;  // of a bisection, in sequential reads
@@ -43,20 +44,22 @@ void Tally::read_dense(const CodedColumn& column) {
   listed_ = rows_.size();
   cells_ = labels_.cells.data();
   lanes_ = labels_.lanes.data();
-  std::visit(
-      [&](const auto& all_codes) {
-        u32 lowest = ~u32{0};
-        u32 highest = 0;
-        u32* codes = codes_.data();
-        for (const BagRow& row : rows_) {
-          const u32 code = *codes++ = all_codes[row.row];
-          lowest = std::min(lowest, code);
-          highest = std::max(highest, code);
-        }
-        lowest_ = lowest;
-        highest_ = highest;
-      },
-      column.codes);
+  const auto gather = [&]<class Code>(const std::vector<Code>& codes_by_column) {
+    const Column source = rows_.size() * kRowsPerScatteredRow < codes_by_column.size()
+                              ? column.codes_by_row
+                              : Column{codes_by_column.data(), sizeof(Code)};
+    u32 lowest = ~u32{0};
+    u32 highest = 0;
+    u32* codes = codes_.data();
+    for (const BagRow& row : rows_) {
+      const u32 code = *codes++ = source.stored<Code>(row.row);
+      lowest = std::min(lowest, code);
+      highest = std::max(highest, code);
+    }
+    lowest_ = lowest;
+    highest_ = highest;
+  };
+  std::visit(gather, column.codes);
 }
 
 void Tally::read_targets() {
@@ -140,6 +143,20 @@ u32 Tally::highest_below(u32 limit) const {
   return highest;
 }
 
+u32 Tally::last_code_at_most(const CodedColumn& column, double value, u32 highest) const {
+  const double* tops = (column.highest.empty() ? column.lowest : column.highest).data();
+  if (listed_ > kLookUpCost * 2 || listed_ < rows_.size()) {
+    return u32(last_at_most(lowest_, highest - 1, value, [=](size_t code) { return tops[code]; }));
+  }
+  // These few loads overlap, where each step of a bisection would wait for the one before it.
+  u32 last = lowest_;
+  for (size_t i = 0; i < listed_; ++i) {
+    const u32 code = std::min(codes_[i], highest - 1);
+    last = std::max(last, code * u32(tops[code] <= value));
+  }
+  return last;
+}
+
 void Tally::coarsen(u32 cut, u32 missing) {
   const auto side_of = [=](u32 code) { return u32(code > cut) + u32(code == missing); };
   for (u32& code : std::span(codes_.data(), listed_)) code = side_of(code);
@@ -153,7 +170,9 @@ std::span<Entry> Tally::order() {
   const size_t slots = code_count * labels_.totals.size();
   const size_t cell_count = listed_ * labels_.width;
   size_t count = 0;
-  if (slots <= kHotTableCells && cell_count >= 2 * kCopies * kHotTableCells) {
+  if (slots == 2 && code_count == 2) {
+    count = count_two_codes();
+  } else if (slots <= kHotTableCells && cell_count >= 2 * kCopies * kHotTableCells) {
     count = count_cells<kCopies>(code_count);
   } else if (slots <= std::min(kTableCells, cell_count * (listed_ > 64 ? kSlotsPerCell : 1))) {
     count = count_cells<1>(code_count);
@@ -161,6 +180,20 @@ std::span<Entry> Tally::order() {
     count = sort_cells();
   }
   return {entries_.data(), listed_ < rows_.size() ? insert_zeros(count) : count};
+}
+
+/// Flags and random thresholds in a single lane need no table.
+size_t Tally::count_two_codes() {
+  const u32* codes = codes_.data();
+  Cell all, high;
+  for (size_t i = 0; i < listed_; ++i) {
+    const u64 mask = u64{0} - (codes[i] - lowest_);
+    all += cells_[i];
+    high += {cells_[i].amount & i64(mask), cells_[i].mass & mask};
+  }
+  entries_[0] = {lowest_, 0, all - high};
+  entries_[1] = {highest_, 0, high};
+  return 2;
 }
 
 /// Adds to one slot wait for each other, so rows take turns among `Copies` of a very small table.

@@ -37,6 +37,9 @@ class Tally {
   /// The largest code that was read below `limit`, or the lowest if there is none.
   u32 highest_below(u32 limit) const;
 
+  /// A code that parts the rows as `value` would, but leaves `lowest()` and `highest` apart.
+  u32 last_code_at_most(const CodedColumn& column, double value, u32 highest) const;
+
   /// Recodes to 0 up to `cut`, 1 above it and 2 for `missing`, so that only one threshold is left.
   void coarsen(u32 cut, u32 missing);
 
@@ -47,6 +50,7 @@ class Tally {
   void read_dense(const CodedColumn& column);
   void find_exceptions(const CodedColumn& column);
   void read_sparse(const CodedColumn& column);
+  size_t count_two_codes();
   template <size_t Copies>
   size_t count_cells(size_t code_count);
   size_t sort_cells();
