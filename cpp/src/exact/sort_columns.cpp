@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/math.h"
+#include "base/ordering.h"
 #include "exact/radix_sort.h"
 
 namespace bocage {
@@ -45,17 +46,30 @@ class ColumnSorter {
     size_t count = table.is_sparse() ? read_sparse(table, sparse, feature)
                                      : read_dense(table.columns[feature], table.rows);
     count = set_aside_missing(count, levels);
-    const auto key_of = [](const ColumnCell& cell) {
-      return u64(math::order_key(cell.value)) ^ u64{1} << 63;
-    };
-    u64 varying = 0;
-    for (size_t i = 0; i < count; ++i) varying |= key_of(cells_[i]) ^ key_of(cells_[0]);
     spare_.resize(cells_.size());
     const std::span cells(cells_.data(), count);
-    return {{radix_sort(cells, spare_.data(), varying, key_of), count}, missing_};
+    if ((table.is_sparse() ? table.sparse.values : table.columns[feature]).fits_float()) {
+      // As floats these values have shorter keys, which saves a pass.
+      for (ColumnCell& cell : cells) {
+        const u32 bits = std::bit_cast<u32>(float(cell.value));
+        cell.short_key = cell.value < 0 ? 0 - bits : bits | u32{1} << 31;
+      }
+      return {sort_by(cells, [](const ColumnCell& cell) { return u64{cell.short_key}; }), missing_};
+    }
+    const auto key_of = [](const ColumnCell& cell) {
+      return u64(math::order_key(cell.value)) ^ kSignBit;
+    };
+    return {sort_by(cells, key_of), missing_};
   }
 
  private:
+  template <class KeyOf>
+  std::span<const ColumnCell> sort_by(std::span<ColumnCell> cells, const KeyOf& key_of) {
+    u64 varying = 0;
+    for (const ColumnCell& cell : cells) varying |= key_of(cell) ^ key_of(cells[0]);
+    return {radix_sort(cells, spare_.data(), varying, key_of), cells.size()};
+  }
+
   size_t read_dense(const Column& column, size_t rows) {
     cells_.resize(rows);
     std::array<double, 512> values;

@@ -9,6 +9,7 @@ namespace bocage {
 struct ColumnCell {
   double value;  // NaN if missing, which for a category is anything but one of its codes
   u32 row;
+  u32 short_key = 0;  // for the sort
 };
 
 /// A column's cells by value and then by row. Zeros are left out, so that a sparse table stays

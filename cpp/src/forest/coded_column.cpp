@@ -1,41 +1,56 @@
 #include "forest/coded_column.h"
 
+#include <cmath>
+
 #include "exact/sort_columns.h"
 
 namespace bocage::forest {
 namespace {
 
 constexpr size_t kRowsPerException = 8;  // at least, in a mostly zero column
+constexpr double kBinsPerWideBin = 4;
 constexpr size_t kRowsPerCopy = 256;
 
-/// Calls `visit(value, cells, rows)` for each distinct value in order. Zeros have no cells.
+/// Calls `visit(value, rows)` for each distinct value in order, the unlisted zeros included.
 template <class Visitor>
 void for_each_value(std::span<const ColumnCell> cells, size_t zeros, const Visitor& visit) {
   for (size_t begin = 0, end = 0; begin < cells.size(); begin = end) {
     const double value = cells[begin].value;
     if (zeros > 0 && value > 0) {
-      visit(0.0, cells.first(0), zeros);
+      visit(0.0, zeros);
       zeros = 0;
     }
     while (end < cells.size() && cells[end].value == value) ++end;
-    visit(value, cells.subspan(begin, end - begin), end - begin);
+    visit(value, end - begin);
   }
-  if (zeros > 0) visit(0.0, cells.first(0), zeros);
+  if (zeros > 0) visit(0.0, zeros);
 }
 
-/// Fills in the range of each code. A bin closes once it has its share of the rows that are left.
+/// Fills in the range of each code. A bin closes once it has its share of the rows that are left,
+/// or once it is wide: by rows alone, the whole of a long tail would get one prediction.
 void choose_codes(std::span<const ColumnCell> cells, size_t zeros, size_t max_bins,
                   CodedColumn& column) {
-  for_each_value(cells, zeros, [&](double value, auto, size_t) { column.lowest.push_back(value); });
-  size_t values_left = column.lowest.size();
-  if (max_bins == 0 || values_left <= max_bins) return;
-  column.lowest.clear();
+  std::vector<double> values;
+  values.reserve(cells.size() + 1);
+  for_each_value(cells, zeros, [&](double value, size_t) { values.push_back(value); });
+  size_t values_left = values.size();
+  if (max_bins == 0 || values_left <= max_bins) {
+    column.lowest.assign(values.begin(), values.end());
+    return;
+  }
+  // Infinite values are not part of the range.
+  const double first = values[std::isinf(values.front())];
+  const double last = values[values_left - 1 - std::isinf(values.back())];
+  const double widest = (last / double(max_bins) - first / double(max_bins)) * kBinsPerWideBin;
   size_t rows_left = cells.size() + zeros;
   size_t room = 0;
-  for_each_value(cells, zeros, [&](double value, auto, size_t rows) {
+  for_each_value(cells, zeros, [&](double value, size_t rows) {
     const size_t bins_left = max_bins - column.lowest.size();
-    if (bins_left > 0 && (2 * room < rows || values_left <= bins_left)) {
-      room = divide_up(rows_left, bins_left);
+    if (bins_left > 0 &&
+        (2 * room < rows || values_left <= bins_left || value - column.lowest.back() > widest)) {
+      const double kept_for_width = value >= first && value < last ? (last - value) / widest : 0;
+      const double spare = std::max(double(bins_left) - kept_for_width, 1.0);
+      room = size_t(double(rows_left) / spare);
       column.lowest.push_back(value);
       column.highest.push_back(value);
     }
@@ -78,7 +93,6 @@ CodedColumn code_column(SortedColumn sorted, const Table& table, bool is_categor
   column.is_categorical = is_categorical;
   const size_t listed = sorted.present.size() + sorted.missing.size();
   choose_codes(sorted.present, table.rows - listed, is_categorical ? 0 : max_bins, column);
-  column.lowest.shrink_to_fit();
   if (listed < table.rows) {
     while (column.top(column.zero_code) < 0) ++column.zero_code;
   }

@@ -1,8 +1,16 @@
 #include "forest/level_order.h"
 
-#include <tuple>
+#include "base/ordering.h"
+#include "exact/radix_sort.h"
+#include "split/categorical.h"
 
 namespace bocage::forest {
+namespace {
+
+constexpr u64 kIndexMask = (u64{1} << 28) - 1;  // of a sort key; the rest keeps a float's precision
+constexpr size_t kMostForCounting = 128;
+
+}  // namespace
 
 void LevelOrder::find_levels(std::span<const Entry> entries, u32 lane) {
   levels_.clear();
@@ -16,9 +24,23 @@ void LevelOrder::find_levels(std::span<const Entry> entries, u32 lane) {
 }
 
 void LevelOrder::sort_levels() {
-  std::sort(levels_.begin(), levels_.end(), [](const Level& a, const Level& b) {
-    return std::tie(a.key, a.code) < std::tie(b.key, b.code);
-  });
+  const size_t count = levels_.size();
+  keys_.resize(2 * count);
+  u64 varying = 0;
+  for (size_t i = 0; i < count; ++i) {
+    keys_[i] = (ordered_bits(levels_[i].key) & ~kIndexMask) | i;
+    varying |= keys_[i] ^ keys_[0];
+  }
+  const std::span keys(keys_.data(), count);
+  u64* sorted = keys_.data() + count;
+  if (count <= kMostForCounting) {
+    sort_by_counting(keys, sorted);
+  } else {
+    sorted = radix_sort(keys, sorted, varying & ~kIndexMask, [](u64 key) { return key; });
+  }
+  unsorted_.swap(levels_);
+  levels_.resize(count);
+  for (size_t i = 0; i < count; ++i) levels_[i] = unsorted_[sorted[i] & kIndexMask];
 }
 
 std::span<const Entry> LevelOrder::rewrite(std::span<const Entry> entries) {

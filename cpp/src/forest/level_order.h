@@ -31,6 +31,8 @@ class LevelOrder {
   std::span<const Entry> rewrite(std::span<const Entry> entries);
 
   std::vector<Level> levels_;
+  std::vector<Level> unsorted_;
+  std::vector<u64> keys_;
   std::vector<Entry> ordered_;
 };
 

@@ -3,7 +3,7 @@
 import copy
 import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -28,12 +28,10 @@ _NEED_BAGS = ("oob_score", "oob_importance", "quantile_forest")
 _OOB_HINT = "Fit it with oob_score=True."
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(repr=False, eq=False, kw_only=True)
 class AveragedTrees(Explanation, Inspection, Estimator):
     """Trees that are grown apart, each on its own draw of the rows, and then averaged."""
 
-    _: KW_ONLY
-    n_estimators: int = 100
     bootstrap: bool = True
     max_samples: float | None = None
     oob_score: bool | Callable[..., float] = False
@@ -79,7 +77,7 @@ class AveragedTrees(Explanation, Inspection, Estimator):
         """
         parameters = checked_parameters(self.get_params(deep=False))
         threads = resolve_threads(self.n_jobs)
-        earlier = self._model_to_extend()
+        earlier = self._model_to_extend(parameters["n_estimators"])
         problem = ForestProblem.read(
             self._read_examples(X, y, sample_weight),
             parameters,
@@ -106,16 +104,16 @@ class AveragedTrees(Explanation, Inspection, Estimator):
     def _read_examples(self, X: Any, y: Any, sample_weight: Any) -> Examples:
         return read_examples(X, y, sample_weight, labels=is_classifier(self), multi_output=True)
 
-    def _model_to_extend(self) -> Model | None:
+    def _model_to_extend(self, total: int) -> Model | None:
         if not (self.warm_start and "model_" in vars(self)):
             return None
         fitted = self.model_.ensemble.rounds
-        if self.n_estimators < fitted:
+        if total < fitted:
             raise ValueError(
-                f"n_estimators={self.n_estimators} must be at least the {fitted} trees already "
+                f"n_estimators={total} must be at least the {fitted} trees already "
                 "fitted when warm_start is set."
             )
-        if self.n_estimators == fitted:
+        if total == fitted:
             message = "Warm-start fitting without increasing n_estimators does not fit new trees."
             warnings.warn(message, UserWarning, stacklevel=3)
         return self.model_

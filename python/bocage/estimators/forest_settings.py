@@ -12,8 +12,10 @@ from bocage.data import Schema
 from bocage.ranges import FLAG, NON_NEGATIVE, NONE, POSITIVE, SHARE, Number, OneOf, Range, Whole
 from bocage.tree_sizes import MAX_FEATURES, feature_share, row_count
 
-MOST_ROWS_FOR_EXACT = 50_000
-"""Up to here `tree_method="auto"` keeps every distinct value."""
+# `tree_method="auto"` bins a table unless it is so short that bins save little time, or so narrow
+# that its trees would run out of bins to tell rows apart.
+MOST_ROWS_FOR_EXACT = 5_000
+MOST_FEATURES_FOR_EXACT = 4
 
 HEAVIEST_DRAW = 100
 """No row is drawn more often than this many median rows."""
@@ -80,10 +82,11 @@ def set_tree_shape(
     config.monotone = monotone_signs(parameters["monotonic_cst"], schema, "monotonic_cst")
 
 
-def bin_limit(parameters: Mapping[str, Any], rows: int) -> int:
+def bin_limit(parameters: Mapping[str, Any], table: _core.Table) -> int:
     """The most codes that a column may have, or 0 if every distinct value is to have its own."""
     method = parameters["tree_method"]
-    is_exact = method == "exact" or (method == "auto" and rows <= MOST_ROWS_FOR_EXACT)
+    is_small = table.rows <= MOST_ROWS_FOR_EXACT or table.features <= MOST_FEATURES_FOR_EXACT
+    is_exact = method == "exact" or (method == "auto" and is_small)
     return 0 if is_exact else int(parameters["max_bins"])
 
 
