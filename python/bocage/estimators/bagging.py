@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
-from sklearn.base import is_classifier
 from sklearn.utils import Tags, get_tags
 
 from bocage import _core
@@ -67,7 +66,7 @@ class _Bagging(AveragedTrees):
         if self.estimator is not None:
             tags.input_tags = get_tags(self.estimator).input_tags
             tags.target_tags.multi_output = False
-            if is_classifier(self):
+            if tags.classifier_tags is not None:
                 tags.classifier_tags.multi_label = False
         return tags
 
