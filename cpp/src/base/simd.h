@@ -89,7 +89,7 @@ inline Vector<T, Lanes> broadcast(T value) {
   return value - Vector<T, Lanes>{};
 }
 
-/// One bit for each lane of a comparison of 64-bit values.
+/// The sign bit of each 64-bit lane, as of a comparison's result.
 template <class Mask>
 inline unsigned lane_bits(Mask mask) {
 #if BOCAGE_VECTOR_BYTES == 64
@@ -97,7 +97,7 @@ inline unsigned lane_bits(Mask mask) {
 #elif BOCAGE_VECTOR_BYTES == 32
   return _mm256_movemask_pd(__m256d(mask));
 #else
-  return (mask[0] & 1) | (mask[1] & 2);
+  return unsigned(mask[0] < 0) | unsigned(mask[1] < 0) << 1;
 #endif
 }
 

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "base/bucketize.h"
+#include "base/read_columns.h"
 #include "data/column_packing.h"
 
 namespace bocage {
@@ -11,7 +12,9 @@ namespace {
 /// From this share of rows in one bin, listing the others is smaller and faster than a column.
 constexpr float kSparseShare = 0.85f;
 constexpr size_t kBlockRows = 512;
+constexpr size_t kBlockStride = kBlockRows + 16;
 constexpr size_t kBlocksPerTask = 8;
+constexpr size_t kFeaturesAtOnce = 16;
 
 struct SparseEntry {
   u32 column;
@@ -44,7 +47,7 @@ class BinWriter {
   }
 
   void write(const Table& batch, size_t first_row) {
-    if (!batch.is_sparse()) prepare_searches();
+    if (!batch.is_sparse()) prepare_for_dense(batch);
     constexpr size_t kTaskRows = kBlockRows * kBlocksPerTask;
     const size_t task_rows = batch.rows < 8 * kTaskRows ? kBlockRows : kTaskRows;
     std::vector<Entries> entries(divide_up(batch.rows, task_rows));
@@ -52,7 +55,9 @@ class BinWriter {
       Entries& found = entries[rows.begin / task_rows];
       if (batch.is_sparse()) return write_sparse(batch, rows, first_row, found);
       for (size_t begin = rows.begin; begin < rows.end; begin += kBlockRows) {
-        write_dense(batch, {begin, std::min(rows.end, begin + kBlockRows)}, first_row, found);
+        const Range block{begin, std::min(rows.end, begin + kBlockRows)};
+        write_dense<float>(batch, block, read_as_float_, first_row, found);
+        write_dense<double>(batch, block, read_as_double_, first_row, found);
       }
     });
     append(entries);
@@ -90,7 +95,14 @@ class BinWriter {
     }
   }
 
-  void prepare_searches() {
+  void prepare_for_dense(const Table& batch) {
+    read_as_float_.clear();
+    read_as_double_.clear();
+    for (u32 feature = 0; feature < batch.features; ++feature) {
+      if (matrix_.homes[feature].kind == BinnedMatrix::Home::none) continue;
+      const bool as_float = fits_byte_[feature] && batch.columns[feature].fits_float();
+      (as_float ? read_as_float_ : read_as_double_).push_back(feature);
+    }
     if (!searches_.empty()) return;
     searches_.resize(matrix_.features.size());
     parallel_blocks(searches_.size(), 64, [&](Range features, size_t) {
@@ -103,46 +115,37 @@ class BinWriter {
     });
   }
 
-  template <class Code>
-  void find_codes(const Column& column, Range rows, size_t feature, Code* codes) const {
-    const FeatureBins& bins = matrix_.features[feature];
-    if constexpr (sizeof(Code) == 1) {
-      if (!bins.is_categorical() && column.fits_float()) {
-        float values[kBlockRows];
-        column.read(rows, values);
-        return floats_to_bytes(searches_[feature], {values, rows.size()}, codes);
+  template <class Real, class Code>
+  void find_codes(std::span<const Real> values, size_t feature, Code* __restrict codes) const {
+    if (const auto levels = Real(matrix_.features[feature].categories); levels > 0) {
+      for (size_t i = 0; i < values.size(); ++i) {
+        codes[i] = Code(i32((values[i] >= 0) & (values[i] < levels) ? values[i] : levels));
       }
-    }
-    double values[kBlockRows];
-    column.read(rows, values);
-    if (bins.is_categorical()) {
-      const double levels = bins.categories;
-      for (size_t i = 0; i < rows.size(); ++i) {
-        codes[i] = Code(i32(values[i] >= 0 && values[i] < levels ? values[i] : levels));
-      }
-    } else if constexpr (sizeof(Code) == 1) {
-      doubles_to_bytes(searches_[feature], {values, rows.size()}, codes);
+    } else if constexpr (sizeof(Code) == 2) {
+      doubles_to_words(searches_[feature], values, codes);
+    } else if constexpr (std::is_same_v<Real, float>) {
+      floats_to_bytes(searches_[feature], values, codes);
     } else {
-      doubles_to_words(searches_[feature], {values, rows.size()}, codes);
+      doubles_to_bytes(searches_[feature], values, codes);
     }
   }
 
-  template <class Code>
-  void write_column(const Table& batch, Range rows, size_t first_row, size_t feature,
+  template <class Code, class Real>
+  void write_column(std::span<const Real> values, size_t start, size_t feature,
                     Entries& entries) const {
     const auto [kind, column] = matrix_.homes[feature];
-    const size_t start = first_row + rows.begin;
+
     if (kind == BinnedMatrix::Home::dense) {
       Code* codes = reinterpret_cast<Code*>(targets_[column]);
-      return find_codes(batch.columns[feature], rows, feature, codes + start);
+      return find_codes(values, feature, codes + start);
     }
     constexpr size_t kPerWord = sizeof(u64) / sizeof(Code);
     const auto common = Code(matrix_.features[feature].common_bin);
     const u64 all_common = common * (~u64{0} / std::numeric_limits<Code>::max());
     Code codes[kBlockRows + kPerWord];
-    find_codes(batch.columns[feature], rows, feature, codes);
-    std::fill_n(codes + rows.size(), kPerWord, common);
-    for (size_t word = 0; word < rows.size(); word += kPerWord) {
+    find_codes(values, feature, codes);
+    std::fill_n(codes + values.size(), kPerWord, common);
+    for (size_t word = 0; word < values.size(); word += kPerWord) {
       u64 others;
       std::memcpy(&others, codes + word, sizeof others);
       for (others ^= all_common; others != 0;) {
@@ -153,11 +156,27 @@ class BinWriter {
     }
   }
 
-  void write_dense(const Table& batch, Range rows, size_t first_row, Entries& entries) const {
-    for (size_t feature = 0; feature < batch.features; ++feature) {
-      if (matrix_.homes[feature].kind == BinnedMatrix::Home::none) continue;
-      fits_byte_[feature] ? write_column<u8>(batch, rows, first_row, feature, entries)
-                          : write_column<u16>(batch, rows, first_row, feature, entries);
+  template <class Real>
+  void write_dense(const Table& batch, Range rows, std::span<const u32> features, size_t first_row,
+                   Entries& entries) const {
+    alignas(64) Real buffer[kFeaturesAtOnce * kBlockStride];
+    const Planes<Real> block{buffer, kBlockStride};
+    for (size_t first = 0; first < features.size(); first += kFeaturesAtOnce) {
+      const auto group =
+          features.subspan(first, std::min(kFeaturesAtOnce, features.size() - first));
+      if constexpr (std::is_same_v<Real, float>) {
+        read_float_columns(batch, rows, group, block);
+      } else {
+        read_double_columns(batch, rows, group, block);
+      }
+      for (size_t i = 0; i < group.size(); ++i) {
+        const std::span<const Real> values(block[i], rows.size());
+        if (fits_byte_[group[i]]) {
+          write_column<u8>(values, first_row + rows.begin, group[i], entries);
+        } else if constexpr (std::is_same_v<Real, double>) {
+          write_column<u16>(values, first_row + rows.begin, group[i], entries);
+        }
+      }
     }
   }
 
@@ -210,6 +229,8 @@ class BinWriter {
   BinnedMatrix& matrix_;
   std::vector<u8> fits_byte_;  // by feature
   std::vector<CutSearch> searches_;
+  std::vector<u32> read_as_float_;
+  std::vector<u32> read_as_double_;
   std::vector<FeatureBin> zeros_;
   std::vector<u8*> targets_;  // by dense column
 };

@@ -4,13 +4,15 @@
 
 #include "base/buffer.h"
 #include "base/random.h"
+#include "base/read_columns.h"
 #include "comm/message.h"
 #include "data/choose_cuts.h"
 
 namespace bocage {
 namespace {
 
-constexpr size_t kBlockRows = 1024;
+constexpr size_t kBlockRows = 512;
+constexpr size_t kBlockStride = kBlockRows + 8;
 constexpr size_t kWidestGroup = 8;
 
 using Summaries = std::span<ColumnSummary>;
@@ -90,7 +92,10 @@ class BinFinder {
     parallel_for(groups, [&](size_t index, size_t thread) {
       const Range group = share_of(batch.features, index, groups);
       Worker& own = worker(thread);
-      double buffer[kBlockRows];
+      std::vector<u32> features(group.size());
+      std::iota(features.begin(), features.end(), u32(group.begin));
+      alignas(64) double buffer[kWidestGroup * kBlockStride];
+      const Planes<double> block{buffer, kBlockStride};
       auto next = sampled_.begin();
       for (size_t begin = 0; begin < batch.rows; begin += kBlockRows) {
         const Range rows{begin, std::min(batch.rows, begin + kBlockRows)};
@@ -98,9 +103,9 @@ class BinFinder {
         for (; next != sampled_.end() && *next < rows.end; ++next) {
           own.positions.push_back(u32(*next - begin));
         }
-        for (size_t feature = group.begin; feature < group.end; ++feature) {
-          const std::span<double> values(buffer, rows.size());
-          batch.columns[feature].read(rows, buffer);
+        read_double_columns(batch, rows, features, block);
+        for (const u32 feature : features) {
+          const std::span<double> values(block[feature - group.begin], rows.size());
           mark_unknown_codes(values, batches_.categories[feature]);
           own.writers[feature - group.begin].add(summaries_[feature], values, own.positions);
         }

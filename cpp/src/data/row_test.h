@@ -19,21 +19,22 @@ class RowTest {
   /// Empty if the node's split does not fall between bins, as in a model from other data.
   static std::optional<RowTest> of_node(const BinnedMatrix& matrix, const Tree& tree, size_t node);
 
-  /// Calls `use` with a function from a row to 1 for right and 0 for left, good for rows in `span`.
-  /// A sparse column needs `marks`: a zero byte for each row of `span`, which is left as it was.
+  /// Calls `use` with a function from a row to its side, 0 for left and -1 for right, good for rows
+  /// in `span`. A sparse column needs `marks`: a zero byte for each row of `span`, which is left as
+  /// it was.
   template <class Use>
   void with_side_of_row(Range span, u8* marks, const Use& use) const {
-    const u8* sides = sides_.data();
+    const i8* sides = sides_.data();
     if (bytes_ != nullptr)
       return use([sides, codes = bytes_](u32 row) { return sides[codes[row]]; });
     if (words_ != nullptr)
       return use([sides, codes = words_](u32 row) { return sides[codes[row]]; });
     const Range entries = entries_in(span);
-    const u8 usual = usual_side_;
+    const i8 usual = usual_side_;
     for (size_t i = entries.begin; i < entries.end; ++i) {
       marks[sparse_->rows[i] - span.begin] = sides[sparse_->bins[i]] ^ usual;
     }
-    use([marks, usual, first = span.begin](u32 row) { return u8(marks[row - first] ^ usual); });
+    use([marks, usual, first = span.begin](u32 row) { return i8(marks[row - first] ^ usual); });
     for (size_t i = entries.begin; i < entries.end; ++i) marks[sparse_->rows[i] - span.begin] = 0;
   }
 
@@ -43,8 +44,8 @@ class RowTest {
   const u8* bytes_ = nullptr;
   const u16* words_ = nullptr;
   const SparseColumn* sparse_ = nullptr;
-  std::vector<u8> sides_;  // by code
-  u8 usual_side_ = 0;      // of the common bin
+  std::vector<i8> sides_;  // by code
+  i8 usual_side_ = 0;      // of the common bin
 };
 
 /// Moves `items` to `to`, those that go left from its front and the others from its back, and
@@ -52,13 +53,12 @@ class RowTest {
 template <class Item, class Side>
 size_t partition_items(std::span<const Item> items, Item* to, const Side& side_of) {
   Item* left = to;
-  std::ptrdiff_t gap =
-      std::ptrdiff_t(items.size()) - 1;  // from `left` to the next place on the right
-  for (const Item item : items) {
-    const std::ptrdiff_t goes_right = side_of(item);
-    left[gap & -goes_right] = item;
-    left += 1 - goes_right;
-    --gap;
+  auto gap = std::ptrdiff_t(items.size());  // the places still free
+#pragma GCC unroll 4
+  for (const Item& item : items) {
+    const std::ptrdiff_t side = side_of(item);
+    std::memcpy(left + (--gap & side), &item, sizeof item);
+    left += 1 + side;
   }
   return size_t(left - to);
 }

@@ -2,6 +2,8 @@
 // between level-wise, leaf-wise and depth-first growth.
 #pragma once
 
+#include <memory>
+
 #include "split/split.h"
 #include "split/tree_config.h"
 
@@ -14,35 +16,23 @@ struct Candidate {
 
 class Frontier {
  public:
-  explicit Frontier(Growth growth) : growth_(growth) {}
+  virtual ~Frontier() = default;
 
-  bool empty() const { return waiting_.empty(); }
+  virtual void push(Candidate&& candidate) = 0;
 
-  void push(Candidate&& candidate) {
-    waiting_.push_back(std::move(candidate));
-    if (growth_ == Growth::leaf_wise) std::push_heap(waiting_.begin(), waiting_.end(), is_weaker);
-  }
+  /// Fills `batch` with the candidates to split next, and leaves it empty when the tree is done.
+  /// Their children take the next node ids, in the order of the batch.
+  virtual void pop(std::vector<Candidate>& batch) = 0;
 
-  /// Replaces `batch` with the candidates to split next: no more than `most`.
-  void pop(size_t most, std::vector<Candidate>& batch) {
-    batch.clear();
-    if (growth_ == Growth::level_wise) {
-      batch.swap(waiting_);
-      if (batch.size() > most) batch.resize(most);
-      return;
-    }
-    if (growth_ == Growth::leaf_wise) std::pop_heap(waiting_.begin(), waiting_.end(), is_weaker);
-    batch.push_back(std::move(waiting_.back()));
-    waiting_.pop_back();
-  }
+  /// How many more splits there can be after the last batch.
+  virtual size_t splits_left() const = 0;
 
- private:
-  static bool is_weaker(const Candidate& a, const Candidate& b) {
-    return std::tie(a.split.gain, b.node.id) < std::tie(b.split.gain, a.node.id);
-  }
-
-  Growth growth_;
-  std::vector<Candidate> waiting_;
+  /// If some nodes were split on trial: the splits that stand, in the order of their turns.
+  virtual const std::vector<i32>* standing_splits() const { return nullptr; }
 };
+
+/// With `look_ahead`, leaf-wise growth splits likely leaves before their turn, so that threads and
+/// ranks meet a few times a tree and not once a leaf. It changes no tree.
+std::unique_ptr<Frontier> make_frontier(const TreeConfig& config, bool look_ahead);
 
 }  // namespace bocage

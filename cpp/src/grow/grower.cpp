@@ -19,9 +19,9 @@ class Grower {
         config_(config),
         features_(std::move(features)),
         builder_(leaves),
-        frontier_(config.growth),
+        frontier_(make_frontier(config, finder.prefers_batches())),
         max_depth_(config.max_depth > 0 ? config.max_depth : kMaxDepth),
-        splits_left_(config.max_leaves > 0 ? config.max_leaves - 1 : kMaxRows),
+        splits_left_(config.max_leaves == 1 ? 0 : kMaxRows),
         min_rows_(std::max(config.min_split_rows, 2 * config.penalty.min_child_rows)) {}
 
   Tree grow(NodeSums root, u64 key) {
@@ -32,10 +32,13 @@ class Grower {
     add_leaf(root, value, {.bounds = {}, .parent_value = value}, 0, key);
     for (size_t turn = 1;; ++turn) {
       search_open_nodes();
-      if (frontier_.empty() || splits_left_ == 0) break;
-      split_next_batch();
+      batch_.clear();
+      frontier_->pop(batch_);
+      if (batch_.empty()) break;
+      split_batch();
       if (turn % 64 == 0) check_interrupt();
     }
+    if (const auto* standing = frontier_->standing_splits()) builder_.keep_only(*standing);
     if (config_.prune) builder_.prune(config_.penalty.min_gain);
     return builder_.finish();
   }
@@ -59,7 +62,7 @@ class Grower {
     closed_.clear();
     for (size_t i = 0; i < open_.size(); ++i) {
       if (best_[i].found() && (config_.prune || best_[i].gain >= config_.penalty.min_gain)) {
-        frontier_.push({open_[i], std::move(best_[i])});
+        frontier_->push({open_[i], std::move(best_[i])});
       } else {
         closed_.push_back(open_[i].id);
       }
@@ -68,9 +71,8 @@ class Grower {
     open_.clear();
   }
 
-  void split_next_batch() {
-    frontier_.pop(splits_left_, batch_);
-    splits_left_ -= batch_.size();
+  void split_batch() {
+    splits_left_ = frontier_->splits_left();
     applied_.clear();
     for (const auto& [node, split] : batch_) {
       applied_.push_back({node.id, next_id_, &split});
@@ -99,7 +101,7 @@ class Grower {
   const TreeConfig& config_;
   FeatureChoice features_;
   TreeBuilder builder_;
-  Frontier frontier_;
+  std::unique_ptr<Frontier> frontier_;
   size_t max_depth_;
   size_t splits_left_;
   i64 min_rows_;

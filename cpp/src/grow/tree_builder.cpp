@@ -1,5 +1,7 @@
 #include "grow/tree_builder.h"
 
+#include <utility>
+
 namespace bocage {
 namespace {
 
@@ -33,37 +35,53 @@ void TreeBuilder::split(i32 node, const Split& split) {
   tree_.threshold[node] = split.threshold;
   tree_.flags[node] = split.missing_left ? kMissingLeft : 0;
   tree_.gain[node] = float(std::min(split.gain / tree_.gain_unit, 0x1p127));
-  if (split.categories.empty()) return;
+  if (!split.categories.empty()) add_category_set(node, split.categories);
+}
+
+void TreeBuilder::add_category_set(size_t node, std::span<const i32> categories) {
   tree_.flags[node] |= kCategorical;
   tree_.threshold[node] = double(tree_.set_starts.size() - 1);
-  tree_.categories.insert(tree_.categories.end(), split.categories.begin(), split.categories.end());
+  tree_.categories.insert(tree_.categories.end(), categories.begin(), categories.end());
   tree_.set_starts.push_back(u32(tree_.categories.size()));
 }
 
-void TreeBuilder::prune(double min_gain) {
-  std::vector<u8> removed(tree_.size());
-  for (size_t node = tree_.size(); node-- > 0;) {
-    const i32 child = tree_.child[node];
-    if (tree_.is_leaf(node) || !tree_.is_leaf(child) || !tree_.is_leaf(child + 1)) continue;
-    if (tree_.gain[node] * tree_.gain_unit >= min_gain) continue;
-    removed[child] = removed[child + 1] = 1;
-    tree_.feature[node] = kLeaf;
-    tree_.threshold[node] = tree_.gain[node] = tree_.flags[node] = 0;
-  }
-  std::vector<i32> new_id(tree_.size());
-  for (size_t node = 1; node < tree_.size(); ++node) {
-    new_id[node] = new_id[node - 1] + !removed[node];
-  }
-  for (i32& child : tree_.child) child = new_id[child];
-  const auto compact = [&](auto& array) {
-    for (size_t node = 0; node < removed.size(); ++node) {
-      if (!removed[node]) array[new_id[node]] = array[node];
-    }
-    array.resize(size_t(new_id.back()) + 1);
+void TreeBuilder::keep_only(std::span<const i32> splits) {
+  const Tree old = std::exchange(tree_, {});
+  const std::vector<double> values = std::exchange(node_values_, {});
+  const auto contexts = contexts_ ? std::exchange(*contexts_, {}) : std::vector<LeafContext>();
+  std::vector<i32> new_id(old.size());
+  const auto copy_as_leaf = [&](i32 node) {
+    new_id[node] = add_leaf({0, old.hessian[node], old.count[node]}, values[node],
+                            contexts_ ? contexts[node] : LeafContext{});
   };
-  for_each_node_array(tree_, compact);
-  compact(node_values_);
-  if (contexts_ != nullptr) compact(*contexts_);
+  copy_as_leaf(0);
+  tree_.gain_unit = old.gain_unit;
+  for (const i32 node : splits) {
+    const i32 id = new_id[node];
+    tree_.feature[id] = old.feature[node];
+    tree_.child[id] = i32(tree_.size());
+    tree_.threshold[id] = old.threshold[node];
+    tree_.flags[id] = old.flags[node];
+    tree_.gain[id] = old.gain[node];
+    if (old.flags[node] & kCategorical) add_category_set(id, old.category_set(node));
+    copy_as_leaf(old.child[node]);
+    copy_as_leaf(old.child[node] + 1);
+  }
+}
+
+void TreeBuilder::prune(double min_gain) {
+  std::vector<u8> stays(tree_.size());
+  std::vector<i32> splits;
+  for (i32 node = i32(tree_.size()); node-- > 0;) {
+    if (tree_.is_leaf(node)) continue;
+    const i32 child = tree_.child[node];
+    stays[node] =
+        stays[child] || stays[child + 1] || tree_.gain[node] * tree_.gain_unit >= min_gain;
+    if (stays[node]) splits.push_back(node);
+  }
+  std::sort(splits.begin(), splits.end(),
+            [&](i32 a, i32 b) { return tree_.child[a] < tree_.child[b]; });
+  keep_only(splits);
 }
 
 Tree TreeBuilder::finish() {

@@ -17,6 +17,9 @@ class TreeBuilder {
   /// Turns a leaf into a split, whose children are the next two leaves to be added.
   void split(i32 node, const Split& split);
 
+  /// Keeps these splits alone, parents first, and numbers their children in that order.
+  void keep_only(std::span<const i32> splits);
+
   /// Removes, from below, the splits that gain less than `min_gain`.
   void prune(double min_gain);
 
@@ -24,6 +27,8 @@ class TreeBuilder {
   Tree finish();
 
  private:
+  void add_category_set(size_t node, std::span<const i32> categories);
+
   Tree tree_;
   std::vector<double> node_values_;
   std::vector<LeafContext>* contexts_;  // by node until `finish`

@@ -7,7 +7,7 @@ namespace {
 // Three ways to find the cell of a pass's i-th column. The first needs no look-up at all.
 
 struct AdjacentBytes {
-  static constexpr size_t kWidest = kWidestPass;
+  static constexpr size_t kWidest = kMostByteColumns;
   size_t first;
 
   explicit AdjacentBytes(const Pass& pass) : first(pass.columns[0]) {}
@@ -34,6 +34,7 @@ struct ListedBytes : ListedColumns {
 };
 
 struct ListedWords : ListedColumns {
+  static constexpr size_t kWidest = kMostWordColumns;
   using ListedColumns::ListedColumns;
 
   size_t cell(const u8* row, size_t i) const {
@@ -86,9 +87,11 @@ void add_dense_rows(Source source, Items items, const Tile& tile, const Pass& pa
 }
 
 template <class Source>
-void add_sparse_rows(Source source, Items items, const Tile& tile, typename Source::Cell* cells) {
+typename Source::Cell add_sparse_rows(Source source, Items items, const Tile& tile,
+                                      typename Source::Cell* cells) {
   const size_t* starts = tile.row_starts.data();
   const u32* entries = tile.entries.data();
+  typename Source::Cell total{};
   for (const RowItem& item : items) {
     const u32 ahead = (&item)[kPrefetchAhead].row;
     __builtin_prefetch(starts + ahead);
@@ -98,14 +101,16 @@ void add_sparse_rows(Source source, Items items, const Tile& tile, typename Sour
     for (size_t entry = starts[item.row], end = starts[item.row + 1]; entry < end; ++entry) {
       cells[entries[entry]] += sums;
     }
+    total += sums;
   }
+  return total;
 }
 
 template void add_dense_rows(NarrowAsPacked, Items, const Tile&, const Pass&, PackedSums*);
 template void add_dense_rows(NarrowAsWide, Items, const Tile&, const Pass&, FixedSums*);
 template void add_dense_rows(WideByRow, Items, const Tile&, const Pass&, FixedSums*);
-template void add_sparse_rows(NarrowAsPacked, Items, const Tile&, PackedSums*);
-template void add_sparse_rows(NarrowAsWide, Items, const Tile&, FixedSums*);
-template void add_sparse_rows(WideByRow, Items, const Tile&, FixedSums*);
+template PackedSums add_sparse_rows(NarrowAsPacked, Items, const Tile&, PackedSums*);
+template FixedSums add_sparse_rows(NarrowAsWide, Items, const Tile&, FixedSums*);
+template FixedSums add_sparse_rows(WideByRow, Items, const Tile&, FixedSums*);
 
 }  // namespace bocage

@@ -45,13 +45,15 @@ struct WideByRow {
 };
 
 /// Item arrays must be readable for this many items past their end, and hold valid rows there.
-inline constexpr size_t kPrefetchAhead = 24;
+inline constexpr size_t kPrefetchAhead = 56;
 
 template <class Source>
 void add_dense_rows(Source source, Items items, const Tile& tile, const Pass& pass,
                     typename Source::Cell* cells);
 
+/// Returns the rows' total.
 template <class Source>
-void add_sparse_rows(Source source, Items items, const Tile& tile, typename Source::Cell* cells);
+typename Source::Cell add_sparse_rows(Source source, Items items, const Tile& tile,
+                                      typename Source::Cell* cells);
 
 }  // namespace bocage

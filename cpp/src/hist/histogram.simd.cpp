@@ -96,6 +96,27 @@ void subtract_slots(Histogram from, Histogram other, Range slots) {
   combine<-1>(from.hessian_rows, other.hessian_rows, slots);
 }
 
+size_t list_filled_bins(const i64* hessian_rows, size_t count, int count_bits, i64 fewest,
+                        u32* bins) {
+  const u64 mask = (u64{1} << count_bits) - 1;
+  size_t listed = 0;
+  Words before{};
+  for (size_t first = 0; first < count; first += 64) {
+    u64 filled = 0;
+    const size_t size = std::min<size_t>(64, count - first);
+    for (size_t i = 0; i < size; i += kWidth) {
+      const auto sums = Words(load(hessian_rows + first + i));
+      const auto rows = Vector<i64>((sums - pick<kWidth - 1, 1>(before, sums)) & mask);
+      filled |= u64{lane_bits(fewest - 1 - rows)} << i;
+      before = sums;
+    }
+    for (filled &= ~u64{0} >> (64 - size); filled != 0; filled &= filled - 1) {
+      bins[listed++] = u32(first + std::countr_zero(filled));
+    }
+  }
+  return listed;
+}
+
 void flush_packed(PackedSums* cells, size_t count, const CellTarget& target) {
   target.add ? flush<true>(cells, count, target) : flush<false>(cells, count, target);
 }

@@ -10,6 +10,8 @@ namespace bocage {
 namespace {
 
 constexpr size_t kPoolBytes = size_t{128} << 20;
+/// With this many additions for each thread and leaf, the barriers of a split no longer show.
+constexpr double kAdditionsToHideBarriers = 200'000;
 constexpr size_t kFewestPooled = 4;
 constexpr size_t kCachedHistogramBytes = size_t{256} << 10;
 
@@ -81,13 +83,18 @@ class HistogramFinder final : public GradientFinder {
     for (const i32 node : nodes) pool_.give_back(nodes_[node].histogram);
   }
 
+  bool prefers_batches() const override {
+    const double additions = double(layout_.matrix.rows) * additions_per_row_;
+    return thread_count() > 1 &&
+           additions < kAdditionsToHideBarriers *
+                           double(thread_count() * std::max<size_t>(config_.max_leaves, 31));
+  }
+
   void find_leaves(const Tree& tree, std::span<u32> leaf_of_row) override {
-    const bool is_whole = tree.size() == rows_.node_count();
-    if (is_whole) rows_.write_leaves(tree, leaf_of_row);
-    if (is_whole && sampled_.empty()) return;
-    ensure(
-        route_rows(layout_.matrix, tree, is_whole ? sampled_ : std::span<const u8>(), leaf_of_row),
-        "a grown tree splits between bins");
+    rows_.write_leaves(tree, leaf_of_row);
+    if (sampled_.empty()) return;
+    ensure(route_rows(layout_.matrix, tree, sampled_, leaf_of_row),
+           "a grown tree splits between bins");
   }
 
  private:
@@ -113,14 +120,15 @@ class HistogramFinder final : public GradientFinder {
 
     // Once histograms outgrow the cache, storing and fetching one costs more than building a small
     // node's children from their rows. Between ranks, sending a second one costs more still.
-    double slots = 0, additions = 1;
+    double slots = 0;
+    additions_per_row_ = 1;
     for (const TilePlan& plan : plans_) {
       slots += double(plan.slots);
-      additions += plan.additions_per_row;
+      additions_per_row_ += plan.additions_per_row;
     }
     const bool always_keep =
         ranks_.size() > 1 || slots * sizeof(FixedSums) <= kCachedHistogramBytes;
-    fewest_kept_rows_ = always_keep ? 0 : i64(std::min(2 * slots / additions, 2048.0));
+    fewest_kept_rows_ = always_keep ? 0 : i64(std::min(2 * slots / additions_per_row_, 2048.0));
   }
 
   bool is_worth_keeping(const OpenNode& node) const {
@@ -180,6 +188,7 @@ class HistogramFinder final : public GradientFinder {
   std::vector<u8> features_;
   size_t cell_bytes_ = 0;
   std::vector<TilePlan> plans_;
+  double additions_per_row_ = 1;
   i64 fewest_kept_rows_ = 0;
   std::vector<NodeState> nodes_;
 

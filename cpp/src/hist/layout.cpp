@@ -6,8 +6,6 @@
 namespace bocage {
 namespace {
 
-constexpr size_t kMostByteColumns = 32;
-constexpr size_t kMostWordColumns = 8;
 constexpr size_t kFewestColumns = 3;
 /// Up to this many cells the matrix stays in cache, and threads do best with columns of their own.
 constexpr size_t kCachedCells = size_t{1} << 21;

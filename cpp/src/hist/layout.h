@@ -15,6 +15,9 @@ namespace bocage {
 /// A direct feature's slots, and a tile's, are padded to whole vectors.
 inline constexpr size_t kSlotAlignment = 8;
 
+inline constexpr size_t kMostByteColumns = 32;
+inline constexpr size_t kMostWordColumns = 8;
+
 struct FeatureSlots {
   u32 feature = 0;
   u32 size = 0;

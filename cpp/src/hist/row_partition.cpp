@@ -94,7 +94,7 @@ void RowPartition::with_sides(i32 node, const Shard& shard, const Use& use) {
   const auto [lowest, highest] = std::minmax(items.front().row, items.back().row);
   u8* marks = marks_.empty() ? nullptr : marks_.data() + lowest;
   nodes_[node].test.with_side_of_row({lowest, highest + size_t{1}}, marks, [&](const auto side_of) {
-    use(items, [side_of](RowItem item) { return side_of(item.row); });
+    use(items, [side_of](const RowItem& item) { return side_of(item.row); });
   });
 }
 
@@ -141,19 +141,30 @@ void RowPartition::list_items(i32 node, size_t part, size_t parts,
 }
 
 void RowPartition::write_leaves(const Tree& tree, std::span<u32> leaf_of_row) {
-  parallel_for(shards_.size(), [&, leaves = leaf_of_row.data()](size_t index, size_t) {
+  // Below a split that the tree left out, both children stand for the same leaf.
+  std::vector<i32> in_tree(nodes_.size());
+  for (size_t id = 0; id < nodes_.size(); ++id) {
+    const i32 left = nodes_[id].left, node = in_tree[id];
+    if (left == 0) continue;
+    in_tree[left] = tree.is_leaf(node) ? node : tree.child[node];
+    in_tree[left + 1] = tree.is_leaf(node) ? node : tree.child[node] + 1;
+  }
+  parallel_for(shards_.size(), [&](size_t index, size_t) {
     const Shard& shard = shards_[index];
+    u32* leaves = leaf_of_row.data();
     for (i32 id = 0; id < i32(nodes_.size()); ++id) {
       if (!nodes_[id].holds_rows) continue;
-      if (nodes_[id].left == 0) {
-        const auto leaf = u32(tree.child[id]);
-        for (const RowItem item : items_of(id, shard)) leaves[item.row] = leaf;
+      const i32 child = tree.child[in_tree[id]];
+      if (tree.is_leaf(in_tree[id])) {
+#pragma GCC unroll 4
+        for (const RowItem& item : items_of(id, shard)) leaves[item.row] = u32(child);
         continue;
       }
       // Leaves are numbered in node order, so two that are siblings are neighbours.
-      const auto left_leaf = u32(tree.child[nodes_[id].left]);
+      const auto left_leaf = u32(tree.child[child]);
       with_sides(id, shard, [=](auto items, const auto side_of) {
-        for (const RowItem item : items) leaves[item.row] = left_leaf + side_of(item);
+#pragma GCC unroll 4
+        for (const RowItem& item : items) leaves[item.row] = left_leaf - side_of(item);
       });
     }
   });

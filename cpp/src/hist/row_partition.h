@@ -24,15 +24,13 @@ class RowPartition {
 
   void divide(std::span<const i32> nodes);
 
-  size_t node_count() const { return nodes_.size(); }
-
   size_t rows_in(i32 node) const;
 
   /// Replaces `pieces` with part `part` of the node's rows cut into `parts`.
   void list_items(i32 node, size_t part, size_t parts,
                   std::vector<std::span<const RowItem>>& pieces) const;
 
-  /// Writes the leaf of every sampled row. `tree` has the nodes that were recorded.
+  /// Writes the leaf of every sampled row. `tree` has all the recorded splits, or the upper ones.
   void write_leaves(const Tree& tree, std::span<u32> leaf_of_row);
 
  private:

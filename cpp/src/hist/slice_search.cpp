@@ -64,18 +64,22 @@ void SliceSearch::scan_feature(const Context& context, const FeatureSlots& slots
 
 void SliceSearch::scan_categories(const Context& context, const FeatureSlots& slots) {
   const FeatureBins& bins = bins_[slots.feature];
-  if (levels_.size() < slots.size) levels_.resize(slots.size);
-  Level* levels = levels_.data();
   const Histogram histogram = context.histogram.from(slots.first);
-  size_t count = 0;
-  FixedSums before;
-  for (u32 bin = 0; bin < slots.size; ++bin) {
-    const FixedSums sums = histogram[bin] - before;
-    before = histogram[bin];
-    levels[count] = {sums, i32(bin)};
-    count += sums.hessian_rows != 0;
+  const bool has_missing = missing_sums(context, slots).hessian_rows != 0;
+  if (levels_.size() < slots.size) {
+    filled_bins_.resize(slots.size);
+    levels_.resize(slots.size);
   }
-  if (u32(levels[count - 1].code) == bins.missing_bin()) levels[count - 1].code = kMissingLevel;
+  const i64 fewest = has_missing ? 1 : fewest_rows_in_set(config_.categories, bins.categories);
+  const size_t count = list_filled_bins(histogram.hessian_rows, slots.size,
+                                        context.scan.scale.count_bits, fewest, filled_bins_.data());
+  Level* levels = levels_.data();
+  for (size_t i = 0; i < count; ++i) {
+    const u32 bin = filled_bins_[i];
+    levels[i].sums = bin > 0 ? histogram[bin] - histogram[bin - 1] : histogram[0];
+    levels[i].code = i32(bin);
+  }
+  if (has_missing) levels[count - 1].code = kMissingLevel;
   categories_.improve(context.best, context.scan, config_, context.node, i32(slots.feature),
                       bins.categories, {levels, count});
 }

@@ -42,6 +42,7 @@ class SliceSearch {
   const TreeConfig& config_;
   Range own_features_;
   CategorySearch categories_;
+  std::vector<u32> filled_bins_;
   std::vector<Level> levels_;
 };
 

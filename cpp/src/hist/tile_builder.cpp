@@ -13,10 +13,14 @@ void flush(FixedSums* cells, size_t count, CellTarget target, size_t first_slot)
   flush_wide(cells, count, target);
 }
 
+/// Returns the total of the column's cells, and clears them.
 template <class Cell>
-void unpack(const TileColumn& column, Cell* cells, Cell* gathered) {
+Cell unpack(const TileColumn& column, Cell* cells, Cell* gathered) {
   for (const auto [code, slot] : column.unpacking) gathered[slot] += cells[code];
-  std::fill_n(cells, column.codes, Cell{});
+  Cell total{};
+  for (size_t code = 0, codes = column.codes; code < codes; ++code)
+    total += std::exchange(cells[code], {});
+  return total;
 }
 
 /// No row is ever added to a gathered feature's common bin: it gets what the others leave over.
@@ -50,21 +54,23 @@ void TileBuilder::add_run(Source source, const TilePlan& plan, CellTarget target
   for (const Pass& pass : plan.passes) pass_cells = std::max(pass_cells, pass.cells);
   Cell* own = cells<Cell>(pass_cells + tile.gathered.size());
   Cell* gathered = own + pass_cells;
+  Cell total{};
 
   for (const Pass& pass : plan.passes) {
     for (const Items items : run_) add_dense_rows(source, items, tile, pass, own);
     for (size_t i = 0; i < pass.columns.size(); ++i) {
       const TileColumn& column = tile.columns[pass.columns[i]];
       Cell* column_cells = own + pass.first_cells[i];
-      column.source->is_packed() ? unpack(column, column_cells, gathered)
-                                 : flush(column_cells, column.codes, target, column.first_slot);
+      if (column.source->is_packed()) {
+        total = unpack(column, column_cells, gathered);
+      } else {
+        flush(column_cells, column.codes, target, column.first_slot);
+      }
     }
   }
   if (!plan.gathers) return;
-  Cell total{};
-  for (const Items items : run_) {
-    if (tile.is_sparse()) add_sparse_rows(source, items, tile, gathered);
-    for (const RowItem item : items) total += source(item);
+  if (tile.is_sparse()) {
+    for (const Items items : run_) total += add_sparse_rows(source, items, tile, gathered);
   }
   complete_gathered(tile, total, gathered);
   flush(gathered, tile.gathered.size(), target, tile.gathered.begin);

@@ -3,7 +3,7 @@
 namespace bocage {
 namespace {
 
-constexpr size_t kPassBytes = 32 * 1024;
+constexpr size_t kPassBytes = 64 * 1024;
 constexpr size_t kSliceSlots = 1024;
 
 bool in_use(std::span<const u8> features, u32 feature) {
@@ -15,7 +15,7 @@ std::vector<Pass> cut_passes(const Tile& tile, std::span<const u32> columns, siz
   for (const u32 column : columns) bytes += tile.columns[column].codes * cell_bytes;
   const bool is_contiguous = tile.code_bytes == 1 && columns.size() == tile.columns.size();
   const size_t count =
-      std::max(divide_up(columns.size(), is_contiguous ? kWidestPass : kWidestListedPass),
+      std::max(divide_up(columns.size(), is_contiguous ? kMostByteColumns : kWidestListedPass),
                tile.code_bytes == 1 ? divide_up(bytes, kPassBytes) : 0);
   std::vector<Pass> passes(count);
   for (size_t i = 0; i < count; ++i) {

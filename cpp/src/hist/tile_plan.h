@@ -6,13 +6,12 @@
 
 namespace bocage {
 
-inline constexpr size_t kWidestPass = 16;
-inline constexpr size_t kWidestListedPass = 12;
+inline constexpr size_t kWidestListedPass = 24;
 
 /// Cells for a column of bytes. The 8 beyond 256 keep the columns from sharing cache sets.
 inline constexpr size_t kCellsPerByte = 264;
 
-/// Columns that are added up in one pass over the rows. Their cells fit the first cache.
+/// Columns that are added up in one pass over the rows. Most of their cells fit the first cache.
 struct Pass {
   std::vector<u32> columns;
   std::vector<u32> first_cells;

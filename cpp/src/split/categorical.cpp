@@ -78,7 +78,7 @@ void CategorySearch::list_runs(const NodeScan& scan, const CategoryConfig& confi
 void CategorySearch::improve(Split& best, const NodeScan& node_scan, const TreeConfig& config,
                              const OpenNode& node, i32 feature, size_t level_count,
                              std::span<const Level> levels) {
-  if (levels.size() < 2) return;
+  if (levels.empty()) return;
   members_.clear();
   if (const size_t most = levels.size() + 1 + kScanPadding; gradients_.size() < most) {
     gradients_.resize(most);

@@ -14,7 +14,7 @@ class GradientFinder : public SplitFinder {
   virtual NodeSums start(const RowGradients& gradients, std::span<const u8> features) = 0;
 
   /// Ends the tree: writes the leaf (its row of `tree.values`) of every row, sampled or not.
-  /// After pruning, `tree` has fewer nodes than were applied, and other ids.
+  /// After pruning or trial splits, `tree` has fewer nodes than were applied, and other ids.
   virtual void find_leaves(const Tree& tree, std::span<u32> leaf_of_row) = 0;
 };
 

@@ -9,7 +9,7 @@ namespace {
 using Doubles = Vector<double>;
 using Integers = Vector<i64>;
 constexpr size_t kWidth = kLanes<double>;
-constexpr size_t kChunk = 256;
+constexpr size_t kChunk = 128;
 
 /// GL^2 / HL + GR^2 / HR as a fraction, so that it can be compared without dividing.
 struct Fraction {
@@ -62,6 +62,36 @@ class GainBound {
             left_curvature * right_curvature};
   }
 
+  /// Whether any boundary of the chunk might reach `needed`. Lanes past the chunk's end, and
+  /// children that are too small, may be let through: they cost a second look and no more.
+  bool could_reach(Range chunk, double needed) const {
+    Integers all_short = broadcast<i64>(-1);
+    if constexpr (kHasL1) {
+      for (size_t position = chunk.begin; position < chunk.end; position += kWidth) {
+        const Fraction score = at(position);
+        all_short &= Integers(score.numerator - needed * score.denominator);
+      }
+    } else {
+      // With a = HL + l2, b = HR + l2 and s = a + b, the same sum takes half the operations as
+      // G^2 / s + (GL - a G / s)^2 s / (a b).
+      const double sum = hessian_ + 2 * l2_, mean = gradient_ / sum;
+      const double factor = (needed * (1 - 0x1p-30) - gradient_ * mean) / sum;
+      const Doubles least_product = broadcast((min_hessian_ + l2_) * (sum - min_hessian_ - l2_));
+      const double extra_a = double(left_.extra.hessian_rows >> count_bits_) + l2_;
+      const Vector<u64> count_bits = broadcast(u64(count_bits_));
+      for (size_t position = chunk.begin; position < chunk.end; position += kWidth) {
+        const auto packed = Vector<u64>(load(left_.hessian_rows + position));
+        const Doubles a = to_double(Integers(packed >> count_bits)) + extra_a;
+        const Doubles excess =
+            to_double(load(left_.gradient + position) + left_.extra.gradient) - mean * a;
+        const Doubles product = a * (sum - a);
+        all_short &= Integers(excess * excess -
+                              factor * (product > least_product ? product : least_product));
+      }
+    }
+    return lane_bits(all_short) != (1u << kWidth) - 1;
+  }
+
  private:
   Doubles shrunk(Doubles gradient) const {
     const Doubles size = Doubles(Integers(gradient) & std::numeric_limits<i64>::max()) - l1_;
@@ -73,17 +103,6 @@ class GainBound {
   double parent_gain_, l1_, l2_, steps_per_gain_, gradient_, hessian_, min_hessian_;
   i64 min_rows_, max_rows_;
 };
-
-/// Lanes past the end of a chunk are let through here: they cost a second look and no more.
-template <class Bound>
-bool could_reach(const Bound& bound, Range chunk, double needed) {
-  Integers all_short = broadcast<i64>(-1);
-  for (size_t position = chunk.begin; position < chunk.end; position += kWidth) {
-    const Fraction score = bound.at(position);
-    all_short &= Integers(score.numerator - needed * score.denominator);
-  }
-  return lane_bits(all_short) != (1u << kWidth) - 1;
-}
 
 /// Writes the bound of each boundary in the chunk, and returns the highest.
 template <class Bound>
@@ -131,7 +150,7 @@ Boundary search(const NodeScan& scan, const LeftSums& left, int direction, doubl
 
   for (size_t begin = 0; begin < left.size; begin += kChunk) {
     const Range chunk{begin, std::min(left.size, begin + kChunk)};
-    if (!could_reach(bound, chunk, needed)) continue;
+    if (!bound.could_reach(chunk, needed)) continue;
     // The most promising boundary goes first. Without constraints it then rules out all the rest.
     judge_exactly(chunk, divide_out(bound, chunk, scores));
     judge_exactly(chunk, 0);

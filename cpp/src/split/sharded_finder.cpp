@@ -13,8 +13,10 @@ void transfer(Message& message, Split& split) {
 
 class ShardedFinder final : public GradientFinder {
  public:
-  ShardedFinder(std::unique_ptr<GradientFinder> own, Collective& ranks)
-      : own_(std::move(own)), ranks_(ranks) {}
+  ShardedFinder(std::unique_ptr<GradientFinder> own, Collective& ranks, bool prefers_batches)
+      : own_(std::move(own)), ranks_(ranks), prefers_batches_(prefers_batches) {}
+
+  bool prefers_batches() const override { return prefers_batches_; }
 
   NodeSums start(const RowGradients& gradients, std::span<const u8> features) override {
     return own_->start(gradients, features);
@@ -45,13 +47,14 @@ class ShardedFinder final : public GradientFinder {
  private:
   std::unique_ptr<GradientFinder> own_;
   Collective& ranks_;
+  bool prefers_batches_;
 };
 
 }  // namespace
 
 std::unique_ptr<GradientFinder> make_sharded_finder(std::unique_ptr<GradientFinder> own,
-                                                    Collective& ranks) {
-  return std::make_unique<ShardedFinder>(std::move(own), ranks);
+                                                    Collective& ranks, bool prefers_batches) {
+  return std::make_unique<ShardedFinder>(std::move(own), ranks, prefers_batches);
 }
 
 }  // namespace bocage

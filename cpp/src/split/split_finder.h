@@ -21,6 +21,10 @@ class SplitFinder {
 
   /// These searched nodes will stay leaves, so whatever was kept for splitting them can go.
   virtual void close(std::span<const i32> nodes) = 0;
+
+  /// Whether a search has such a fixed cost that some nodes should be split on trial, to make
+  /// fewer and larger batches. The finished tree may then leave out splits that were applied.
+  virtual bool prefers_batches() const { return false; }
 };
 
 }  // namespace bocage

@@ -60,7 +60,8 @@ Assembly assemble(Dataset& data, const Targets& targets, const BoostConfig& conf
   const auto make_finder = [&config, &ranks, &row_ranks, bins = assembly.bins.get()] {
     const Range own = features_of_rank(bins->features, ranks.rank(), ranks.size());
     auto finder = make_histogram_finder(bins->layout, config.tree, own, row_ranks);
-    return ranks.size() > 1 ? make_sharded_finder(std::move(finder), ranks) : std::move(finder);
+    return ranks.size() > 1 ? make_sharded_finder(std::move(finder), ranks, true)
+                            : std::move(finder);
   };
   const bool tree_per_thread = ranks.size() == 1 && data.rows() <= kMostRowsForTreePerThread;
   assembly.step = make_tree_step({config, objective, targets, data.categories().size(), place,
