@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from exchange_data import CITIES, SHOPS, answers, assert_close, frame, numbers, probes, target
 from scipy import sparse
@@ -79,7 +80,9 @@ def test_boosters_as_objects_and_files(parameters, kind, tmp_path):
 @pytest.mark.parametrize("quantiles", [0.8, [0.48, 0.5, 0.52]])
 def test_quantiles(quantiles):
     X, y = numbers()
-    assert_converts(fitted("real", X, y, objective="reg:quantileerror", quantile_alpha=quantiles), X)
+    assert_converts(
+        fitted("real", X, y, objective="reg:quantileerror", quantile_alpha=quantiles), X
+    )
 
 
 @pytest.mark.parametrize("objective", ["rank:ndcg", "rank:map", "rank:pairwise"])
@@ -115,7 +118,9 @@ def test_another_value_for_missing(missing):
     X[np.isnan(X)] = missing
     theirs = fitted("real", X, y, missing=missing)
     ours = assert_converts(theirs, X)
-    assert_close(np.concatenate([ours.predict(row[None]) for row in X[:50]]), theirs.predict(X[:50]))
+    assert_close(
+        np.concatenate([ours.predict(row[None]) for row in X[:50]]), theirs.predict(X[:50])
+    )
 
 
 def test_absent_sparse_entries_are_missing():
@@ -146,6 +151,13 @@ def test_categories_outside_ascii():
             bocage.convert(theirs).predict(X)
     ours = bocage.convert(theirs, categories={"city": X["city"].cat.categories, "shop": SHOPS})
     assert_close(ours.predict(X), theirs.predict(X))
+
+
+def test_columns_labelled_with_integers():
+    X, y = numbers()
+    X = pd.DataFrame(X, columns=[7, 1, 2, 0])
+    ours = assert_converts(fitted("real", X, y), X)
+    assert bocage.convert(ours) is ours
 
 
 def test_importances_match():

@@ -27,7 +27,8 @@ def convert(source: Any, *, categories: Categories | None = None) -> Any:
     source : fitted model, str or path
         A LightGBM or XGBoost ``Booster``, estimator or model file, or a scikit-learn decision
         tree, forest, bagging of trees or gradient booster. XGBoost's binary files are read
-        through an installed ``xgboost``; the other files need nothing.
+        through an installed ``xgboost``; the other files need nothing. One of bocage's own
+        estimators is returned as it is.
     categories : mapping from column name or position to values, optional
         The categories of each pandas column, in the order that they had in training. Needed only
         where a LightGBM or XGBoost model does not record them.
@@ -42,6 +43,8 @@ def convert(source: Any, *, categories: Categories | None = None) -> Any:
     ValueError
         If the file is damaged, or the model uses something that bocage cannot represent.
     """
+    if categories is None and isinstance(getattr(source, "model_", None), Model):
+        return source
     imported = _read(source, categories)
     model = imported.model
     if model.classes is not None:

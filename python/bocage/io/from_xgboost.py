@@ -109,7 +109,16 @@ def _schema(
     types = learner.get("feature_types", [])
     coded = [feature for feature, kind in enumerate(types) if kind == "c" and feature not in levels]
     missing_value = None if missing is None or np.isnan(missing) else float(missing)
-    return Schema(features, names, levels, coded=coded, missing_value=missing_value)
+    # XGBoost stores integer labels as text, which only the looser matching of names allows for.
+    numbered = any(name.isdecimal() for name in names or ())
+    return Schema(
+        features,
+        names,
+        levels,
+        coded=coded,
+        missing_value=missing_value,
+        spaces_as_underscores=numbered,
+    )
 
 
 def _levels(encoded: Json, version: list[int], column: str | int) -> list[Any]:

@@ -148,8 +148,6 @@ def _raw_scores(
     if model.needs_offset:
         terms.append(graph.cast(graph.input("offset", dtype, [ensemble.outputs]), np.float64))
     if len(ensemble.coefficients) or not trees:
-        if model.schema.levels and len(ensemble.coefficients):
-            raise CannotExport(_FORMAT, "it is a linear model of categorical columns")
         filled = graph.add("Where", graph.is_nan(features), graph.constant(0.0), features)
         weights = np.zeros(ensemble.outputs * ensemble.features)
         weights[: len(ensemble.coefficients)] = ensemble.coefficients
