@@ -2,6 +2,7 @@
 
 #include "base/errors.h"
 #include "base/limits.h"
+#include "exact/exact_finder.h"
 #include "hist/exchange.h"
 #include "hist/histogram_finder.h"
 #include "split/sharded_finder.h"
@@ -54,18 +55,27 @@ Assembly assemble(Dataset& data, const Targets& targets, const BoostConfig& conf
         make_linear_step(*data.table(), data.categories(), targets, config, objective, row_ranks);
     return assembly;
   }
-  if (config.step != StepKind::histogram_tree) reject("Only histogram trees can be trained.");
 
-  assembly.bins = data.bins(row_ranks);
-  const auto make_finder = [&config, &ranks, &row_ranks, bins = assembly.bins.get()] {
-    const Range own = features_of_rank(bins->features, ranks.rank(), ranks.size());
-    auto finder = make_histogram_finder(bins->layout, config.tree, own, row_ranks);
-    return ranks.size() > 1 ? make_sharded_finder(std::move(finder), ranks, true)
-                            : std::move(finder);
+  const size_t features = data.categories().size();
+  const bool is_exact = config.step == StepKind::exact_tree;
+  if (is_exact && row_ranks.size() > 1) {
+    reject("Exact splits need all rows on every rank. Use tree_learner='feature', or histograms.");
+  }
+  if (!is_exact) assembly.bins = data.bins(row_ranks);
+  const auto make_finder = [&, is_exact, features, bins = assembly.bins.get()] {
+    auto finder =
+        is_exact ? make_exact_finder(*data.table(), data.categories(), config.tree,
+                                     share_of(features, ranks.rank(), ranks.size()))
+                 : make_histogram_finder(
+                       bins->layout, config.tree,
+                       features_of_rank(bins->features, ranks.rank(), ranks.size()), row_ranks);
+    if (ranks.size() == 1) return finder;
+    return make_sharded_finder(std::move(finder), ranks, !is_exact);
   };
-  const bool tree_per_thread = ranks.size() == 1 && data.rows() <= kMostRowsForTreePerThread;
-  assembly.step = make_tree_step({config, objective, targets, data.categories().size(), place,
-                                  row_ranks, make_finder, tree_per_thread});
+  const bool tree_per_thread =
+      !is_exact && ranks.size() == 1 && data.rows() <= kMostRowsForTreePerThread;
+  assembly.step = make_tree_step(
+      {config, objective, targets, features, place, row_ranks, make_finder, tree_per_thread});
   return assembly;
 }
 
