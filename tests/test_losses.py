@@ -68,6 +68,25 @@ def test_derivatives_match_numerical_ones(name):
     assert_allclose(hessians, weights * STAND_INS.get(name, np.asarray)(curvature), atol=1e-4)
 
 
+@pytest.mark.parametrize("name", ["absolute_error", "quantile"])
+def test_xgb_rounds_off_the_corner_and_bounds_the_loss_by_a_parabola(name):
+    y, weights, scores = draw(name)
+    scale = np.average(np.sqrt(abs(y - scores)[0]), weights=weights) ** 2
+
+    def smoothed(shift):
+        gap, width = scores + shift - y, 0.04 * scale
+        if name == "absolute_error":
+            return scale * np.hypot(scale, gap)
+        return scale / 2 * width * np.logaddexp(gap / width, -gap / width)
+
+    config = configure(name, convention=_core.Convention.xgboost)
+    gradients, hessians = _core.loss_derivatives(config, _core.Targets(y, weights), scores)
+    slope, _ = differences(smoothed)
+    tilt = scale * (0.5 - LEVEL) if name == "quantile" else 0
+    assert_allclose(gradients, weights * (slope + tilt), atol=1e-5)
+    assert_allclose(hessians, weights * slope / (scores - y), rtol=1e-4)
+
+
 def test_positive_weight_multiplies_the_positive_class_loss():
     y, _, scores = draw("log_loss")
     found = _core.loss_derivatives(

@@ -6,7 +6,7 @@
 #include <bit>
 #include <cmath>
 
-#include "base/types.h"
+#include "base/ordering.h"
 
 namespace bocage::math {
 
@@ -124,14 +124,13 @@ inline constexpr double kLn2Low = 0x1.a39ef35793c76p-33;
   return max(x, 0) + log1p(exp(-std::fabs(x)));
 }
 
-/// An integer with the order of `value`, in which -0 equals 0. Even NaN has a place.
+/// `ordered_bits` for comparing: signed, as vector instructions want it, and with -0 equal to 0.
 [[gnu::always_inline]] inline i64 order_key(double value) {
-  const i64 bits = std::bit_cast<i64>(value);
-  return bits < 0 ? std::numeric_limits<i64>::min() - bits : bits;
+  return i64(ordered_bits(value + 0.0) ^ kSignBit);
 }
 
 [[gnu::always_inline]] inline double from_order_key(i64 key) {
-  return std::bit_cast<double>(key < 0 ? std::numeric_limits<i64>::min() - key : key);
+  return from_ordered_bits(u64(key) ^ kSignBit);
 }
 
 }  // namespace bocage::math

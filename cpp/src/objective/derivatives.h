@@ -19,6 +19,9 @@ struct LossRows {
 /// A residual of more than this many deltas is where Newton's method stops helping a Huber loss.
 inline constexpr double kFarDeltas = 2;
 
+/// The same for a smoothed pinball loss, in units of its scale.
+inline constexpr double kFarScales = 32;
+
 BOCAGE_KERNEL(void, squared_derivatives, (LossRows rows));
 
 /// The gradient is `under` where the score is under the target, and so on. The hessian is 1.
@@ -26,6 +29,11 @@ BOCAGE_KERNEL(void, slope_derivatives, (LossRows rows, double under, double equa
 BOCAGE_KERNEL(void, mape_derivatives, (LossRows rows));
 BOCAGE_KERNEL(void, huber_derivatives, (LossRows rows, double delta));
 BOCAGE_KERNEL(void, pseudo_huber_derivatives, (LossRows rows, double delta));
+
+/// Writes weight * sqrt(|y - score|).
+BOCAGE_KERNEL(void, root_distances, (LossRows rows, double* roots));
+BOCAGE_KERNEL(void, smooth_absolute_derivatives, (LossRows rows, double scale));
+BOCAGE_KERNEL(void, smooth_pinball_derivatives, (LossRows rows, double scale, double level));
 
 BOCAGE_KERNEL(void, poisson_derivatives, (LossRows rows, double hessian_factor));
 BOCAGE_KERNEL(void, gamma_derivatives, (LossRows rows));

@@ -68,6 +68,37 @@ void pseudo_huber_derivatives(LossRows rows, double delta) {
   });
 }
 
+void root_distances(LossRows rows, double* roots) {
+  for (size_t i = 0; i < rows.count; ++i)
+    roots[i] = std::sqrt(std::fabs(rows.y[i] - rows.scores[i]));
+  if (rows.weights == nullptr) return;
+  for (size_t i = 0; i < rows.count; ++i) roots[i] *= rows.weights[i];
+}
+
+// In both, the hessian falls as 1 / |residual|. It stops falling at kFarScales, so that a few far
+// rows can still fill a leaf's minimum hessian.
+void smooth_absolute_derivatives(LossRows rows, double scale) {
+  const double per_scale = 1 / scale;
+  fill(rows, [=](double y, double score) {
+    const double scaled = math::clamp((score - y) * per_scale, -1e100, 1e100);
+    const double shrink = 1 / std::sqrt(1 + scaled * scaled);
+    return Derivatives{scale * scaled * shrink, math::max(shrink, 1 / kFarScales)};
+  });
+}
+
+void smooth_pinball_derivatives(LossRows rows, double scale, double level) {
+  constexpr double kCorner = 0.04;
+  const double per_width = 1 / (kCorner * scale);
+  fill(rows, [=](double y, double score) {
+    // tanh(x) / x. The lower bound on x keeps it from 0 / 0.
+    const double x = math::clamp(std::fabs(score - y) * per_width, 1e-6, kFarScales / kCorner);
+    const double decay = math::bounded_exp(-2 * x);
+    const double ratio = (1 - decay) / ((1 + decay) * x);
+    const double side = score < y ? -1.0 : score > y ? 1.0 : 0.0;
+    return Derivatives{scale * (0.5 * side * ratio * x + (0.5 - level)), ratio * (0.5 / kCorner)};
+  });
+}
+
 void poisson_derivatives(LossRows rows, double hessian_factor) {
   fill(rows, [=](double y, double score) {
     const double mean = math::bounded_exp(score);

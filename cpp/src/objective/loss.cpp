@@ -94,8 +94,8 @@ std::vector<double> PointwiseLoss::best_constants() const {
 
 std::unique_ptr<Objective> make_objective(const LossConfig& config, const Targets& targets,
                                           Collective& ranks) {
-  for (const auto make : {make_regression_loss, make_log_link_loss, make_classification_loss,
-                          make_ranking_loss, make_custom_loss}) {
+  for (const auto make : {make_squared_loss, make_pinball_loss, make_huber_loss, make_log_link_loss,
+                          make_classification_loss, make_ranking_loss, make_custom_loss}) {
     if (auto objective = make({config, targets, ranks})) return objective;
   }
   reject("There is no loss named '", config.name, "'.");

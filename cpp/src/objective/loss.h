@@ -66,7 +66,9 @@ class PointwiseLoss : public Loss {
 };
 
 // Each returns null for a name that is not of its family.
-std::unique_ptr<Objective> make_regression_loss(const LossInputs& inputs);
+std::unique_ptr<Objective> make_squared_loss(const LossInputs& inputs);
+std::unique_ptr<Objective> make_pinball_loss(const LossInputs& inputs);
+std::unique_ptr<Objective> make_huber_loss(const LossInputs& inputs);
 std::unique_ptr<Objective> make_log_link_loss(const LossInputs& inputs);
 std::unique_ptr<Objective> make_classification_loss(const LossInputs& inputs);
 std::unique_ptr<Objective> make_ranking_loss(const LossInputs& inputs);

@@ -9,7 +9,7 @@ namespace bocage {
 namespace {
 
 constexpr size_t kSparseBelowOneIn = 4;
-constexpr double kLeastRelativeSpread = 0.1;
+constexpr double kLeastSpread = 0.01;
 
 void read_sparse(const Table& table, std::vector<LinearColumn>& columns) {
   for (size_t row = 0; row < table.rows; ++row) {
@@ -63,9 +63,8 @@ void describe(LinearColumn& column, size_t feature, size_t total_rows, Collectiv
   }
   column.typical = present > 0 ? squares / magnitudes : 0;
   const double mean = sum / double(total_rows);
-  const double variance = squares / double(total_rows) - mean * mean;
-  const double least_spread = kLeastRelativeSpread * mean;
-  if (present < double(total_rows) || variance >= least_spread * least_spread) return;
+  column.spread = squares > 0 ? 1 - mean * sum / squares : 1;
+  if (present < double(total_rows) || column.spread >= kLeastSpread) return;
 
   const auto mean_of = [&](const auto& term) {
     return sum_rows(ranks, values.size(), [&](size_t i) { return term(values[i]); }) / present;
@@ -73,6 +72,7 @@ void describe(LinearColumn& column, size_t feature, size_t total_rows, Collectiv
   // Correcting the mean's rounding makes a constant column exactly 0.
   column.centre = mean + mean_of([&](double value) { return value - mean; });
   for (double& value : values) value -= column.centre;
+  column.spread = 1;
   column.typical = std::sqrt(mean_of([](double value) { return value * value; }));
 }
 

@@ -11,6 +11,7 @@ struct LinearColumn {
   std::vector<double> values;  // less `centre`
   std::vector<u32> rows;       // of the values, if most rows are 0 and left out; otherwise empty
   double centre = 0;
+  double spread = 1;   // the variance over the mean square
   double typical = 0;  // the size of a value that is not 0; 0 if the column has nothing to teach
 };
 
@@ -25,7 +26,7 @@ struct QuadraticRows {
   double* moved;
 };
 
-/// Writes the terms of the slope and the curvature along a column, for a run of its values.
+/// Writes gradient * x, hessian * x^2 and hessian * x, for a run of a column's values x.
 BOCAGE_KERNEL(void, coordinate_terms,
               (const LinearColumn& column, Range run, QuadraticRows rows, Planes<double> terms));
 

@@ -26,6 +26,7 @@ void coordinate_terms(const LinearColumn& column, Range run, QuadraticRows rows,
     const double hessian = rows.hessians[row];
     terms[0][i] = (rows.gradients[row] + hessian * rows.moved[row]) * value;
     terms[1][i] = hessian * value * value;
+    terms[2][i] = hessian * value;
   });
 }
 

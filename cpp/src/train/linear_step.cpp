@@ -12,6 +12,13 @@ namespace {
 
 constexpr size_t kBlockRows = 8192;
 
+/// Sums over a column's values x, of the rows' gradients g and hessians h.
+struct Moments {
+  double slope;      // g x
+  double curvature;  // h x^2
+  double overlap;    // h x
+};
+
 class LinearStep final : public Step {
  public:
   LinearStep(const Table& table, const Targets& targets, const Penalty& penalty,
@@ -19,14 +26,14 @@ class LinearStep final : public Step {
       : objective_(objective),
         ranks_(ranks),
         columns_(read_linear_columns(table, ranks)),
-        intercept_{std::vector<double>(table.rows, 1), {}, 0, 1},
+        intercept_{std::vector<double>(table.rows, 1), {}},
         gradients_(table.rows),
         hessians_(table.rows),
         moved_(table.rows) {
     // The penalties are set against the mean loss, and the sums below are of the total.
     const double weight = total_weight(targets, ranks);
-    l1_ = penalty.l1 * weight;
-    l2_ = penalty.l2 * weight;
+    penalty_.l1 = penalty.l1 * weight;
+    penalty_.l2 = penalty.l2 * weight;
   }
 
   void advance(const Round& round, Ensemble& model) override {
@@ -58,13 +65,21 @@ class LinearStep final : public Step {
         moved_[row] = 0;
       }
     });
+    const Moments all_rows = moments(intercept_);
     double& intercept = change.base_scores[output];
-    intercept = descend(intercept_, 0, 0, 0, round.learning_rate);
+    intercept = round.learning_rate * newton_step(all_rows, 0, {}, 1);
+    move(intercept_, intercept);
     for (size_t feature = 0; feature < columns_.size(); ++feature) {
       const LinearColumn& column = columns_[feature];
-      const double step = descend(column, coefficients[feature], l1_, l2_, round.learning_rate);
+      if (column.typical == 0) continue;
+      Moments own = moments(column);
+      const double centre = centre_if_collinear(column, own, all_rows.curvature);
+      const double step =
+          round.learning_rate * newton_step(own, coefficients[feature], penalty_, column.typical);
+      move(column, step);
+      move(intercept_, -step * centre);
       change.coefficients[output * columns_.size() + feature] = step;
-      intercept -= step * column.centre;
+      intercept -= step * (column.centre + centre);
     }
     double* scores = round.scores[0].planes()[output];
     parallel_blocks(moved_.size(), kBlockRows, [&](Range rows, size_t) {
@@ -72,27 +87,45 @@ class LinearStep final : public Step {
     });
   }
 
-  /// Takes and returns a share of the penalised Newton step along one column.
-  double descend(const LinearColumn& column, double coefficient, double l1, double l2,
-                 double rate) {
-    if (column.typical == 0) return 0;
+  Moments moments(const LinearColumn& column) {
     const QuadraticRows rows{gradients_.data(), hessians_.data(), moved_.data()};
     const auto sums = sum_rows(
-        ranks_, column.values.size(), 2,
+        ranks_, column.values.size(), 3,
         [&](Range run, Planes<double> terms) { coordinate_terms(column, run, rows, terms); });
-    const double slope = sums[0] + l2 * coefficient;
-    const double curvature = sums[1] + l2;
+    return {sums[0], sums[1], sums[2]};
+  }
+
+  /// Under a log link a few rows can hold most of the hessian, and any column that is constant on
+  /// them is then nearly the intercept.
+  /// Changes `own` to the moments of the column less its hessian-weighted mean, which it returns.
+  double centre_if_collinear(const LinearColumn& column, Moments& own, double total_hessian) {
+    if (objective_.link() != Link::exp) return 0;
+    const double mean = own.overlap / total_hessian;
+    const double centred = own.curvature - mean * own.overlap;
+    const double spread = centred / own.curvature;
+    if (!(spread > 1e-9 && spread < column.spread / 4)) return 0;
+    own.slope -= mean * moments(intercept_).slope;
+    own.curvature = centred;
+    return mean;
+  }
+
+  /// `typical` is how far a step of 1 moves a row's score, by which the loss judges the step.
+  double newton_step(Moments along, double coefficient, const Penalty& penalty,
+                     double typical) const {
+    const double slope = along.slope + penalty.l2 * coefficient;
+    const double curvature = along.curvature + penalty.l2;
     if (!(curvature > 0)) return 0;
     // The L1 penalty pulls towards 0, and a coefficient that would cross 0 stops there.
-    const double newton = coefficient - slope / curvature >= 0
-                              ? std::max(-(slope + l1) / curvature, -coefficient)
-                              : std::min(-(slope - l1) / curvature, -coefficient);
-    // The loss judges a step by how far it moves a typical row's score.
-    const double step = rate * objective_.safeguard(newton * column.typical, 0) / column.typical;
-    if (step == 0) return 0;
+    const double step = coefficient - slope / curvature >= 0
+                            ? std::max(-(slope + penalty.l1) / curvature, -coefficient)
+                            : std::min(-(slope - penalty.l1) / curvature, -coefficient);
+    return objective_.safeguard(step * typical, 0) / typical;
+  }
+
+  void move(const LinearColumn& column, double step) {
+    if (step == 0) return;
     parallel_blocks(column.values.size(), kBlockRows,
                     [&](Range run, size_t) { move_along(column, run, step, moved_.data()); });
-    return step;
   }
 
   static void add_change(const Ensemble& change, Scores& scores) {
@@ -110,7 +143,7 @@ class LinearStep final : public Step {
   const std::vector<LinearColumn> columns_;
   const LinearColumn intercept_;
   std::vector<double> gradients_, hessians_, moved_;  // see QuadraticRows
-  double l1_, l2_;
+  Penalty penalty_;
 };
 
 }  // namespace
