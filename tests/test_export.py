@@ -46,9 +46,9 @@ def run(format, path, X):
     return run_onnx(path, X)[-1]
 
 
-def assert_exports(model, X, format, folder):
+def assert_exports(model, X, format, folder, **options):
     path = folder / FILES[format]
-    model.export(path, format)
+    model.export(path, format, **options)
     X = probes(model, X, np.float64 if format == "lightgbm" else np.float32)
     assert_close(run(format, path, X), answers(model, X))
     if format != "onnx":
@@ -180,6 +180,25 @@ def test_many_categories_in_another_order(format, tmp_path):
     assert_exports(model, X, format, tmp_path)
 
 
+@pytest.mark.parametrize("format", ["lightgbm", "xgboost"])
+@pytest.mark.parametrize("integers", ["int8", "int16", "int32", "int64"])
+def test_categories_that_training_never_met_can_be_listed(format, integers, tmp_path):
+    X, y = frame()
+    X["shop"] = X["shop"].cat.rename_categories(X["shop"].cat.categories.astype(integers))
+    seen = (X["city"] != "lima") & (X["shop"] != 120)
+    model = small("LGBMRegressor").fit(X[seen], y[seen])
+    categories = {name: X[name].cat.categories for name in ("city", "shop")}
+    path = assert_exports(model, X, format, tmp_path, categories=categories)
+    for wrong, message in [
+        ({"city": ["oslo"]}, "lacks 'apia'"),
+        ({"city": X["city"]}, "once"),
+        ({"a": [1]}, "'a', which has none"),
+        ({"town": [1]}, "no such column"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            model.export(path, categories=wrong)
+
+
 @every_format
 def test_a_split_of_missing_against_the_rest(format, tmp_path):
     X = np.repeat([[1.0], [2.0], [np.nan]], 100, axis=0)
@@ -218,7 +237,9 @@ def test_a_forest_on_decimal_data_is_not_refused(tmp_path):
 
 
 def test_values_that_lightgbm_reads_as_zero_are_refused(tmp_path):
-    model = small("LGBMRegressor").fit(np.repeat([[1e-60], [1e-50]], 100, 0), np.repeat([0, 1], 100))
+    model = small("LGBMRegressor").fit(
+        np.repeat([[1e-60], [1e-50]], 100, 0), np.repeat([0, 1], 100)
+    )
     with pytest.raises(ValueError, match="1e-35"):
         model.export(tmp_path / "model.txt")
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -190,7 +190,12 @@ class Inspection:
         return trees_to_dataframe(self)
 
     def export(
-        self, path: str | os.PathLike[str], format: str | None = None, *, dtype: Any = None
+        self,
+        path: str | os.PathLike[str],
+        format: str | None = None,
+        *,
+        dtype: Any = None,
+        categories: Mapping[Any, Any] | None = None,
     ) -> None:
         """Write the model in another library's format.
 
@@ -202,6 +207,10 @@ class Inspection:
             By default, chosen by the suffix: ``.txt``, ``.json`` or ``.ubj``, and ``.onnx``.
         dtype : {"float32", "float64"}, optional
             The type of an ONNX graph's numeric inputs and outputs. The default is float32.
+        categories : mapping from column name or position to values, optional
+            For LightGBM and XGBoost, the categories of the pandas columns that will be predicted
+            from, such as ``X[name].cat.categories``. XGBoost refuses any that the file does not
+            list, and by default it lists only those that occurred in training.
 
         Raises
         ------
@@ -210,4 +219,4 @@ class Inspection:
         """
         from bocage.io import export
 
-        export(self, path, format, dtype=dtype)
+        export(self, path, format, dtype=dtype, categories=categories)

@@ -10,9 +10,10 @@ from typing import Any
 
 import bocage
 from bocage.extras import require
+from bocage.io.categories import Categories, CategoriesError
 from bocage.io.from_lightgbm import read_lightgbm
 from bocage.io.from_xgboost import read_xgboost
-from bocage.io.importing import CannotConvert, Categories, Imported
+from bocage.io.importing import CannotConvert, Imported
 from bocage.model import Model
 
 
@@ -122,7 +123,7 @@ def _reporting_damage(path: Path, library: str) -> Iterator[None]:
     """Whatever a reader trips over in a file, the user hears which file and what was wrong."""
     try:
         yield
-    except CannotConvert:
+    except (CannotConvert, CategoriesError):
         raise
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         fault = f"it lacks {error}" if isinstance(error, KeyError) else str(error).split("\n")[0]

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from bocage import _core
 from bocage.data import Schema
 from bocage.inspection import feature_labels, importances
+from bocage.io.categories import Categories, levels_by_position
 from bocage.model import Model
 from bocage.nodes import Nodes
 
@@ -101,27 +102,31 @@ class PeerCategories:
     positions in a list, against which the peer matches a data frame's categories.
     """
 
-    def __init__(self, schema: Schema, format: str) -> None:
+    def __init__(self, schema: Schema, format: str, given: Categories | None) -> None:
         labels = feature_labels(schema)
+        chosen = levels_by_position(given or {}, schema.names, schema.features)
         self.numbers: dict[int, NDArray[np.int64]] = {}
-        self.lists: dict[int, list[Any]] = {}
-        for feature, levels in sorted(schema.levels.items()):
-            is_plain = feature in schema.declared
-            if _are_small_whole_numbers(levels):
+        self.lists: dict[int, NDArray[Any]] = {}
+        for feature in sorted(schema.levels.keys() | chosen.keys()):
+            levels = schema.levels.get(feature)
+            if levels is None:
+                raise ValueError(f"categories names {labels[feature]!r}, which has none.")
+            if feature in chosen:
+                self.lists[feature] = chosen[feature]
+                self.numbers[feature] = _positions(levels, chosen[feature], labels[feature])
+            elif _are_small_whole_numbers(levels):
                 self.numbers[feature] = levels.astype(np.int64)
-                listed = list(range(int(levels.max()) + 1))
-            elif is_plain:
+                if feature not in schema.declared:
+                    self.lists[feature] = np.arange(int(levels.max()) + 1, dtype=np.int64)
+            elif feature not in schema.declared:
+                self.lists[feature], self.numbers[feature] = levels, np.arange(len(levels))
+            else:
                 raise CannotExport(
                     format,
-                    f"the categories of {labels[feature]!r} are not all whole numbers from 0 "
-                    f"to {_LARGEST_CATEGORY_BY_VALUE}. Fit on a data frame in which that column "
-                    "has the category dtype, or export to ONNX",
+                    f"the categories of {labels[feature]!r} are not all whole numbers from 0 to "
+                    f"{_LARGEST_CATEGORY_BY_VALUE}. List them in categories= and predict from a "
+                    "column of category dtype, or export to ONNX",
                 )
-            else:
-                self.numbers[feature] = np.arange(len(levels))
-                listed = levels.tolist()
-            if not is_plain:
-                self.lists[feature] = listed
 
     def listed_side(self, nodes: Nodes, node: int) -> tuple[bool, NDArray[np.int64]]:
         """Whether a split's listed categories go left, and their numbers.
@@ -139,7 +144,16 @@ class PeerCategories:
 
     def unused_number(self, feature: int) -> int:
         """A number that stands for none of the feature's categories."""
-        return int(self.numbers[feature].max(initial=-1)) + 1
+        return max(len(self.lists.get(feature, ())), _LARGEST_CATEGORY_BY_VALUE + 1)
+
+
+def _positions(levels: NDArray[Any], listed: NDArray[Any], label: str) -> NDArray[np.int64]:
+    positions = {value: position for position, value in enumerate(listed.tolist())}
+    if absent := [level for level in levels.tolist() if level not in positions]:
+        raise ValueError(
+            f"categories lacks {absent[0]!r}, which {label!r} held during fit. Add it."
+        )
+    return np.array([positions[level] for level in levels.tolist()], dtype=np.int64)
 
 
 def _are_small_whole_numbers(levels: NDArray[Any]) -> bool:

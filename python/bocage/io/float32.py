@@ -55,7 +55,7 @@ def find_merged_splits(model: Model) -> str | None:
             feature, one, other = merged
             return (
                 f"float32 cannot tell the splits of {feature_labels(model.schema)[feature]!r} at "
-                f"{one!r} and {other!r} apart. Shift or scale that column before fitting (subtract "
+                f"{one!r} and {other!r} apart. Round or shift that column before fitting (subtract "
                 "a start time, say), or export to LightGBM, or to ONNX with dtype='float64'"
             )
     return None

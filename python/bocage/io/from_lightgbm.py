@@ -11,14 +11,8 @@ from numpy.typing import NDArray
 from bocage import _core
 from bocage.data import Schema
 from bocage.io import lightgbm_format as layout
-from bocage.io.importing import (
-    CannotConvert,
-    Categories,
-    Imported,
-    build_tree,
-    codes_in_bitset,
-    levels_by_position,
-)
+from bocage.io.categories import Categories, levels_by_position
+from bocage.io.importing import CannotConvert, Imported, build_tree, codes_in_bitset
 from bocage.model import Model
 
 Fields = Mapping[str, str]
@@ -99,6 +93,7 @@ def _schema(
         for feature, seen in enumerate(ranges)
         if str(feature) in listed or (seen != "none" and not seen.startswith("["))
     ]
+    levels: dict[int, Any]
     if categories is None:
         _, found, stored = trailer.rpartition("\npandas_categorical:")
         lists = json.loads(stored) if found else []

@@ -12,7 +12,8 @@ from scipy.special import logit
 from bocage import _core
 from bocage.data import Schema
 from bocage.io import float32
-from bocage.io.importing import CannotConvert, Categories, Imported, build_tree, levels_by_position
+from bocage.io.categories import Categories, levels_by_position
+from bocage.io.importing import CannotConvert, Imported, build_tree
 from bocage.io.xgboost_format import (
     LOSS_SETTINGS,
     OBJECTIVES,
@@ -102,7 +103,7 @@ def _schema(
 ) -> Schema:
     features = int(learner["learner_model_param"]["num_feature"])
     names = learner.get("feature_names") or None
-    levels = levels_by_position(categories or {}, names, features)
+    levels: dict[int, Any] = levels_by_position(categories or {}, names, features)
     for feature, encoded in enumerate(stored.get("cats", {}).get("enc", [])):
         if encoded["values"] and feature not in levels:
             levels[feature] = _levels(encoded, version, names[feature] if names else feature)

@@ -1,17 +1,14 @@
 """What the readers of other libraries' models share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bocage import _core
 from bocage.model import Model
-
-# Each categorical column's values in the order of their codes, by column name or position.
-Categories: TypeAlias = Mapping[Any, Sequence[Any]]
 
 
 class CannotConvert(ValueError):
@@ -80,15 +77,3 @@ def codes_in_bitset(words: ArrayLike) -> NDArray[np.intp]:
     """The positions of the set bits in 32-bit words."""
     octets = np.ascontiguousarray(words, dtype="<u4").view(np.uint8)
     return np.flatnonzero(np.unpackbits(octets, bitorder="little"))
-
-
-def levels_by_position(
-    categories: Categories, names: Sequence[str] | None, features: int
-) -> dict[int, list[Any]]:
-    """The `categories` argument of `convert`, keyed by position."""
-    positions: dict[Any, int] = {feature: feature for feature in range(features)}
-    positions.update({name: feature for feature, name in enumerate(names or ())})
-    for column in categories:
-        if column not in positions:
-            raise CannotConvert(f"with categories for {column!r}: the model has no such column")
-    return {positions[column]: list(levels) for column, levels in categories.items()}

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from bocage._core import Link
 from bocage.inspection import feature_labels
 from bocage.io import lightgbm_format as layout
+from bocage.io.categories import Categories
 from bocage.io.flattening import (
     CannotExport,
     PeerCategories,
@@ -27,10 +28,10 @@ _FORMAT = "LightGBM"
 _FLOAT32_ZERO = 2.0**-150
 
 
-def lightgbm_text(model: Model) -> str:
+def lightgbm_text(model: Model, given: Categories | None) -> str:
     """The model as the text that `lightgbm.Booster(model_file=...)` reads."""
     _refuse_what_it_lacks(model)
-    categories = PeerCategories(model.schema, _FORMAT)
+    categories = PeerCategories(model.schema, _FORMAT, given)
     rounds = scalar_rounds(model)
     objective, settings = _objective(model, outputs=len(rounds[0]))
     labels = feature_labels(model.schema)
@@ -55,7 +56,7 @@ def lightgbm_text(model: Model) -> str:
     return (
         f"tree\n{_lines(header)}\n{''.join(blocks)}end of trees\n\n"
         f"parameters:\n{parameters}\nend of parameters\n\n"
-        f"pandas_categorical:{json.dumps(list(categories.lists.values()))}\n"
+        f"pandas_categorical:{json.dumps([each.tolist() for each in categories.lists.values()])}\n"
     )
 
 

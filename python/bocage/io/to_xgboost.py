@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from bocage._core import Link
 from bocage.inspection import feature_labels
 from bocage.io import float32
+from bocage.io.categories import Categories
 from bocage.io.flattening import (
     CannotExport,
     PeerCategories,
@@ -24,7 +25,8 @@ from bocage.model import Model
 _FORMAT = "XGBoost"
 _VERSION = [3, 1, 0]  # the first that stores categories; the rest of the file is as in 2.0
 _NO_PARENT = 2**31 - 1
-_INT64_CATEGORIES = 15  # XGBoost's tag for the type of a list of categories
+# XGBoost's tags for the type of a list of categories.
+_CATEGORY_TYPES = {"int8": 9, "int16": 11, "int32": 13, "int64": 15}
 _LARGEST = np.finfo(np.float32).max
 # The base score that stands for a raw score of 0. Ours goes into the first trees, because XGBoost
 # replaces its base score with an offset and before 3.1 had only one for all outputs.
@@ -37,13 +39,13 @@ _REQUIRED_SETTINGS = {
 }
 
 
-def xgboost_json(model: Model) -> str:
+def xgboost_json(model: Model, given: Categories | None) -> str:
     """The model as the text that `xgboost.Booster(model_file=...)` reads."""
     schema, ensemble = model.schema, model.ensemble
     refuse_computed_columns(model, _FORMAT)
     if merged := float32.find_merged_splits(model):
         raise CannotExport(_FORMAT, merged)
-    categories = PeerCategories(schema, _FORMAT)
+    categories = PeerCategories(schema, _FORMAT, given)
     scale = ensemble.link_scale if ensemble.link == Link.logistic else 1.0
     if len(ensemble.coefficients):
         booster, outputs = _linear_booster(model, scale), ensemble.outputs
@@ -138,18 +140,19 @@ def _category_lists(categories: PeerCategories, labels: list[str]) -> dict[str, 
         return {"enc": [], "feature_segments": [], "sorted_idx": []}
     encoded, order, starts = [], [], [0]
     for feature, label in enumerate(labels):
-        keys = categories.lists.get(feature, [])
+        listed = categories.lists.get(feature, np.empty(0))
+        keys = listed.tolist()
         if all(isinstance(level, str) for level in keys):
             keys = [level.encode() for level in keys]
             offsets = np.cumsum([0, *map(len, keys)]).tolist() if keys else []
             octets = np.frombuffer(b"".join(keys), dtype=np.int8).tolist()
             encoded.append({"offsets": offsets, "values": octets})
-        elif all(type(level) is not bool and level % 1 == 0 for level in keys):
-            encoded.append({"type": _INT64_CATEGORIES, "values": list(map(int, keys))})
+        elif listed.dtype.name in _CATEGORY_TYPES:
+            encoded.append({"type": _CATEGORY_TYPES[listed.dtype.name], "values": keys})
         else:
             raise CannotExport(
                 _FORMAT,
-                f"the categories of {label!r} are neither text nor integers. Export it to "
+                f"the categories of {label!r} are neither text nor signed integers. Export it to "
                 "LightGBM or ONNX",
             )
         order += sorted(range(len(keys)), key=keys.__getitem__)
