@@ -1,18 +1,19 @@
 #include "train/booster.h"
 
+#include "base/thread_tuner.h"
 #include "common.h"
 
 namespace bocage {
 namespace {
 
 struct PyBooster {
-  int threads = 1;
+  ThreadTuner threads;
   std::vector<py::object> owners;  // declared first, so they outlive the booster
   std::unique_ptr<Booster> booster;
 
   template <class Work>
   void run(const Work& work) {
-    run_engine(threads, [&] { work(*booster); });
+    run_engine(threads.threads(), [&] { work(*booster); });
   }
 };
 
@@ -56,8 +57,7 @@ void keep(PyBooster& self, Objects*... objects) {
 
 PyBooster make_booster(Dataset& data, const PyTargets& targets, const BoostConfig& config,
                        int threads, const Ensemble* init, Collective* ranks) {
-  PyBooster self;
-  self.threads = threads;
+  PyBooster self{ThreadTuner(threads), {}, {}};
   keep(self, &data, &targets);
   if (ranks != nullptr) keep(self, ranks);
   run_engine(threads, [&] {
@@ -108,9 +108,8 @@ void bind_booster(py::module_& module) {
       .def(
           "run",
           [](PyBooster& self, size_t rounds) {
-            self.run([&](Booster& booster) {
-              for (size_t round = 0; round < rounds; ++round) booster.run_round();
-            });
+            const py::gil_scoped_release released;
+            self.threads.repeat(rounds, [&] { self.booster->run_round(); }, raise_pending_signal);
           },
           "rounds"_a)
       .def(

@@ -7,6 +7,7 @@
 #include <condition_variable>
 #include <exception>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <utility>
 
@@ -24,8 +25,12 @@ using Clock = std::chrono::steady_clock;
 using Task = FunctionRef<void(size_t, size_t)>;
 
 constexpr auto kPollInterval = std::chrono::milliseconds(50);
-constexpr int kSpinsBeforeYield = 512;
+/// A task that moves to another core leaves its cache behind, which costs more than a short wait.
+constexpr int kSpinsBeforeHelping = 768;
+constexpr int kSpinsBeforeYield = 1024;
 constexpr int kSpinsBeforeSleep = kSpinsBeforeYield + 2048;
+
+constexpr u64 kDismissed = ~u64{0};
 
 /// Unwinds a task after another one has failed.
 struct Cancelled {};
@@ -37,11 +42,18 @@ void wait_a_moment(int spins) {
 #endif
 }
 
-/// One thread's run of task indices, packed as end << 32 | next so that a claim is one exchange.
+/// One thread's share of a batch. It fills one cache line, the only one that must cross between
+/// cores before the thread can start.
 struct alignas(64) Queue {
-  std::atomic<u64> bounds{0};
+  std::atomic<u64> bounds{0};  // end << 32 | next, so that a claim is one exchange
+  std::atomic<u64> batch{0};
+  std::optional<Task> task;
 
-  void fill(Range run) { bounds.store(u64{run.end} << 32 | run.begin); }
+  void fill(Range run, Task work, u64 number) {
+    task = work;
+    bounds.store(u64{run.end} << 32 | run.begin, std::memory_order_release);
+    batch.store(number, std::memory_order_release);
+  }
 
   bool claim(size_t& index) {
     u64 seen = bounds.load();
@@ -61,16 +73,20 @@ class Team {
 
   size_t size() const { return queues_.size(); }
 
+  size_t batches() const { return batches_; }
+
   void run_batch(size_t count, Task task) {
-    task_ = &task;
     unfinished_.store(count, std::memory_order_relaxed);
+    ++batches_;
     for (size_t thread = 0; thread < size(); ++thread) {
-      queues_[thread].fill(share_of(count, thread, size()));
+      // Rounding up gives the odd tasks to the first threads, which start soonest.
+      const Range run{divide_up(count * thread, size()), divide_up(count * (thread + 1), size())};
+      queues_[thread].fill(run, task, batches_);
     }
-    announce();
-    drain(0);
+    wake_sleepers();
+    drain(queues_[0], 0);
     for (int spins = 0; unfinished_.load(std::memory_order_acquire) > 0; ++spins) {
-      wait_a_moment(spins);
+      pass_time(spins, 0);
       if (spins < kSpinsBeforeSleep) continue;
       spins = kSpinsBeforeSleep;
       guarded([&] { poll(); });
@@ -82,12 +98,18 @@ class Team {
   }
 
   void serve(size_t thread) {
-    for (u64 seen = 0; !dismissed_; drain(thread)) seen = await_news(seen);
+    ++serving_;
+    for (u64 batch = 0; (batch = await_batch(thread, batch)) != kDismissed;) {
+      drain(queues_[thread], thread);
+    }
+    --serving_;
   }
 
   void dismiss() {
-    dismissed_ = true;
-    announce();
+    for (Queue& queue : queues_) queue.batch = kDismissed;
+    wake_sleepers();
+    // OpenMP's own barrier would spin without yielding, even if a member needs this very core.
+    for (int spins = 0; serving_ > 0; spins += spins < kSpinsBeforeYield) wait_a_moment(spins);
   }
 
   void check(size_t thread) {
@@ -103,37 +125,40 @@ class Team {
     poll_();
   }
 
-  void announce() {
-    ++news_;
-    if (sleepers_ > 0) {
-      const std::lock_guard lock(mutex_);
-      wake_.notify_all();
-    }
+  void wake_sleepers() {
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+    if (sleepers_ == 0) return;
+    const std::lock_guard lock(mutex_);
+    wake_.notify_all();
   }
 
-  u64 await_news(u64 seen) {
+  void pass_time(int spins, size_t thread) {
+    wait_a_moment(spins);
+    if (spins != kSpinsBeforeHelping) return;
+    for (size_t step = 1; step < size(); ++step) drain(queues_[(thread + step) % size()], thread);
+  }
+
+  u64 await_batch(size_t thread, u64 last) {
+    const std::atomic<u64>& batch = queues_[thread].batch;
     for (int spins = 0; spins < kSpinsBeforeSleep; ++spins) {
-      if (const u64 news = news_; news != seen) return news;
-      wait_a_moment(spins);
+      if (const u64 next = batch; next != last) return next;
+      pass_time(spins, thread);
     }
     std::unique_lock lock(mutex_);
     ++sleepers_;
-    wake_.wait(lock, [&] { return news_ != seen; });
+    wake_.wait(lock, [&] { return batch != last; });
     --sleepers_;
-    return news_;
+    return batch;
   }
 
-  void drain(size_t thread) {
+  void drain(Queue& queue, size_t thread) {
     size_t done = 0;
-    for (size_t step = 0; step < size(); ++step) {
-      Queue& queue = queues_[(thread + step) % size()];
-      for (size_t index = 0; queue.claim(index); ++done) {
-        if (failed_.load(std::memory_order_relaxed)) continue;
-        guarded([&] {
-          (*task_)(index, thread);
-          if (thread == 0) poll();
-        });
-      }
+    for (size_t index = 0; queue.claim(index); ++done) {
+      if (failed_.load(std::memory_order_relaxed)) continue;
+      guarded([&] {
+        (*queue.task)(index, thread);
+        if (thread == 0) poll();
+      });
     }
     if (done > 0) unfinished_.fetch_sub(done, std::memory_order_release);
   }
@@ -151,15 +176,15 @@ class Team {
   std::vector<Queue> queues_;
   void (*poll_)();
   std::atomic<bool> failed_{false};
-  std::atomic<bool> dismissed_{false};
+  std::atomic<int> serving_{0};
   std::atomic<int> sleepers_{0};
   std::exception_ptr failure_;
   std::mutex mutex_;
   std::condition_variable wake_;
-  alignas(64) std::atomic<u64> news_{0};
-  const Task* task_ = nullptr;
+
   alignas(64) std::atomic<size_t> unfinished_{0};
-  alignas(64) unsigned checks_ = 0;
+  alignas(64) u64 batches_ = 0;
+  unsigned checks_ = 0;
   Clock::time_point next_poll_ = Clock::now() + kPollInterval;
 };
 
@@ -235,6 +260,8 @@ void parallel_for(size_t count, Task task) {
 void check_interrupt() {
   if (const Seat seat = current_seat; seat.team != nullptr) seat.team->check(seat.thread);
 }
+
+size_t barrier_count() { return current_seat.team != nullptr ? current_seat.team->batches() : 0; }
 
 int openmp_thread_limit() {
 #ifdef _OPENMP

@@ -38,8 +38,9 @@ void with_threads(int threads, FunctionRef<void()> body, void (*poll)() = nullpt
 size_t thread_count();
 
 /// Runs task(index, thread) for each index below `count`, with thread < thread_count().
-/// A thread starts on its own run of indices, so equal batches meet warm caches, and then helps
-/// the others. The first exception cancels the remaining tasks and is rethrown.
+/// A thread starts on its own run of indices, so equal batches meet warm caches, and helps
+/// the others once it has waited a little. The first exception cancels the remaining tasks and is
+/// rethrown.
 void parallel_for(size_t count, FunctionRef<void(size_t, size_t)> task);
 
 /// Runs task(block, thread) over [0, count) in blocks of `block_size`.
@@ -53,6 +54,9 @@ void parallel_blocks(size_t count, size_t block_size, const Task& task) {
 /// Throws if the work has been interrupted. `parallel_for` calls it between tasks; so should any
 /// loop that can run for a second.
 void check_interrupt();
+
+/// How many batches the calling thread has shared with its team so far.
+size_t barrier_count();
 
 /// The thread count that OpenMP offers, which follows OMP_NUM_THREADS and threadpoolctl.
 int openmp_thread_limit();

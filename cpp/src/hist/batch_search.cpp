@@ -40,10 +40,11 @@ void BatchSearch::plan_tasks(const TreeInputs& tree, std::span<const BuildJob> j
     slots += double(plan.slots);
   }
   for (const BuildJob& job : jobs) batch_rows += double(tree.rows->rows_in(job.node));
-  // No task should be more than its thread's share. Jobs of unequal size need smaller ones to
-  // even out.
+  // No task should be more than its thread's share. Unless whole tiles go round, jobs of
+  // unequal size need smaller ones to even out.
   const double threads = double(thread_count());
-  const double tasks_wanted = threads == 1 || jobs.size() == 1 ? threads : 4 * threads;
+  const bool tiles_go_round = heaviest_tile * threads <= 1.25 * additions;
+  const double tasks_wanted = tiles_go_round || jobs.size() == 1 ? threads : 4 * threads;
   const double task_additions = batch_rows * std::max(additions, 1.0) / tasks_wanted;
   for (const BuildJob& job : jobs) {
     const double rows = double(tree.rows->rows_in(job.node));

@@ -6,6 +6,9 @@
 namespace bocage {
 namespace {
 
+/// Unused slots after a tile. Without them a core's prefetcher pulls in the next tile, and the core
+/// that owns it must fetch every line back.
+constexpr size_t kGapSlots = 512;
 constexpr size_t kFewestColumns = 3;
 /// Up to this many cells the matrix stays in cache, and threads do best with columns of their own.
 constexpr size_t kCachedCells = size_t{1} << 21;
@@ -150,7 +153,7 @@ HistogramLayout::HistogramLayout(const BinnedMatrix& binned) : matrix(binned) {
   add_sparse_tiles(tiles, matrix);
   for (Tile& tile : tiles) {
     tile.slots = {slots, slots + tile.gathered.end};
-    slots = tile.slots.end;
+    slots = tile.slots.end + kGapSlots;
   }
 }
 
