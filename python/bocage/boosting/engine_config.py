@@ -142,7 +142,7 @@ def _fill_sample(sample: _core.SampleConfig, settings: Settings) -> None:
 
 def _fill_dropout(dropout: _core.DropoutConfig, settings: Settings) -> None:
     if not settings.dart:
-        settings.warn_if_chosen(_DROPOUT, f"unless {settings.name('dart')} is 'dart'")
+        settings.warn_if_chosen(_DROPOUT, "without DART")
         return
     dropout.rate = settings.drop_rate
     dropout.skip = settings.skip_drop

@@ -33,11 +33,13 @@ def loss_config(problem: Problem, training: TrainingSet) -> _core.LossConfig:
     if name == "quantile":
         loss.quantiles = _quantiles(settings)
     if name == "huber" and settings.convention == "sklearn":
-        FRACTION.check(settings.name("huber_delta"), settings.huber_delta)
+        FRACTION.check(settings.name("quantiles"), settings.quantiles)
     loss.huber_delta = settings.huber_delta
     loss.tweedie_power = settings.tweedie_power
     loss.poisson_damping = settings.poisson_damping
-    loss.start_from_average = settings.start_from_average
+    # XGBoost's linear softmax starts every class alike, and leaves the rest to its intercepts.
+    is_linear_softmax = settings.step == "linear" and name == "softmax"
+    loss.start_from_average = settings.start_from_average and not is_linear_softmax
     loss.rank_truncation = settings.rank_truncation
     loss.rank_normalize = settings.rank_normalize
     loss.rank_by_distance = settings.rank_by_distance

@@ -263,9 +263,20 @@ class BoostedClassifier(ScoringClassifierPrediction, ClassifierMixin, Boosted):
     _task = "classification"
 
     @property
+    def classes_(self) -> Any:
+        """What each column of `predict_proba` stands for: a label, or a column of a 0/1 target.
+
+        For several targets of other values, a list of each one's two.
+        """
+        classes = self._fitted_model().classes
+        if isinstance(classes, list) and all(each.tolist() == [0, 1] for each in classes):
+            return np.arange(len(classes))
+        return classes
+
+    @property
     def n_classes_(self) -> int:
-        """The number of classes; 2 for each label of several."""
-        return 2 if isinstance(self.classes_, list) else len(self.classes_)
+        """The number of columns of `predict_proba`."""
+        return len(self.classes_)
 
 
 class UnknownParameterError(TypeError, ValueError):

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from bocage.boosting.translation import Rule
 from bocage.estimators.base import seed_from
 from bocage.threads import resolve_threads
@@ -13,6 +15,11 @@ def _threads(name: str, n_jobs: Any) -> dict[str, Any]:
 
 def _seed(name: str, random_state: Any) -> dict[str, Any]:
     return {"seed": seed_from(random_state)}
+
+
+def quantiles_or_width(name: str, alpha: Any) -> dict[str, Any]:
+    """`alpha` serves the quantile loss, which takes a list too, and Huber's."""
+    return {"quantiles": alpha} if np.ndim(alpha) else {"quantiles": alpha, "huber_delta": alpha}
 
 
 COMMON_PARAMETERS: dict[str, Rule] = {

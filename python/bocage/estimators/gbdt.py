@@ -9,17 +9,12 @@ from bocage.boosting.settings import Settings
 from bocage.boosting.translation import Choice, Convert, Refused, Translation, conflict
 from bocage.estimators.boosted import Boosted, BoostedClassifier, BoostedRegressor
 from bocage.estimators.boosted_docs import documented_with
-from bocage.estimators.boosted_parameters import COMMON_PARAMETERS
+from bocage.estimators.boosted_parameters import COMMON_PARAMETERS, quantiles_or_width
 from bocage.ranges import FLAG, FRACTION, NONE, SHARE, Whole
 
 
 def _max_leaf_nodes(name: str, leaves: Any) -> dict[str, Any]:
     return {"max_leaves": Whole(2).check(name, leaves), "growth": "leaf_wise"}
-
-
-def _alpha(name: str, alpha: Any) -> dict[str, Any]:
-    """A quantile: of the target, or of the residuals' sizes, where Huber's loss turns linear."""
-    return {"quantiles": alpha, **({"huber_delta": alpha} if isinstance(alpha, float) else {})}
 
 
 def _init(name: str, init: Any) -> dict[str, Any]:
@@ -37,7 +32,7 @@ GRADIENT_BOOSTING = Translation(
     parameters={
         **COMMON_PARAMETERS,
         "loss": "loss",
-        "alpha": _alpha,
+        "alpha": quantiles_or_width,
         "init": _init,
         "class_weight": "class_weight",
         "max_depth": Convert("max_depth", Whole(1) | NONE, lambda depth: depth or 0),

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
 from bocage.boosting.translation import Choice, Convert, Refused, Translation
-from bocage.estimators.boosted_parameters import COMMON_PARAMETERS
+from bocage.estimators.boosted_parameters import COMMON_PARAMETERS, quantiles_or_width
 from bocage.ranges import FLAG, Whole
 
 _ANY_INTEGER = Whole(-(2**31))
@@ -23,11 +21,6 @@ _METRIC_LABELS = {
     "lambdarank": "ndcg",
     "xentropy": "cross_entropy",
 }
-
-
-def _alpha(name: str, alpha: Any) -> dict[str, Any]:
-    """One parameter serves two losses, and only the quantile loss takes a list."""
-    return {"quantiles": alpha} if np.ndim(alpha) else {"quantiles": alpha, "huber_delta": alpha}
 
 
 def _categorical(name: str, columns: Any) -> dict[str, Any]:
@@ -94,7 +87,7 @@ LIGHTGBM = Translation(
         "cat_l2": "category_l2",
         "min_data_per_group": "min_category_group_rows",
         "objective": "loss",
-        "alpha": _alpha,
+        "alpha": quantiles_or_width,
         "tweedie_variance_power": "tweedie_power",
         "poisson_max_delta_step": "poisson_damping",
         "boost_from_average": "start_from_average",

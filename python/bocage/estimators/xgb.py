@@ -144,6 +144,8 @@ class _XGB(XGBPrediction):
     def _adjust(
         self, settings: Settings, arguments: FitArguments, passed: Mapping[str, Any]
     ) -> tuple[Settings, FitArguments]:
+        if settings.step != "linear" and (settings.drop_rate or settings.drop_at_least_one):
+            settings = replace(settings, dart=True)
         if period := (FLAG | Whole(0)).check("verbose", passed.get("verbose") or 0):
             callbacks = [*as_list(settings.callbacks), EvaluationMonitor(period=period)]
             settings = replace(settings, callbacks=callbacks)

@@ -160,7 +160,8 @@ max_cat_to_onehot, max_cat_threshold : int, default=4 and 64
     Below the first number of levels, one is split from the rest. Otherwise a set of at most
     the second number is.
 rate_drop, skip_drop : float, default=0
-    DART's chance of dropping each earlier round, and of dropping none.
+    DART's chance of dropping each earlier round, and of dropping none. A `rate_drop` above 0
+    turns DART on.
 one_drop : bool, default=False
     DART drops at least one round.
 sample_type : {"uniform", "weighted"}, default="uniform"

@@ -1,0 +1,107 @@
+"""`cv` and `Dataset`."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from boosting_data import as_classes, fingerprint, smooth_table
+from sklearn.metrics import mean_squared_error
+from sklearn.model_selection import KFold, RepeatedKFold, TimeSeriesSplit, cross_val_predict
+
+import bocage
+import bocage.dataset
+
+X, y = smooth_table(rows=300, noise=1.5)
+
+
+def test_folds_stop_together_at_the_best_mean():
+    folds = KFold(3)
+    model = bocage.LGBMRegressor(n_estimators=300, early_stopping_rounds=5)
+    result = bocage.cv(model, X, y, cv=folds)
+    curves = [each.evals_result_["valid"]["l2"] for each in result.models]
+    np.testing.assert_allclose(result.history["l2"], np.mean(curves, axis=0))
+    assert result.best_iteration == np.argmin(result.history["l2"]) + 1 == len(curves[0]) - 5
+
+    plain = bocage.LGBMRegressor(n_estimators=result.best_iteration)
+    np.testing.assert_array_equal(result.predictions, cross_val_predict(plain, X, y, cv=folds))
+    errors = [mean_squared_error(y[rows], result.predictions[rows]) for _, rows in folds.split(X)]
+    np.testing.assert_allclose(result.scores["l2"], errors)
+    assert not hasattr(model, "model_")
+
+
+def test_sorted_labels_and_a_class_that_a_fold_lacks_keep_their_columns():
+    order = np.argsort(y)
+    labels = np.array(["low", "high"], dtype=object)[as_classes(y)][order]
+    labels[0] = "lone"
+    frame = pd.DataFrame(X[order]).assign(town=np.resize(["bern", "oslo"], len(y)))
+    frame.columns = frame.columns.astype(str)
+    with pytest.warns(UserWarning, match="least populated"):
+        result = bocage.cv(bocage.XGBClassifier(n_estimators=10, max_depth=2), frame, labels, cv=3)
+    assert all(list(each.classes_) == ["high", "lone", "low"] for each in result.models)
+    assert np.mean(result.models[0].classes_[result.predictions.argmax(axis=1)] == labels) > 0.6
+
+
+def test_rows_held_out_never_or_often():
+    model = bocage.GBDTRegressor(n_estimators=3)
+    predictions = bocage.cv(model, X, y, cv=TimeSeriesSplit(2)).predictions
+    assert np.isnan(predictions[:100]).all() and np.isfinite(predictions[100:]).all()
+
+    splits = list(RepeatedKFold(n_splits=2, n_repeats=2, random_state=0).split(X))
+    halves = [bocage.cv(model, X, y, cv=half).predictions for half in (splits[:2], splits[2:])]
+    np.testing.assert_allclose(
+        bocage.cv(model, X, y, cv=splits).predictions, np.mean(halves, axis=0)
+    )
+
+
+def test_weights_and_offsets_follow_their_rows():
+    weights, offset = np.arange(len(y)) % 3, 100 * X[:, 3]
+    model = bocage.LGBMRegressor(n_estimators=3)
+    shifted = bocage.cv(model, X, y + offset, sample_weight=weights, offset=offset)
+    plain = bocage.cv(model, X, y, sample_weight=weights)
+    np.testing.assert_allclose(shifted.predictions - offset, plain.predictions, atol=1e-6)
+
+
+def test_a_rankers_folds_keep_queries_whole():
+    qid = np.arange(len(y)) % 30
+    model = bocage.LGBMRanker(n_estimators=5, eval_at=3)
+    result = bocage.cv(model, X, as_classes(y, 3), cv=3, qid=qid)
+    assert list(result.scores) == ["ndcg@3"] and result.scores["ndcg@3"].min() > 0.5
+    assert np.corrcoef(result.predictions, y)[0, 1] > 0.2
+
+
+def test_a_dataset_gives_the_same_models_and_is_read_once(monkeypatch):
+    weights = np.arange(len(y)) % 3
+    data, calls = bocage.Dataset(X, y, weights), []
+    models = [
+        bocage.LGBMRegressor(n_estimators=3),
+        bocage.LGBMRegressor(n_estimators=3, num_leaves=4, subsample=0.5, random_state=3),
+        bocage.XGBRegressor(n_estimators=3, max_bin=8),
+    ]
+    expected = [fingerprint(model.fit(X, y, weights)) for model in models]
+    learn_schema = bocage.dataset.learn_schema
+    monkeypatch.setattr(
+        bocage.dataset, "learn_schema", lambda *given: calls.append(1) or learn_schema(*given)
+    )
+    assert [fingerprint(model.fit(data)) for model in models] == expected
+    assert len(calls) == 2
+    for _ in range(2):
+        bocage.cv(models[0], data, cv=3)
+    assert len(calls) == 5
+    assert fingerprint(models[0].fit(pickle.loads(pickle.dumps(data)))) == expected[0]
+
+
+def test_a_dataset_can_be_validation_data():
+    data, other = bocage.Dataset(X, y), bocage.Dataset(*smooth_table(seed=1))
+    model = bocage.LGBMRegressor(n_estimators=3)
+    expected = model.fit(X, y, eval_set=[(X, y), (other.X, other.y)]).evals_result_
+    assert model.fit(data, eval_set=[data], X_val=other).evals_result_ == expected
+    with pytest.raises(ValueError, match="sample_weight was passed beside a Dataset"):
+        model.fit(data, sample_weight=y)
+
+
+def test_the_peers_way_shows_what_to_write():
+    with pytest.raises(TypeError, match=r"bocage.Dataset\(X, y"):
+        bocage.Dataset(X, label=y)
+    with pytest.raises(TypeError, match=r"bocage.cv\(model, X, y"):
+        bocage.cv({"objective": "l2"}, bocage.Dataset(X, y), num_boost_round=10, nfold=3)
