@@ -77,8 +77,8 @@ init : "zero", optional
     Start from a raw score of 0, and not from the best constant.
 tree_method : {"auto", "exact", "hist"}, default="auto"
     Try splits between all distinct values, or between bins. "auto" is exact up to 2,000 rows.
-max_bins : int, default=255
-    The most bins of a feature.
+max_bins : int, default=1023
+    The most bins of a feature. The default is fine enough to keep the accuracy of exact splits.
 categorical_features : list of str or int, optional
     Further columns to treat as categories. Text and categorical columns always are.
 eval_metric : str, callable or list of them, optional
@@ -165,7 +165,7 @@ class GBDTClassifier(_GBDT, BoostedClassifier):
         max_features: float | str | None = None,
         init: str | None = None,
         tree_method: str = "auto",
-        max_bins: int = 255,
+        max_bins: int = 1023,
         categorical_features: Any = None,
         eval_metric: Any = None,
         n_iter_no_change: int | None = None,
@@ -221,7 +221,7 @@ class GBDTRegressor(_GBDT, BoostedRegressor):
         max_features: float | str | None = None,
         init: str | None = None,
         tree_method: str = "auto",
-        max_bins: int = 255,
+        max_bins: int = 1023,
         categorical_features: Any = None,
         eval_metric: Any = None,
         n_iter_no_change: int | None = None,
