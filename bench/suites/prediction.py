@@ -67,3 +67,5 @@ def cases(real: dict[str, Parquet]) -> Iterator[Case]:
     forests: dict[str, Source] = {name: sets[name] for name in FOREST_SETS if name in sets}
     for name, data in (forests | {"dense": SHAPES["dense"]}).items():
         yield Case("forests", name, data, FOREST, (SKLEARN, ONEDAL), EVERY_USE, form="float32")
+    few_trees = replace(FOREST, rounds=4, sklearn={"max_samples": 5_000})
+    yield Case("forests", "sparse", SHAPES["sparse"], few_trees, (SKLEARN,), BATCH)

@@ -102,7 +102,7 @@ TEST_CASE("every method agrees with the definition for models of any shape") {
   check_shape({.features = 2, .leaves = 300, .grid = 3000, .plain = true}, 600);
   check_shape({.leaves = 100, .plain = true}, 600, false);
   check_shape({.features = 400, .rounds = 10, .leaves = 40}, 40);
-  check_shape({.features = 3000, .rounds = 4}, 3);
+  check_shape({.features = 4000, .rounds = 4}, 3);
   check_shape({.rounds = 50, .outputs = 3}, 100);
   check_shape({.outputs = 6, .width = 3}, 100);
 }

@@ -59,9 +59,10 @@ class RowWalk final : public Scorer {
  public:
   RowWalk(const Ensemble& ensemble, const Table& table)
       : ensemble_(ensemble), table_(table), absent_(absent_value(ensemble)) {
-    // Laying out a row pays only if the trees read it about as often as it is long.
-    const size_t reads = 16 * ensemble.trees.size() * (table.is_sparse() ? table.rows : 1);
-    if (table.features <= reads) row_.assign(table.features, absent_);
+    // A very wide row is read in place. A sparse one is searched, which is slow, but its buffer is
+    // filled only once for all rows.
+    const size_t widest = ensemble.trees.size() * (table.is_sparse() ? 256 * table.rows : 16);
+    if (table.features <= widest) row_.assign(table.features, absent_);
   }
 
   void add_trees(Range rows, Range range, Planes<double> scores) override {
@@ -90,7 +91,7 @@ class RowWalk final : public Scorer {
 
   double cell(size_t row, i32 feature) const {
     const double value = table_.at(row, feature);
-    if (value != 0 || !table_.is_sparse()) return value;
+    if (value != 0 || absent_ == 0 || !table_.is_sparse()) return value;
     const Range entries = table_.sparse.entries(row);
     const auto present = table_.sparse.features.subspan(entries.begin, entries.size());
     return std::binary_search(present.begin(), present.end(), feature) ? value : absent_;

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 from weakref import WeakKeyDictionary
@@ -58,13 +57,14 @@ def round_range(rounds: Rounds, total: int) -> tuple[int, int]:
     """Read the ``rounds`` argument as the first round and the one after the last."""
     if rounds is None:
         return 0, total
-    first, stop = map(operator.index, rounds if isinstance(rounds, tuple | list) else (0, rounds))
-    if not 0 <= first <= stop <= total:
-        raise ValueError(
-            f"rounds is {rounds!r}, but the model has {total} rounds. Pass a number up to "
-            f"{total}, or a pair (first, stop) with 0 <= first <= stop <= {total}."
-        )
-    return first, stop
+    match rounds if isinstance(rounds, tuple | list) else (0, rounds):
+        case (int() | np.integer() as first, int() | np.integer() as stop):
+            if 0 <= first <= stop <= total:
+                return int(first), int(stop)
+    raise ValueError(
+        f"rounds is {rounds!r}, but the model has {total} rounds. Pass a whole number up to "
+        f"{total}, or a pair (first, stop) with 0 <= first <= stop <= {total}."
+    )
 
 
 def _offsets(model: Model, offset: ArrayLike | None, X: Any) -> Floats | None:
