@@ -292,6 +292,10 @@ def test_converted_models_keep_their_rules_or_are_refused(tmp_path):
     assert_exports(zeros, X, "onnx", tmp_path)
     with pytest.raises(ValueError, match="zero_as_missing"):
         zeros.export(tmp_path / "model.json")
+    continued = small("LGBMRegressor").fit(X, y, init_model=zeros)
+    assert_exports(continued, X, "lightgbm", tmp_path)
+    with pytest.raises(ValueError, match="different rules"):
+        continued.export(tmp_path / "model.onnx")
 
     marked = bocage.convert(xgboost.XGBRegressor(n_estimators=5, missing=2, n_jobs=1).fit(X, y))
     assert_exports(marked, X, "onnx", tmp_path)

@@ -73,6 +73,13 @@ def _features(
     matrix = _inputs(graph, schema, dtype)
     categorical = _features_where(trees, [nodes.categorical for nodes in trees])
     zero_is_missing = _features_where(trees, [nodes.zero_is_missing for nodes in trees])
+    plain = _features_where(trees, [nodes.is_threshold & ~nodes.zero_is_missing for nodes in trees])
+    if mixed := plain & (categorical | zero_is_missing):
+        raise CannotExport(
+            _FORMAT,
+            f"its converted trees and its later ones read {labels[min(mixed)]!r} by different "
+            "rules. Export it to LightGBM",
+        )
     doubles = graph.cast(matrix, np.float64)
     if schema.missing_value is not None:
         marker = graph.constant(float32.rounded(schema.missing_value))
