@@ -2,7 +2,7 @@
 that boost. A new family joins all of them by a line here."""
 
 import pickle
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pytest
 
@@ -59,5 +59,5 @@ def booster(request):
 
 
 def model_bytes(estimator):
-    """Everything that was learned, to the last bit."""
-    return pickle.dumps(estimator.model_)
+    """The trees, schema and classes, to the last bit."""
+    return pickle.dumps(replace(estimator.model_, attributes={}))

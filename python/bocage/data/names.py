@@ -57,7 +57,7 @@ def select_features(selection: Any, labels: Sequence[Label] | None, features: in
             raise ValueError(
                 f"The mask of categorical features has {len(chosen)} entries, not {features}."
             )
-        return np.flatnonzero(chosen).tolist()
+        return [feature for feature, is_chosen in enumerate(chosen) if is_chosen]
     positions = {label: position for position, label in enumerate(labels or ())}
     found = set()
     for item in chosen:

@@ -39,8 +39,8 @@ class Schema:
         For each categorical feature, its values: all text or all numbers, in any order. The engine
         sees a value's position, or -1.
     kinds : mapping from int to str, optional
-        The name of a `Kind`, for features that hold neither numbers nor text. The engine sees times as seconds
-        since 1970.
+        The name of a `Kind`, for features that hold neither numbers nor text. The engine sees
+        times as seconds since 1970.
     origins : mapping from int to int, optional
         What is subtracted from features whose values have more digits than float64.
     declared : sequence of int, optional
@@ -188,7 +188,7 @@ class Schema:
         for feature in self.encoded:
             cell, kind = cells[feature], self.kinds.get(feature)
             is_text = kind is Kind.TEXT and type(cell) is str
-            is_level = kind is None and type(cell) in (int, float) and feature in self.levels
+            is_level = kind is None and type(cell) in _PLAIN_NUMBERS and feature in self.levels
             if is_text or is_level:
                 cells[feature] = self._codes[feature].get(cell, -1)
             else:

@@ -6,7 +6,7 @@ import inspect
 import os
 from collections.abc import Collection
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, is_classifier
@@ -31,16 +31,15 @@ class Estimator(BaseEstimator):
 
     def __new__(cls, *args: Any, **parameters: Any) -> Self:
         # Python's own error for an unknown keyword would not suggest the right one.
-        if not _takes_any_keyword(cls):
-            known = _parameter_names(cls)
-            for name in parameters:
-                if name not in known:
-                    raise TypeError(unknown_parameter(cls.__name__, name, known))
+        known, takes_any_keyword = _signature(cls)
+        for name in () if takes_any_keyword else parameters:
+            if name not in known:
+                raise TypeError(unknown_parameter(cls.__name__, name, known))
         return super().__new__(cls)
 
     @classmethod
     def _get_param_names(cls) -> list[str]:
-        return list(_parameter_names(cls))
+        return list(_signature(cls).names)
 
     def set_params(self, **parameters: Any) -> Self:
         """Set parameters of the estimator.
@@ -54,7 +53,7 @@ class Estimator(BaseEstimator):
         -------
         self
         """
-        known = _parameter_names(type(self))
+        known = self._get_param_names()
         for name in parameters:
             if name.partition("__")[0] not in known:
                 raise ValueError(unknown_parameter(type(self).__name__, name, known))
@@ -80,7 +79,7 @@ class Estimator(BaseEstimator):
                     "Use pickle or joblib.dump instead."
                 )
         public = next(cls for cls in type(self).__mro__ if _public_class(cls.__name__) is cls)
-        own = parameters.keys() - _parameter_names(public) if public is not type(self) else set()
+        own = parameters.keys() - public._get_param_names() if public is not type(self) else set()
         saved = SavedEstimator(
             public.__name__,
             {name: value for name, value in parameters.items() if name not in own},
@@ -227,19 +226,18 @@ def unknown_parameter(owner: str, name: str, known: Collection[str]) -> str:
     return f"Invalid parameter {name!r} for {owner}. {advice}"
 
 
-@functools.cache
-def _signature(cls: Any) -> list[inspect.Parameter]:
-    if cls.__init__ is object.__init__:
-        return []
-    return list(inspect.signature(cls.__init__).parameters.values())[1:]
+class _Signature(NamedTuple):
+    names: tuple[str, ...]
+    takes_any_keyword: bool
+
+
+def _signature(cls: Any) -> _Signature:
+    return _read_signature(cls.__init__)
 
 
 @functools.cache
-def _takes_any_keyword(cls: Any) -> bool:
-    return any(parameter.kind is parameter.VAR_KEYWORD for parameter in _signature(cls))
-
-
-@functools.cache
-def _parameter_names(cls: Any) -> tuple[str, ...]:
+def _read_signature(constructor: Any) -> _Signature:
+    kinds = {each.name: each.kind for each in inspect.signature(constructor).parameters.values()}
     variadic = (inspect.Parameter.VAR_KEYWORD, inspect.Parameter.VAR_POSITIONAL)
-    return tuple(sorted(each.name for each in _signature(cls) if each.kind not in variadic))
+    names = [name for name in list(kinds)[1:] if kinds[name] not in variadic]
+    return _Signature(tuple(sorted(names)), inspect.Parameter.VAR_KEYWORD in kinds.values())
