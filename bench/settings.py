@@ -22,7 +22,7 @@ class Settings:
     #: "defaults" leaves each library to itself, and stands for AutoBoost in bocage.
     method: Method = "hist"
     rounds: int = 100
-    #: With `leaves` a booster grows leaf-wise (our LGBM classes), else level-wise (our XGB classes).
+    #: With `leaves` a booster grows leaf-wise (our LGBM classes), else level-wise (XGB).
     leaves: int | None = None
     depth: int | None = None
     rate: float = 0.1

@@ -91,7 +91,7 @@ def make_labels(generator: Generator, signals: np.ndarray, task: str) -> np.ndar
 
 
 def dense_layout(generator: Generator, rows: int, features: int) -> tuple[np.ndarray, np.ndarray]:
-    """Correlated columns; a quarter are skewed and one in eight is rounded to a few dozen values."""
+    """Correlated columns; a quarter are skewed, and one in eight has a few dozen values."""
     drivers = generator.standard_normal((features, rows), np.float32)
     for column in range(1, features, 2):
         drivers[column] = 0.8 * drivers[column] + 0.6 * drivers[column - 1]

@@ -28,19 +28,26 @@ def simulate_policies(count: int = 100_000) -> pd.DataFrame:
     return pd.DataFrame(columns | {"years": years, "claims": claims, "cost": cost})
 
 
+def pricing_model(loss: str) -> bocage.LGBMRegressor:
+    return bocage.LGBMRegressor(
+        objective=loss,
+        monotone_constraints={"bonus_malus": 1, "power": 1},
+        interaction_constraints=[["age", "bonus_malus", "power"], ["region"]],
+        n_estimators=500,
+        num_leaves=6,
+        validation=0.2,
+        early_stopping_rounds=20,
+    )
+
+
 train, test = train_test_split(simulate_policies(), random_state=0)
-rules = {
-    "monotone_constraints": {"bonus_malus": 1, "power": 1},
-    "interaction_constraints": [["age", "bonus_malus", "power"], ["region"]],
-}
-fitting = {"n_estimators": 500, "num_leaves": 6, "validation": 0.2, "early_stopping_rounds": 20}
 
 # The offset makes the model one of claims a year, whatever part of a year a policy ran for.
-frequency = bocage.LGBMRegressor(objective="poisson", **rules, **fitting)
+frequency = pricing_model("poisson")
 frequency.fit(train[FACTORS], train["claims"], offset=np.log(train["years"]))
 
 claimed = train[train["claims"] > 0]
-size = bocage.LGBMRegressor(objective="gamma", **rules, **fitting)
+size = pricing_model("gamma")
 size.fit(claimed[FACTORS], claimed["cost"] / claimed["claims"], sample_weight=claimed["claims"])
 
 expected = frequency.predict(test[FACTORS], offset=np.log(test["years"]))
