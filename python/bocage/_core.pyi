@@ -1,0 +1,1130 @@
+# Generated from cpp/bindings by `make stub`.
+"""
+The C++ engine of bocage. Private: its names may change in any release.
+"""
+from __future__ import annotations
+import collections.abc
+import numpy
+import numpy.typing
+import typing
+__all__: list[str] = ['Answer', 'BagConfig', 'BinningConfig', 'BoostConfig', 'Booster', 'CATEGORICAL', 'COMPILER', 'CategoryConfig', 'Collective', 'Convention', 'Dataset', 'DropoutConfig', 'Ensemble', 'Forest', 'ForestConfig', 'Growth', 'HAS_OPENMP', 'ISA', 'Impurity', 'LEAF', 'Link', 'LossConfig', 'MAX_BINS', 'MAX_CATEGORIES', 'MAX_DEPTH', 'MAX_FEATURES', 'MAX_OUTPUTS', 'MAX_ROWS', 'MAX_THREADS', 'MISSING_LEFT', 'MetricConfig', 'Normalization', 'Penalty', 'Predictor', 'RelevanceGain', 'SampleConfig', 'Sampling', 'Sharding', 'StepKind', 'Table', 'Targets', 'Tree', 'TreeConfig', 'ZERO_IS_MISSING', 'evaluate_metric', 'expected_scores', 'initial_scores', 'loss_derivatives', 'openmp_thread_limit', 'out_of_bag_importances', 'out_of_bag_means', 'portable_log', 'shap_values']
+class Table:
+    @staticmethod
+    def from_array(array: numpy.ndarray) -> Table:
+        ...
+    @staticmethod
+    def from_columns(columns: collections.abc.Collection[numpy.ndarray], rows: typing.SupportsInt | typing.SupportsIndex) -> Table:
+        ...
+    @staticmethod
+    def from_csr(indptr: typing.Annotated[numpy.typing.ArrayLike, numpy.int64], indices: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], data: numpy.ndarray, features: typing.SupportsInt | typing.SupportsIndex) -> Table:
+        ...
+    def to_array(self) -> numpy.typing.NDArray[numpy.float64]:
+        """
+        A dense copy of the numbers that the engine sees.
+        """
+    @property
+    def features(self) -> int:
+        ...
+    @property
+    def is_sparse(self) -> bool:
+        ...
+    @property
+    def rows(self) -> int:
+        ...
+class Tree:
+    def __init__(self, feature: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], child: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], threshold: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], values: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], *, right: typing.Annotated[numpy.typing.ArrayLike, numpy.int32] | None = None, flags: typing.Annotated[numpy.typing.ArrayLike, numpy.uint8] | None = None, count: typing.Annotated[numpy.typing.ArrayLike, numpy.uint32] | None = None, hessian: typing.Annotated[numpy.typing.ArrayLike, numpy.float32] | None = None, gain: typing.Annotated[numpy.typing.ArrayLike, numpy.float32] | None = None, set_starts: typing.Annotated[numpy.typing.ArrayLike, numpy.uint32] | None = None, categories: typing.Annotated[numpy.typing.ArrayLike, numpy.int32] | None = None, width: typing.SupportsInt | typing.SupportsIndex | None = None, first_output: typing.SupportsInt | typing.SupportsIndex = 0, weight: typing.SupportsFloat | typing.SupportsIndex = 1.0, gain_unit: typing.SupportsFloat | typing.SupportsIndex = 1.0) -> None:
+        """
+        A tree from the arrays of model/tree.h.
+        
+        `values` is (rows,) or (rows, width). With `right`, links are explicit and nodes may come in any
+        order after the root: `child` and `right` hold the two children, negative at a leaf, and `values`
+        has a row for every node. The nodes are then renumbered.
+        """
+    def __len__(self) -> int:
+        ...
+    @property
+    def categories(self) -> numpy.ndarray:
+        ...
+    @property
+    def child(self) -> numpy.ndarray:
+        ...
+    @property
+    def count(self) -> numpy.ndarray:
+        ...
+    @property
+    def feature(self) -> numpy.ndarray:
+        ...
+    @property
+    def first_output(self) -> int:
+        ...
+    @property
+    def flags(self) -> numpy.ndarray:
+        ...
+    @property
+    def gain(self) -> numpy.ndarray:
+        ...
+    @property
+    def gain_unit(self) -> float:
+        ...
+    @property
+    def hessian(self) -> numpy.ndarray:
+        ...
+    @property
+    def set_starts(self) -> numpy.ndarray:
+        ...
+    @property
+    def threshold(self) -> numpy.ndarray:
+        ...
+    @property
+    def values(self) -> numpy.ndarray:
+        ...
+    @property
+    def weight(self) -> float:
+        ...
+    @property
+    def width(self) -> int:
+        ...
+class Link:
+    """
+    Members:
+    
+      identity
+    
+      logistic
+    
+      softmax
+    
+      exp
+    
+      sorted
+    """
+    __members__: typing.ClassVar[dict[str, Link]]
+    exp: typing.ClassVar[Link]
+    identity: typing.ClassVar[Link]
+    logistic: typing.ClassVar[Link]
+    softmax: typing.ClassVar[Link]
+    sorted: typing.ClassVar[Link]
+    @typing.overload
+    def __eq__(self, other: Link) -> bool:
+        ...
+    @typing.overload
+    def __eq__(self, other: typing.Any) -> bool:
+        ...
+    def __getstate__(self) -> int:
+        ...
+    def __hash__(self) -> int:
+        ...
+    def __index__(self) -> int:
+        ...
+    def __init__(self, value: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __int__(self) -> int:
+        ...
+    @typing.overload
+    def __ne__(self, other: Link) -> bool:
+        ...
+    @typing.overload
+    def __ne__(self, other: typing.Any) -> bool:
+        ...
+    def __repr__(self) -> str:
+        ...
+    def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __str__(self) -> str:
+        ...
+    @property
+    def name(self) -> str:
+        ...
+    @property
+    def value(self) -> int:
+        ...
+class Ensemble:
+    def __init__(self, features: typing.SupportsInt | typing.SupportsIndex, base_scores: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], trees: collections.abc.Collection[Tree] = (), *, trees_per_round: typing.SupportsInt | typing.SupportsIndex = 1, coefficients: typing.Annotated[numpy.typing.ArrayLike, numpy.float64] | None = None, average: bool = False, link: Link = Link.identity, link_scale: typing.SupportsFloat | typing.SupportsIndex = 1.0, absent_is_missing: bool = False, cover_by_count: bool = False) -> None:
+        ...
+    def first_rounds(self, rounds: typing.SupportsInt | typing.SupportsIndex) -> Ensemble:
+        ...
+    def joined(self, other: Ensemble) -> Ensemble:
+        """
+        This model followed by the trees of `other`.
+        """
+    def packed_trees(self) -> dict:
+        ...
+    def with_packed_trees(self, arrays: dict) -> Ensemble:
+        ...
+    @property
+    def absent_is_missing(self) -> bool:
+        ...
+    @property
+    def average(self) -> bool:
+        ...
+    @property
+    def base_scores(self) -> numpy.ndarray:
+        ...
+    @property
+    def coefficients(self) -> numpy.ndarray:
+        ...
+    @property
+    def cover_by_count(self) -> bool:
+        ...
+    @property
+    def features(self) -> int:
+        ...
+    @property
+    def link(self) -> Link:
+        ...
+    @property
+    def link_scale(self) -> float:
+        ...
+    @property
+    def outputs(self) -> int:
+        ...
+    @property
+    def rounds(self) -> int:
+        ...
+    @property
+    def trees(self) -> list[Tree]:
+        """
+        A new list of views; no tree is copied.
+        """
+    @property
+    def trees_per_round(self) -> int:
+        ...
+class Collective:
+    pass
+class Targets:
+    def __init__(self, y: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], weights: typing.Annotated[numpy.typing.ArrayLike, numpy.float64] | None = None, offsets: typing.Annotated[numpy.typing.ArrayLike, numpy.float64] | None = None, query_starts: typing.Annotated[numpy.typing.ArrayLike, numpy.int64] | None = None, row_numbers: typing.Annotated[numpy.typing.ArrayLike, numpy.int64] | None = None, name: str = 'y') -> None:
+        ...
+    @property
+    def columns(self) -> int:
+        ...
+    @property
+    def rows(self) -> int:
+        ...
+class Convention:
+    """
+    Members:
+    
+      lightgbm
+    
+      xgboost
+    
+      sklearn
+    """
+    __members__: typing.ClassVar[dict[str, Convention]]
+    lightgbm: typing.ClassVar[Convention]
+    sklearn: typing.ClassVar[Convention]
+    xgboost: typing.ClassVar[Convention]
+    @typing.overload
+    def __eq__(self, other: Convention) -> bool:
+        ...
+    @typing.overload
+    def __eq__(self, other: typing.Any) -> bool:
+        ...
+    def __getstate__(self) -> int:
+        ...
+    def __hash__(self) -> int:
+        ...
+    def __index__(self) -> int:
+        ...
+    def __init__(self, value: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __int__(self) -> int:
+        ...
+    @typing.overload
+    def __ne__(self, other: Convention) -> bool:
+        ...
+    @typing.overload
+    def __ne__(self, other: typing.Any) -> bool:
+        ...
+    def __repr__(self) -> str:
+        ...
+    def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __str__(self) -> str:
+        ...
+    @property
+    def name(self) -> str:
+        ...
+    @property
+    def value(self) -> int:
+        ...
+class RelevanceGain:
+    exponential: bool
+    def __init__(self) -> None:
+        ...
+    @property
+    def table(self) -> list[float]:
+        ...
+    @table.setter
+    def table(self, arg0: collections.abc.Collection[typing.SupportsFloat | typing.SupportsIndex]) -> None:
+        ...
+class LossConfig:
+    convention: Convention
+    custom: typing.Any
+    name: str
+    rank_by_distance: bool
+    rank_gain: RelevanceGain
+    rank_normalize: bool
+    start_from_average: bool
+    def __init__(self) -> None:
+        ...
+    @property
+    def classes(self) -> int:
+        ...
+    @classes.setter
+    def classes(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def huber_delta(self) -> float:
+        ...
+    @huber_delta.setter
+    def huber_delta(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def poisson_damping(self) -> float:
+        ...
+    @poisson_damping.setter
+    def poisson_damping(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def positive_weight(self) -> float:
+        ...
+    @positive_weight.setter
+    def positive_weight(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def quantiles(self) -> list[float]:
+        ...
+    @quantiles.setter
+    def quantiles(self, arg0: collections.abc.Collection[typing.SupportsFloat | typing.SupportsIndex]) -> None:
+        ...
+    @property
+    def rank_truncation(self) -> int:
+        ...
+    @rank_truncation.setter
+    def rank_truncation(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def tweedie_power(self) -> float:
+        ...
+    @tweedie_power.setter
+    def tweedie_power(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+class MetricConfig:
+    name: str
+    rank_gain: RelevanceGain
+    def __init__(self) -> None:
+        ...
+    @property
+    def empty_query_score(self) -> float:
+        ...
+    @empty_query_score.setter
+    def empty_query_score(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def huber_delta(self) -> float:
+        ...
+    @huber_delta.setter
+    def huber_delta(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def quantiles(self) -> list[float]:
+        ...
+    @quantiles.setter
+    def quantiles(self, arg0: collections.abc.Collection[typing.SupportsFloat | typing.SupportsIndex]) -> None:
+        ...
+    @property
+    def threshold(self) -> float:
+        ...
+    @threshold.setter
+    def threshold(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def top(self) -> int:
+        ...
+    @top.setter
+    def top(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def tweedie_power(self) -> float:
+        ...
+    @tweedie_power.setter
+    def tweedie_power(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+class BinningConfig:
+    def __init__(self) -> None:
+        ...
+    @property
+    def max_bins(self) -> int:
+        ...
+    @max_bins.setter
+    def max_bins(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def min_bin_rows(self) -> int:
+        ...
+    @min_bin_rows.setter
+    def min_bin_rows(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def sample_rows(self) -> int:
+        ...
+    @sample_rows.setter
+    def sample_rows(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def seed(self) -> int:
+        ...
+    @seed.setter
+    def seed(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+class Growth:
+    """
+    Members:
+    
+      level_wise
+    
+      leaf_wise
+    
+      depth_first
+    """
+    __members__: typing.ClassVar[dict[str, Growth]]
+    depth_first: typing.ClassVar[Growth]
+    leaf_wise: typing.ClassVar[Growth]
+    level_wise: typing.ClassVar[Growth]
+    @typing.overload
+    def __eq__(self, other: Growth) -> bool:
+        ...
+    @typing.overload
+    def __eq__(self, other: typing.Any) -> bool:
+        ...
+    def __getstate__(self) -> int:
+        ...
+    def __hash__(self) -> int:
+        ...
+    def __index__(self) -> int:
+        ...
+    def __init__(self, value: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __int__(self) -> int:
+        ...
+    @typing.overload
+    def __ne__(self, other: Growth) -> bool:
+        ...
+    @typing.overload
+    def __ne__(self, other: typing.Any) -> bool:
+        ...
+    def __repr__(self) -> str:
+        ...
+    def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __str__(self) -> str:
+        ...
+    @property
+    def name(self) -> str:
+        ...
+    @property
+    def value(self) -> int:
+        ...
+class Penalty:
+    def __init__(self) -> None:
+        ...
+    @property
+    def l1(self) -> float:
+        ...
+    @l1.setter
+    def l1(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def l2(self) -> float:
+        ...
+    @l2.setter
+    def l2(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def max_step(self) -> float:
+        ...
+    @max_step.setter
+    def max_step(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def min_child_hessian(self) -> float:
+        ...
+    @min_child_hessian.setter
+    def min_child_hessian(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def min_child_rows(self) -> int:
+        ...
+    @min_child_rows.setter
+    def min_child_rows(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def min_gain(self) -> float:
+        ...
+    @min_gain.setter
+    def min_gain(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def path_smoothing(self) -> float:
+        ...
+    @path_smoothing.setter
+    def path_smoothing(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+class CategoryConfig:
+    def __init__(self) -> None:
+        ...
+    @property
+    def l2(self) -> float:
+        ...
+    @l2.setter
+    def l2(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def max_one_hot(self) -> int:
+        ...
+    @max_one_hot.setter
+    def max_one_hot(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def max_set(self) -> int:
+        ...
+    @max_set.setter
+    def max_set(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def min_group_rows(self) -> int:
+        ...
+    @min_group_rows.setter
+    def min_group_rows(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def smoothing(self) -> float:
+        ...
+    @smoothing.setter
+    def smoothing(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+class TreeConfig:
+    categories: CategoryConfig
+    growth: Growth
+    penalty: Penalty
+    prune: bool
+    random_thresholds: bool
+    def __init__(self) -> None:
+        ...
+    @property
+    def features_per_level(self) -> float:
+        ...
+    @features_per_level.setter
+    def features_per_level(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def features_per_node(self) -> float:
+        ...
+    @features_per_node.setter
+    def features_per_node(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def features_per_tree(self) -> float:
+        ...
+    @features_per_tree.setter
+    def features_per_tree(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def interaction_groups(self) -> list[list[int]]:
+        ...
+    @interaction_groups.setter
+    def interaction_groups(self, arg0: collections.abc.Collection[collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex]]) -> None:
+        ...
+    @property
+    def max_depth(self) -> int:
+        ...
+    @max_depth.setter
+    def max_depth(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def max_leaves(self) -> int:
+        ...
+    @max_leaves.setter
+    def max_leaves(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def min_split_rows(self) -> int:
+        ...
+    @min_split_rows.setter
+    def min_split_rows(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def monotone(self) -> list[int]:
+        ...
+    @monotone.setter
+    def monotone(self, arg0: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex]) -> None:
+        ...
+class Sampling:
+    """
+    Members:
+    
+      uniform
+    
+      goss
+    
+      minimal_variance
+    """
+    __members__: typing.ClassVar[dict[str, Sampling]]
+    goss: typing.ClassVar[Sampling]
+    minimal_variance: typing.ClassVar[Sampling]
+    uniform: typing.ClassVar[Sampling]
+    @typing.overload
+    def __eq__(self, other: Sampling) -> bool:
+        ...
+    @typing.overload
+    def __eq__(self, other: typing.Any) -> bool:
+        ...
+    def __getstate__(self) -> int:
+        ...
+    def __hash__(self) -> int:
+        ...
+    def __index__(self) -> int:
+        ...
+    def __init__(self, value: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __int__(self) -> int:
+        ...
+    @typing.overload
+    def __ne__(self, other: Sampling) -> bool:
+        ...
+    @typing.overload
+    def __ne__(self, other: typing.Any) -> bool:
+        ...
+    def __repr__(self) -> str:
+        ...
+    def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __str__(self) -> str:
+        ...
+    @property
+    def name(self) -> str:
+        ...
+    @property
+    def value(self) -> int:
+        ...
+class SampleConfig:
+    method: Sampling
+    def __init__(self) -> None:
+        ...
+    @property
+    def first_round(self) -> int:
+        ...
+    @first_round.setter
+    def first_round(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def period(self) -> int:
+        ...
+    @period.setter
+    def period(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def rate(self) -> float:
+        ...
+    @rate.setter
+    def rate(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def top_rate(self) -> float:
+        ...
+    @top_rate.setter
+    def top_rate(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+class Normalization:
+    """
+    Members:
+    
+      lightgbm
+    
+      tree
+    
+      forest
+    """
+    __members__: typing.ClassVar[dict[str, Normalization]]
+    forest: typing.ClassVar[Normalization]
+    lightgbm: typing.ClassVar[Normalization]
+    tree: typing.ClassVar[Normalization]
+    @typing.overload
+    def __eq__(self, other: Normalization) -> bool:
+        ...
+    @typing.overload
+    def __eq__(self, other: typing.Any) -> bool:
+        ...
+    def __getstate__(self) -> int:
+        ...
+    def __hash__(self) -> int:
+        ...
+    def __index__(self) -> int:
+        ...
+    def __init__(self, value: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __int__(self) -> int:
+        ...
+    @typing.overload
+    def __ne__(self, other: Normalization) -> bool:
+        ...
+    @typing.overload
+    def __ne__(self, other: typing.Any) -> bool:
+        ...
+    def __repr__(self) -> str:
+        ...
+    def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __str__(self) -> str:
+        ...
+    @property
+    def name(self) -> str:
+        ...
+    @property
+    def value(self) -> int:
+        ...
+class DropoutConfig:
+    at_least_one: bool
+    by_weight: bool
+    normalization: Normalization
+    def __init__(self) -> None:
+        ...
+    @property
+    def max_dropped(self) -> int:
+        ...
+    @max_dropped.setter
+    def max_dropped(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def rate(self) -> float:
+        ...
+    @rate.setter
+    def rate(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def skip(self) -> float:
+        ...
+    @skip.setter
+    def skip(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+class StepKind:
+    """
+    Members:
+    
+      histogram_tree
+    
+      exact_tree
+    
+      linear
+    """
+    __members__: typing.ClassVar[dict[str, StepKind]]
+    exact_tree: typing.ClassVar[StepKind]
+    histogram_tree: typing.ClassVar[StepKind]
+    linear: typing.ClassVar[StepKind]
+    @typing.overload
+    def __eq__(self, other: StepKind) -> bool:
+        ...
+    @typing.overload
+    def __eq__(self, other: typing.Any) -> bool:
+        ...
+    def __getstate__(self) -> int:
+        ...
+    def __hash__(self) -> int:
+        ...
+    def __index__(self) -> int:
+        ...
+    def __init__(self, value: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __int__(self) -> int:
+        ...
+    @typing.overload
+    def __ne__(self, other: StepKind) -> bool:
+        ...
+    @typing.overload
+    def __ne__(self, other: typing.Any) -> bool:
+        ...
+    def __repr__(self) -> str:
+        ...
+    def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __str__(self) -> str:
+        ...
+    @property
+    def name(self) -> str:
+        ...
+    @property
+    def value(self) -> int:
+        ...
+class Sharding:
+    """
+    Members:
+    
+      data
+    
+      feature
+    """
+    __members__: typing.ClassVar[dict[str, Sharding]]
+    data: typing.ClassVar[Sharding]
+    feature: typing.ClassVar[Sharding]
+    @typing.overload
+    def __eq__(self, other: Sharding) -> bool:
+        ...
+    @typing.overload
+    def __eq__(self, other: typing.Any) -> bool:
+        ...
+    def __getstate__(self) -> int:
+        ...
+    def __hash__(self) -> int:
+        ...
+    def __index__(self) -> int:
+        ...
+    def __init__(self, value: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __int__(self) -> int:
+        ...
+    @typing.overload
+    def __ne__(self, other: Sharding) -> bool:
+        ...
+    @typing.overload
+    def __ne__(self, other: typing.Any) -> bool:
+        ...
+    def __repr__(self) -> str:
+        ...
+    def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __str__(self) -> str:
+        ...
+    @property
+    def name(self) -> str:
+        ...
+    @property
+    def value(self) -> int:
+        ...
+class BoostConfig:
+    dropout: DropoutConfig
+    first_order: bool
+    loss: LossConfig
+    sample: SampleConfig
+    sharding: Sharding
+    step: StepKind
+    tree: TreeConfig
+    def __init__(self) -> None:
+        ...
+    @property
+    def base_scores(self) -> list[float]:
+        ...
+    @base_scores.setter
+    def base_scores(self, arg0: collections.abc.Collection[typing.SupportsFloat | typing.SupportsIndex]) -> None:
+        ...
+    @property
+    def learning_rate(self) -> float:
+        ...
+    @learning_rate.setter
+    def learning_rate(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def seed(self) -> int:
+        ...
+    @seed.setter
+    def seed(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def trees_per_output(self) -> int:
+        ...
+    @trees_per_output.setter
+    def trees_per_output(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+class Dataset:
+    @staticmethod
+    def from_batches(make_tables: collections.abc.Callable, rows: typing.SupportsInt | typing.SupportsIndex, categories: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex], binning: BinningConfig, threads: typing.SupportsInt | typing.SupportsIndex, ranks: Collective | None = None) -> Dataset:
+        ...
+    def __init__(self, table: Table, categories: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex], binning: BinningConfig) -> None:
+        ...
+    @property
+    def rows(self) -> int:
+        ...
+class Booster:
+    def __init__(self, dataset: Dataset, targets: Targets, config: BoostConfig, threads: typing.SupportsInt | typing.SupportsIndex, init: Ensemble | None = None, ranks: Collective | None = None) -> None:
+        ...
+    def add_metric(self, set: typing.SupportsInt | typing.SupportsIndex, metric: MetricConfig) -> None:
+        ...
+    def add_validation(self, table: Table, targets: Targets) -> int:
+        ...
+    def ensemble(self) -> Ensemble:
+        ...
+    def evaluate(self, set: typing.SupportsInt | typing.SupportsIndex) -> list[float]:
+        ...
+    def run(self, rounds: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def scores(self, set: typing.SupportsInt | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.float64]:
+        ...
+    @property
+    def learning_rate(self) -> float:
+        ...
+    @learning_rate.setter
+    def learning_rate(self, arg1: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def rounds(self) -> int:
+        ...
+class Impurity:
+    """
+    Members:
+    
+      gini
+    
+      entropy
+    
+      squared_error
+    
+      poisson
+    """
+    __members__: typing.ClassVar[dict[str, Impurity]]
+    entropy: typing.ClassVar[Impurity]
+    gini: typing.ClassVar[Impurity]
+    poisson: typing.ClassVar[Impurity]
+    squared_error: typing.ClassVar[Impurity]
+    @typing.overload
+    def __eq__(self, other: Impurity) -> bool:
+        ...
+    @typing.overload
+    def __eq__(self, other: typing.Any) -> bool:
+        ...
+    def __getstate__(self) -> int:
+        ...
+    def __hash__(self) -> int:
+        ...
+    def __index__(self) -> int:
+        ...
+    def __init__(self, value: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __int__(self) -> int:
+        ...
+    @typing.overload
+    def __ne__(self, other: Impurity) -> bool:
+        ...
+    @typing.overload
+    def __ne__(self, other: typing.Any) -> bool:
+        ...
+    def __repr__(self) -> str:
+        ...
+    def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __str__(self) -> str:
+        ...
+    @property
+    def name(self) -> str:
+        ...
+    @property
+    def value(self) -> int:
+        ...
+class BagConfig:
+    with_replacement: bool
+    def __init__(self) -> None:
+        ...
+    def counts(self, rows: typing.SupportsInt | typing.SupportsIndex, tree: typing.SupportsInt | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.uint32]:
+        """
+        How often a tree draws each row.
+        """
+    def set_odds(self, odds: typing.Annotated[numpy.typing.ArrayLike, numpy.float64]) -> None:
+        ...
+    @property
+    def draws(self) -> int:
+        ...
+    @draws.setter
+    def draws(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def seed(self) -> int:
+        ...
+    @seed.setter
+    def seed(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+class ForestConfig:
+    bag: BagConfig
+    balance_classes: bool
+    impurity: Impurity
+    random_thresholds: bool
+    tree_features_with_replacement: bool
+    def __init__(self) -> None:
+        ...
+    @property
+    def classes(self) -> list[int]:
+        ...
+    @classes.setter
+    def classes(self, arg0: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex]) -> None:
+        ...
+    @property
+    def leaf_cost(self) -> float:
+        ...
+    @leaf_cost.setter
+    def leaf_cost(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def max_bins(self) -> int:
+        ...
+    @max_bins.setter
+    def max_bins(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def max_depth(self) -> int:
+        ...
+    @max_depth.setter
+    def max_depth(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def max_leaves(self) -> int:
+        ...
+    @max_leaves.setter
+    def max_leaves(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def min_decrease(self) -> float:
+        ...
+    @min_decrease.setter
+    def min_decrease(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def min_leaf_rows(self) -> int:
+        ...
+    @min_leaf_rows.setter
+    def min_leaf_rows(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def min_leaf_weight(self) -> float:
+        ...
+    @min_leaf_weight.setter
+    def min_leaf_weight(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def min_split_rows(self) -> int:
+        ...
+    @min_split_rows.setter
+    def min_split_rows(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def monotone(self) -> list[int]:
+        ...
+    @monotone.setter
+    def monotone(self, arg0: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex]) -> None:
+        ...
+    @property
+    def node_features(self) -> int:
+        ...
+    @node_features.setter
+    def node_features(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def tree_features(self) -> int:
+        ...
+    @tree_features.setter
+    def tree_features(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+class Forest:
+    def __init__(self, table: Table, categories: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex], targets: Targets, config: ForestConfig, threads: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def grow(self, first: typing.SupportsInt | typing.SupportsIndex, stop: typing.SupportsInt | typing.SupportsIndex) -> None:
+        """
+        Grows the trees with these numbers.
+        """
+    def take_trees(self) -> Ensemble:
+        """
+        Hands over the trees finished so far.
+        """
+class Answer:
+    """
+    Members:
+    
+      raw
+    
+      linked
+    
+      probabilities
+    """
+    __members__: typing.ClassVar[dict[str, Answer]]
+    linked: typing.ClassVar[Answer]
+    probabilities: typing.ClassVar[Answer]
+    raw: typing.ClassVar[Answer]
+    @typing.overload
+    def __eq__(self, other: Answer) -> bool:
+        ...
+    @typing.overload
+    def __eq__(self, other: typing.Any) -> bool:
+        ...
+    def __getstate__(self) -> int:
+        ...
+    def __hash__(self) -> int:
+        ...
+    def __index__(self) -> int:
+        ...
+    def __init__(self, value: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __int__(self) -> int:
+        ...
+    @typing.overload
+    def __ne__(self, other: Answer) -> bool:
+        ...
+    @typing.overload
+    def __ne__(self, other: typing.Any) -> bool:
+        ...
+    def __repr__(self) -> str:
+        ...
+    def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __str__(self) -> str:
+        ...
+    @property
+    def name(self) -> str:
+        ...
+    @property
+    def value(self) -> int:
+        ...
+class Predictor:
+    def __init__(self, ensemble: Ensemble) -> None:
+        ...
+    def add_trees(self, table: Table, rounds: tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex], scores: numpy.typing.NDArray[numpy.float64], threads: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def answers_from(self, raw: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], answer: Answer) -> numpy.typing.NDArray[numpy.float64]:
+        ...
+    def find_leaves(self, table: Table, rounds: tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex], threads: typing.SupportsInt | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.int32]:
+        ...
+    def predict(self, table: Table, rounds: tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex], answer: Answer, offsets: typing.Annotated[numpy.typing.ArrayLike, numpy.float64] | None, threads: typing.SupportsInt | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.float64]:
+        ...
+    def predict_row(self, array: numpy.ndarray, answer: Answer) -> typing.Any:
+        ...
+    @property
+    def rounds(self) -> int:
+        ...
+def evaluate_metric(config: MetricConfig, targets: Targets, scores: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], link: Link, link_scale: typing.SupportsFloat | typing.SupportsIndex = 1.0, threads: typing.SupportsInt | typing.SupportsIndex = 1) -> float:
+    ...
+def expected_scores(ensemble: Ensemble, rounds: tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex]) -> numpy.typing.NDArray[numpy.float64]:
+    ...
+def initial_scores(config: LossConfig, targets: Targets) -> list[float]:
+    ...
+def loss_derivatives(config: LossConfig, targets: Targets, scores: typing.Annotated[numpy.typing.ArrayLike, numpy.float64]) -> tuple:
+    ...
+def openmp_thread_limit() -> int:
+    ...
+def out_of_bag_importances(ensemble: Ensemble, table: Table, targets: Targets, config: ForestConfig, threads: typing.SupportsInt | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.float64]:
+    ...
+def out_of_bag_means(ensemble: Ensemble, table: Table, bag: BagConfig, threads: typing.SupportsInt | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.float64]:
+    ...
+def portable_log(arg0: typing.SupportsFloat | typing.SupportsIndex) -> float:
+    ...
+def shap_values(ensemble: Ensemble, table: Table, rounds: tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex], pairs: bool, threads: typing.SupportsInt | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.float64]:
+    ...
+CATEGORICAL: int
+COMPILER: str
+HAS_OPENMP: bool
+ISA: str
+LEAF: int
+MAX_BINS: int
+MAX_CATEGORIES: int
+MAX_DEPTH: int
+MAX_FEATURES: int
+MAX_OUTPUTS: int
+MAX_ROWS: int
+MAX_THREADS: int
+MISSING_LEFT: int
+ZERO_IS_MISSING: int
