@@ -33,9 +33,9 @@ plugins:
   - mkdocstrings:
       handlers:
         python:
+          paths: [python]
           options:
-            # Docstrings are put together from shared parts at import, so the source is not enough.
-            force_inspection: true
+            extensions: [.ci/live_docstrings.py]
             docstring_style: numpy
             docstring_section_style: list
             docstring_options: { warnings: false }
@@ -46,3 +46,4 @@ plugins:
             show_root_heading: true
             show_root_full_path: false
             show_source: false
+            show_signature: false
