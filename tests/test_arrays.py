@@ -42,6 +42,7 @@ def test_unaligned_mapped_and_masked_arrays(tmp_path):
 def test_each_column_of_a_list_keeps_its_own_type():
     rows = [[10, "b", 2**60 + 1, 0.5], [9, "a", 2**60, None]]
     assert_array_equal(seen(rows), [[10, 1, 1, 0.5], [9, 0, 0, np.nan]])
+    assert_array_equal(seen(np.array([["b"], ["1"]])), [[1], [0]])
     assert_array_equal(seen([[2**60 + 1, 0.5], [2**60, 1.5]]), [[1, 0.5], [0, 1.5]])
 
 
@@ -106,6 +107,8 @@ def test_an_unknown_categorical_feature_is_refused(selection):
         (np.zeros(3), "Reshape your data"),
         (pd.Series([1.0]), "Reshape your data"),
         ([[1, 2], [3]], "equally long"),
+        (np.array([["a", 1.5], ["b", 10.5]]), "Column 1 holds numbers as text"),
+        ([[2**100], [2**100 + 1]], "Column 0 holds numbers that neither"),
         (np.zeros((0, 2)), "0 sample"),
         (np.zeros((2, 0)), "0 feature"),
         (np.zeros((2, 1), dtype=complex), "Complex data not supported"),

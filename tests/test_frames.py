@@ -33,6 +33,7 @@ TYPES = {
     "duration": ([dt.timedelta(minutes=1), None, dt.timedelta(seconds=-0.5)], [60, NAN, -0.5]),
     "time": ([dt.time(1, 0), None, dt.time(0, 0, 1)], [3600, NAN, 1]),
     "decimal": ([Decimal("1234567.89"), None, Decimal("-0.07")], [1234567.89, NAN, -0.07]),
+    "huge decimal": ([Decimal(2**60), None, Decimal(2**60 + 1)], [0, NAN, 1]),
     "empty": ([None, None, None], [NAN, NAN, NAN]),
 }
 

@@ -41,6 +41,7 @@ def test_a_missing_target_is_named_by_its_row_unless_it_has_no_weight(y, labels)
         ({"y": ["a", 1, "a", 1], "labels": True}, "y holds int and str"),
         ({"y": ["1", "2", "3", "4"]}, "y must hold numbers, but holds text"),
         ({"y": np.arange(4).astype("M8[D]")}, "y must hold numbers"),
+        ({"y": [1j, 2, 1j, 2], "labels": True}, "Complex data not supported"),
         ({"y": [1, 2, 3]}, "y has 3 rows, not 4"),
         ({"y": np.zeros((4, 2))}, "y should be a 1d array"),
         ({"sample_weight": [1, -1, 1, 1]}, "sample_weight is -1.0 in row 1"),

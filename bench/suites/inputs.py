@@ -15,6 +15,7 @@ def cases(real: dict[str, Parquet]) -> Iterator[Case]:
     for form in ("pandas text", "polars text"):
         yield replace(codes, name=form, form=form, versus=codes)
 
+    # LightGBM spends most of this suite's time here, before its first round.
     wide = Synthetic(200_000, 100_000, "sparse")
     yield Case("sparse", "200,000 x 100,000", wide, peers=(LIGHTGBM,))
 

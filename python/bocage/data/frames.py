@@ -12,6 +12,7 @@ import numpy as np
 from narwhals.dependencies import get_pandas, get_polars, get_pyarrow
 
 from bocage.data.columns import (
+    EXACT_INTEGERS,
     Column,
     Kind,
     dictionary_column,
@@ -185,7 +186,9 @@ def _read_typed(native: Any) -> Column:
         return Column(Kind.ZONED, column.values) if zoned else column
     if dtype.is_decimal():
         # Parsing rounds correctly, while each library's direct cast errs in its own way.
-        return read_array(series.cast(nw.String).cast(nw.Float64).to_numpy())
+        floats = series.cast(nw.String).cast(nw.Float64).to_numpy()
+        is_exact = not (np.abs(floats) >= EXACT_INTEGERS).any()
+        return read_array(floats) if is_exact else read_objects(series.to_list())
     if series.null_count() == len(series):
         return missing_column(len(series))
     if dtype.is_numeric() or dtype == nw.Boolean:

@@ -14,6 +14,8 @@ Classes: TypeAlias = np.ndarray | list[np.ndarray]
 
 def read_labels(labels: np.ndarray, name: str, positions: np.ndarray | None = None) -> np.ndarray:
     """Check that labels or ids are all there, and can be put in order."""
+    if labels.dtype.kind == "c":
+        raise ValueError(f"{name} holds complex numbers. Complex data not supported.")
     if labels.dtype != object:
         if labels.dtype.kind in "fmM":
             refuse_first(~np.isfinite(labels), labels, name, positions)
@@ -43,10 +45,7 @@ def find_classes(labels: np.ndarray) -> Classes:
         classes = np.fromiter(sorted(set(labels.tolist())), dtype=object)
     else:
         classes = _factorize(labels)[1]
-    if (
-        classes.dtype.kind in "fc"
-        and (fractions := classes[classes != np.round(classes.real)]).size
-    ):
+    if classes.dtype.kind == "f" and (fractions := classes[classes != np.round(classes)]).size:
         raise ValueError(
             f"Unknown label type: continuous. y holds {fractions[0]}, which does not look like a "
             "class. Use a regressor, or turn the labels into text."

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bocage.data.columns import Column
+from bocage.data.columns import Column, ColumnTypeError
 from bocage.data.values import as_array, read_array, read_objects
 
 
@@ -38,7 +38,14 @@ class ArraySource(Source):
         self.rows, self.width = array.shape
 
     def column(self, position: int) -> Column:
-        return read_array(self.array[:, position])
+        column = read_array(self.array[:, position])
+        if self.array.dtype.kind in "US" and _spell_numbers(column.values):
+            # numpy does this to every number in an array that holds any text.
+            raise ColumnTypeError(
+                f"holds numbers as text, such as {column.values[0]!r}. Convert it to numbers or, "
+                "if they are categories, pass X as a frame or an array of objects."
+            )
+        return column
 
     def take(self, index: np.ndarray) -> Any:
         return self.array[index]
@@ -65,6 +72,13 @@ class RowSource(Source):
 
     def first_row(self) -> list[Any]:
         return self.cells.copy()
+
+
+def _spell_numbers(texts: np.ndarray) -> bool:
+    try:
+        return not np.isnan(texts.astype(np.float64)).all()
+    except ValueError:
+        return False
 
 
 def read_list(rows: Any) -> np.ndarray:

@@ -124,11 +124,18 @@ def _as_values(items: list[Any], kind: Kind) -> np.ndarray:
         floats = np.array(items, dtype=np.float64)
     except OverflowError:
         raise ColumnTypeError("holds an integer too large for float64. Scale it down.") from None
-    if EXACT_INTEGERS <= np.abs(floats).max() <= 2**64 and (floats == np.floor(floats)).all():
+    largest = np.abs(floats).max()
+    if EXACT_INTEGERS <= largest <= 2**64 and (floats == np.floor(floats)).all():
         integers = [int(item) for item in items]
         for limits in (np.iinfo(np.int64), np.iinfo(np.uint64)):
             if limits.min <= min(integers) and max(integers) <= limits.max:
                 return np.array(integers, dtype=limits.dtype)
+    large = floats[np.abs(floats) >= EXACT_INTEGERS]
+    if len(np.unique(large)) < len(large):
+        raise ColumnTypeError(
+            "holds numbers that neither float64 nor int64 can tell apart. Convert it to text if "
+            "they are ids, or to float to accept that."
+        )
     return floats
 
 
