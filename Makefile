@@ -17,7 +17,7 @@ demo: $(VENV)/build.group
 	$(BIN)/python examples/demo.py
 
 test: install
-	$(BIN)/ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel
+	$(BIN)/ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel 2
 	$(BIN)/python -m pytest
 
 install: $(VENV)/build.group doctest
