@@ -1,0 +1,186 @@
+#include <doctest/doctest.h>
+
+#include "base/parallel.h"
+#include "brute_force.h"
+#include "exact/radix_sort.h"
+#include "forest/forest.h"
+
+using namespace bocage;
+using namespace bocage::forest;
+using namespace bocage::testing;
+
+namespace {
+
+constexpr size_t kRows = 400;
+
+struct ForestCase {
+  Impurity impurity;
+  u32 classes;
+  size_t columns;
+  bool weighted;
+};
+
+struct ForestData {
+  explicit ForestData(ForestCase shape, bool with_category)
+      : shape(shape), table(kRows, 7, with_category) {
+    RandomStream random(1);
+    for (size_t cell = 0; cell < kRows * shape.columns; ++cell) {
+      const double size = std::abs(table.signal[cell % kRows] + random.uniform());
+      const bool is_whole = shape.classes > 0 || shape.impurity == Impurity::poisson;
+      y.push_back(is_whole ? u32(2 * size) % (shape.classes > 0 ? shape.classes : 9) : size);
+      if (shape.weighted && cell < kRows) weights.push_back(0.25 * (1 + random.below(9)));
+    }
+    targets = {kRows, shape.columns, {y.data(), kRows}, weights, {}, {}};
+    config.impurity = shape.impurity;
+    config.classes.assign(shape.classes > 0 ? shape.columns : 0, shape.classes);
+    config.bag.draws = kRows;
+    config.tree_features = config.node_features = MixedTable::kFeatures;
+    config.min_leaf_rows = shape.weighted ? 3 : 1;
+    counts = BagSampler(config.bag, kRows).counts(0);
+  }
+
+  std::vector<Tree> grow(const Table& from, Range numbers = {0, 1}) const {
+    std::vector<Tree> trees;
+    Forest(from, table.categories, targets, config).grow(numbers, trees);
+    return trees;
+  }
+
+  /// The textbook impurity, times the rows' weight.
+  double impurity(const RowList& rows) const {
+    double total = 0;
+    for (size_t column = 0; column < shape.columns; ++column) {
+      std::vector<double> shares(shape.classes);
+      double weight = 0, mean = 0;
+      for (const u32 row : rows) weight += weight_of(row);
+      for (const u32 row : rows) {
+        mean += weight_of(row) / weight * targets.y[column][row];
+        if (shape.classes > 0) shares[u32(targets.y[column][row])] += weight_of(row) / weight;
+      }
+      if (shape.impurity == Impurity::poisson && mean == 0) return kInfinity;
+      for (const u32 row : rows) {
+        total += weight_of(row) * loss(targets.y[column][row], mean, shares);
+      }
+    }
+    return total / double(shape.columns);
+  }
+
+  double loss(double target, double mean, const std::vector<double>& shares) const {
+    if (shape.impurity == Impurity::gini) return 1 - shares[u32(target)];
+    if (shape.impurity == Impurity::entropy) return -std::log2(shares[u32(target)]);
+    if (shape.impurity == Impurity::squared_error) return (target - mean) * (target - mean);
+    return target > 0 ? target * std::log(target / mean) : 0;
+  }
+
+  double weight_of(u32 row) const { return counts[row] * targets.weight(row); }
+
+  RowList bag() const {
+    RowList all(kRows);
+    std::iota(all.begin(), all.end(), 0);
+    return divide(all, [&](u32 row) { return counts[row] > 0; }).first;
+  }
+
+  ForestCase shape;
+  MixedTable table;
+  std::vector<double> y, weights;
+  Targets targets;
+  ForestConfig config;
+  std::vector<u32> counts;
+};
+
+const ForestCase kCases[] = {
+    {Impurity::gini, 2, 1, false},          {Impurity::gini, 5, 1, false},
+    {Impurity::gini, 3, 2, true},           {Impurity::entropy, 2, 1, true},
+    {Impurity::entropy, 4, 1, false},       {Impurity::squared_error, 0, 1, false},
+    {Impurity::squared_error, 0, 1, true},  {Impurity::squared_error, 0, 3, false},
+    {Impurity::poisson, 0, 1, false},
+};
+
+}  // namespace
+
+TEST_CASE("every split of a forest's tree is the best that brute force finds") {
+  for (const ForestCase shape : kCases) {
+    // Ordering levels by their mean is only known to be best for one lane and no size limit.
+    const ForestData data(shape, shape.columns == 1 && shape.classes <= 2 && !shape.weighted &&
+                                     shape.impurity != Impurity::poisson);
+    const Tree tree = data.grow(data.table.dense)[0];
+    const std::vector<RowList> rows = rows_by_node(tree, data.table.dense, data.bag());
+    REQUIRE(tree.size() > 50);
+    for (size_t node = 0; node < tree.size(); ++node) {
+      REQUIRE(tree.count[node] == rows[node].size());
+      const double before = data.impurity(rows[node]);
+      const auto gain = [&](size_t, const RowList& left, const RowList& right) {
+        if (std::min(left.size(), right.size()) < data.config.min_leaf_rows) return -kInfinity;
+        return before - data.impurity(left) - data.impurity(right);
+      };
+      const double best = best_gain(data.table, rows[node], gain);
+      if (tree.is_leaf(node)) {
+        CHECK((before < 1e-9 || best == -kInfinity));
+        continue;
+      }
+      const size_t child = tree.child[node];
+      CHECK(gain(0, rows[child], rows[child + 1]) == doctest::Approx(best).epsilon(1e-8));
+      CHECK(tree.gain[node] * tree.gain_unit == doctest::Approx(best).epsilon(1e-5));
+    }
+  }
+}
+
+TEST_CASE("a forest's thresholds send its rows where it counted them, dense or sparse") {
+  for (const ForestCase shape : kCases) {
+    for (const bool random_thresholds : {false, true}) {
+      for (const size_t max_bins : {0, 6}) {
+        ForestData data(shape, true);
+        data.config.random_thresholds = random_thresholds;
+        data.config.max_bins = max_bins;
+        data.config.node_features = 2;
+        const Tree tree = data.grow(data.table.dense)[0];
+        CHECK(same_trees(tree, data.grow(data.table.sparse)[0]));
+        std::vector<u32> sizes;
+        for (const RowList& rows : rows_by_node(tree, data.table.dense, data.bag())) {
+          sizes.push_back(u32(rows.size()));
+        }
+        CHECK(sizes == tree.count);
+      }
+    }
+  }
+}
+
+TEST_CASE("a forest's tree depends on its number, and not on threads or on the trees before it") {
+  ForestData data(kCases[1], true);
+  data.config.node_features = 2;
+  std::vector<Tree> together;
+  with_threads(7, [&] { together = data.grow(data.table.dense, {0, 9}); });
+  for (size_t number = 0; number < together.size(); ++number) {
+    CHECK(same_trees(together[number], data.grow(data.table.dense, {number, number + 1})[0]));
+  }
+  CHECK(!same_trees(together[0], together[1]));
+}
+
+TEST_CASE("bins keep to their limit and do not lump a long tail together") {
+  std::vector<double> cells;
+  RandomStream random(3);
+  for (size_t row = 0; row < 20'000; ++row) cells.push_back(1 / (random.uniform() + 0.001));
+  cells.insert(cells.end(), {kInfinity, -kInfinity, kMissing});
+  const std::vector<u32> numeric(1);
+  const CodedTable coded(Table::of_rows(cells, 1), numeric, 64);
+  const CodedColumn& column = coded.columns[0];
+  CHECK(column.lowest.size() <= 64);
+  CHECK(column.lowest.size() >= 60);
+  for (u32 code = 1; code + 1 < column.lowest.size(); ++code) {
+    CHECK(column.top(code) - column.lowest[code] < 1000.0 / 16);
+  }
+}
+
+TEST_CASE("the radix sort is stable for any pattern of varying bits") {
+  RandomStream random(5);
+  for (const u64 varying : {u64{0}, u64{1} << 63 | 1, u64{0xff00ff} << 20, ~u64{0}}) {
+    for (const size_t count : {0, 1, 50, 3000}) {
+      std::vector<std::pair<u64, size_t>> items, spare(count);
+      for (size_t i = 0; i < count; ++i) items.emplace_back(random.bits() & varying, i);
+      auto expected = items;
+      std::sort(expected.begin(), expected.end());
+      const auto* sorted =
+          radix_sort(std::span(items), spare.data(), varying, [](auto item) { return item.first; });
+      CHECK(std::equal(expected.begin(), expected.end(), sorted));
+    }
+  }
+}
