@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sklearn import ensemble
 from sklearn.datasets import load_iris
-from sklearn.linear_model import Perceptron, Ridge
+from sklearn.linear_model import LogisticRegression, Perceptron, Ridge
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -29,7 +29,7 @@ def expected_failures(estimator):
         for prefix in ("RandomForest", "ExtraTrees", "Bagging")
         for kind in ("Classifier", "Regressor")
     ]
-    + [BaggingRegressor(Ridge(), 2), BaggingClassifier(Perceptron(), 3)],
+    + [BaggingRegressor(Ridge(), 2), BaggingClassifier(LogisticRegression(), 2)],
     expected_failed_checks=expected_failures,
 )
 def test_scikit_learns_checks(estimator, check):

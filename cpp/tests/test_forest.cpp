@@ -30,7 +30,10 @@ struct ForestData {
       y.push_back(is_whole ? u32(2 * size) % (shape.classes > 0 ? shape.classes : 9) : size);
       if (shape.weighted && cell < kRows) weights.push_back(0.25 * (1 + random.below(9)));
     }
-    targets = {kRows, shape.columns, {y.data(), kRows}, weights, {}, {}};
+    targets.rows = kRows;
+    targets.columns = shape.columns;
+    targets.y = {y.data(), kRows};
+    targets.weights = weights;
     config.impurity = shape.impurity;
     config.classes.assign(shape.classes > 0 ? shape.columns : 0, shape.classes);
     config.bag.draws = kRows;

@@ -11,6 +11,7 @@ namespace {
 using namespace exact;
 
 constexpr size_t kLinksPerTask = 4096;
+constexpr size_t kFewestLinksForThreads = 16'384;
 constexpr size_t kCostOfRun = 32;  // in links
 
 class ExactFinder final : public GradientFinder {
@@ -50,7 +51,7 @@ class ExactFinder final : public GradientFinder {
     begin_search(nodes);
     const RowBits* goes_left = nodes[0].id == 0 ? nullptr : &rows_.goes_left();
     const std::vector<Task> tasks = plan_tasks();
-    parallel_for(tasks.size(), [&](size_t index, size_t thread) {
+    run_tasks(tasks.size(), planned_links_ >= kFewestLinksForThreads, [&](size_t index, size_t thread) {
       const auto [family, share] = tasks[index];
       Worker& worker = workers_[thread];
       for (size_t i = share.begin; i < share.end; ++i) {
@@ -117,6 +118,7 @@ class ExactFinder final : public GradientFinder {
   /// Also makes room for the runs of the nodes under search.
   std::vector<Task> plan_tasks() {
     std::vector<Task> tasks;
+    planned_links_ = 0;
     for (const Family& family : families_) {
       bool is_searched = false;
       for (const i32 child : {family.first_child, family.first_child + 1}) {
@@ -133,6 +135,7 @@ class ExactFinder final : public GradientFinder {
         }
         ++tasks.back().runs.end;
         links += family.runs[i].size + kCostOfRun;
+        planned_links_ += family.runs[i].size;
       }
     }
     return tasks;
@@ -163,6 +166,7 @@ class ExactFinder final : public GradientFinder {
 
   // The search in hand.
   std::span<const OpenNode> nodes_;
+  size_t planned_links_ = 0;
   std::vector<NodeScan> scans_;
   std::vector<size_t> place_of_node_;  // in `nodes_`; a node is searched only once
 };

@@ -9,6 +9,7 @@ namespace bocage::exact {
 namespace {
 
 constexpr size_t kRowsPerTask = 2048;
+constexpr size_t kFewestRowsForThreads = 16'384;
 
 }  // namespace
 
@@ -74,16 +75,19 @@ size_t NodeRows::partition(Range range) {
 void NodeRows::apply(std::span<const AppliedSplit> splits) {
   std::vector<std::pair<const Split*, std::span<const u32>>> blocks;
   split_last_.clear();
+  rows_split_last_ = 0;
   for (const AppliedSplit& applied : splits) {
     nodes_.resize(std::max(nodes_.size(), size_t(applied.left) + 2));
     const Range range = split_last_.emplace_back(nodes_[applied.node].rows);
+    rows_split_last_ += range.size();
     for (size_t first = range.begin; first < range.end; first += kRowsPerTask) {
       blocks.push_back({applied.split, {&rows_[first], std::min(kRowsPerTask, range.end - first)}});
     }
   }
-  parallel_for(blocks.size(),
+  const bool is_large = rows_split_last_ >= kFewestRowsForThreads;
+  run_tasks(blocks.size(), is_large,
                [&](size_t i, size_t) { choose_sides(*blocks[i].first, blocks[i].second); });
-  parallel_for(splits.size(), [&](size_t i, size_t) {
+  run_tasks(splits.size(), is_large, [&](size_t i, size_t) {
     const Range range = split_last_[i];
     const size_t middle = partition(range);
     nodes_[splits[i].node].left_child = splits[i].left;
@@ -93,9 +97,7 @@ void NodeRows::apply(std::span<const AppliedSplit> splits) {
 }
 
 const RowBits& NodeRows::goes_left() {
-  size_t moved = 0;
-  for (const Range range : split_last_) moved += range.size();
-  if (moved * 8 > table_.rows) {
+  if (rows_split_last_ * 8 > table_.rows) {
     pack_bits(is_left_.span(), left_bits_);
     return left_bits_;
   }

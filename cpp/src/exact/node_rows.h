@@ -38,6 +38,7 @@ class NodeRows {
   RowBits left_bits_;
   std::vector<Node> nodes_;
   std::vector<Range> split_last_;
+  size_t rows_split_last_ = 0;
 };
 
 /// Packs a byte for each row into `bits`.

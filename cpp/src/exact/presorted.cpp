@@ -5,6 +5,8 @@
 namespace bocage::exact {
 namespace {
 
+constexpr size_t kLinksPerCopy = 1 << 15;
+
 /// Divides the links of `run`, read from `links`, between `left` and `right`.
 std::pair<Run, Run> divide_run(const Run& run, const u32* links, const RowBits& goes_left,
                                u32* left, u32* right) {
@@ -56,7 +58,7 @@ PresortedColumns::PresortedColumns(const Table& table, std::span<const u32> cate
 std::vector<Run> PresortedColumns::restart(std::span<const u8> features, const RowBits* sampled) {
   std::vector<Run> runs(originals_.size());
   std::vector<std::vector<u32>> unsampled(thread_count());
-  const size_t block_size = std::max<size_t>(1, runs.size() / 256);
+  const size_t block_size = divide_up(kLinksPerCopy * runs.size() + 1, working_.size() + 1);
   parallel_blocks(runs.size(), block_size, [&](Range block, size_t thread) {
     for (size_t i = block.begin; i < block.end; ++i) {
       const auto& [run, links] = originals_[i];

@@ -7,6 +7,7 @@
 
 #include "base/buffer.h"
 #include "base/isa.h"
+#include "base/parallel.h"
 #include "base/table.h"
 
 namespace bocage::exact {
@@ -14,6 +15,12 @@ namespace bocage::exact {
 inline constexpr u32 kNewValue = u32{1} << 31;
 
 inline u32 row_of(u32 link) { return link & ~kNewValue; }
+
+/// `parallel_for`, unless the work is too small to repay moving its data between cores.
+inline void run_tasks(size_t count, bool is_large, FunctionRef<void(size_t, size_t)> task) {
+  if (is_large) return parallel_for(count, task);
+  for (size_t index = 0; index < count; ++index) task(index, 0);
+}
 
 struct Run {
   size_t begin = 0;

@@ -19,8 +19,8 @@ size_t divide_links(std::span<const u32> links, const u32* row_bits, u32* left, 
     owed = carried >> kStep;
     const __m512i marked = _mm512_mask_or_epi32(rows, __mmask16(carried | marks), rows,
                                                 _mm512_set1_epi32(i32(kNewValue)));
-    _mm512_mask_storeu_epi32(to, __mmask16((1u << std::popcount(chosen)) - 1),
-                             _mm512_maskz_compress_epi32(__mmask16(chosen), marked));
+    // A whole vector may be stored: it ends no later than the block that has just been read.
+    store(to, _mm512_maskz_compress_epi32(__mmask16(chosen), marked));
   };
   for (; done + kStep <= links.size(); done += kStep) {
     const Vector<u32> block = load(links.data() + done);

@@ -111,12 +111,12 @@ class LaneTerms {
  public:
   static constexpr bool kIsCostly = Formula::kIsCostly;
 
-  /// `lanes` is working space. `reach` bounds the sum of the lanes' magnitudes on any side.
-  LaneTerms(const NodeLabels& labels, std::span<LaneState> lanes, i64 reach)
+  /// `lanes` is working space.
+  LaneTerms(const NodeLabels& labels, std::span<LaneState> lanes)
       : totals_(labels.totals),
         total_(labels.total),
         lanes_(lanes),
-        scale_(scale_to_bits(Formula::term(reach) + 1, 62)) {}
+        scale_(scale_to_bits(Formula::term(labels.total.amount) + 1, 62)) {}
 
   void reset() {
     left = {};

@@ -77,15 +77,8 @@ void ForestFinder::search_node(const OpenNode& node, Split& split) {
     return search_features(node, MeanGap(labels_), split);
   }
   lane_states_.resize(labels_.totals.size());
-  i64 reach = labels_.total.amount;
-  if (config_.impurity == Impurity::squared_error) {  // the only one with negative amounts
-    reach = 0;
-    for (const Cell cell : labels_.cells.span().first(rows.size() * labels_.width)) {
-      reach += std::abs(cell.amount);
-    }
-  }
-  by_squares ? search_features(node, LaneTerms<Squares>(labels_, lane_states_, reach), split)
-             : search_features(node, LaneTerms<Logs>(labels_, lane_states_, reach), split);
+  by_squares ? search_features(node, LaneTerms<Squares>(labels_, lane_states_), split)
+             : search_features(node, LaneTerms<Logs>(labels_, lane_states_), split);
 }
 
 /// Reads a feature into the tally, unless an ancestor has shown it to be constant.
@@ -127,12 +120,17 @@ void ForestFinder::search_features(const OpenNode& node, const Accumulator& sums
   // Constant features count as drawn, but the draw goes on until it has met one that varies.
   for (size_t drawn = 0; drawn < features_.size() && best.boundary.score < enough; ++drawn) {
     if (drawn >= config_.node_features && any_varies) break;
-    std::swap(features_[drawn], features_[drawn + random.below(u32(features_.size() - drawn))]);
+    swaps_.push_back(u32(drawn) + random.below(u32(features_.size() - drawn)));
+    std::swap(features_[drawn], features_[swaps_.back()]);
     const u32 feature = features_[drawn];
     if (!varies(feature, range)) continue;
     any_varies = true;
     if (!config_.monotone.empty()) limits.direction = config_.monotone[feature];
     try_feature(feature, sums, limits, random, best);
+  }
+  // Undoing the shuffle leaves each node's draw a function of its key alone.
+  for (; !swaps_.empty(); swaps_.pop_back()) {
+    std::swap(features_[swaps_.size() - 1], features_[swaps_.back()]);
   }
   if (best.feature < 0) return;
   split.feature = best.feature;

@@ -100,9 +100,8 @@ bool NodeLabels::load_numbers(std::span<const BagRow> rows, double weight) {
       highest = math::max(highest, targets_.of(row, target));
     }
     is_pure &= lowest == highest;
-    // Squared error ignores a shift of the targets. One of their own values makes a good origin.
-    origins_[target] = is_poisson ? 0 : targets_.of(rows[0], target);
-    reach += math::max(highest - origins_[target], origins_[target] - lowest);
+    origins_[target] = is_poisson ? 0 : lowest;  // squared error ignores a shift
+    reach += highest - origins_[target];
   }
   if (is_pure) return false;
 

@@ -1,7 +1,8 @@
 // A node's targets and weights as integers, so that every way of adding them gives the same sums.
 //
 //   lane    one running sum: a class that is present in the node, or one regression target
-//   amount  what a row adds to a lane: its weight, or its weight times its target
+//   amount  what a row adds to a lane: its weight, or its weight times its target; never
+//           negative
 //   cell    an amount with the row's mass. A row has one cell for each target.
 //
 // Each node chooses its own scale, so an outlier costs no precision once it has been split off.

@@ -82,7 +82,7 @@ class _Bagging(AveragedTrees):
 
 @documented
 @dataclass(repr=False, eq=False)
-class BaggingClassifier(AveragedClassifier, _Bagging):
+class BaggingClassifier(_Bagging, AveragedClassifier):
     """Classifiers fitted on random draws of the rows, whose probabilities or votes are averaged.
 
     Parameters
