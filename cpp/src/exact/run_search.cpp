@@ -4,11 +4,6 @@
 #include "model/tree.h"
 
 namespace bocage::exact {
-namespace {
-
-constexpr size_t kLookAhead = 48;  // links
-
-}  // namespace
 
 RunSearch::RunSearch(const Table& table, std::span<const u32> categories, const TreeConfig& config,
                      const FixedSums* row_sums)
@@ -26,9 +21,7 @@ void RunSearch::add_values(std::span<const u32> links) {
   i64* hessians = hessians_.data();
   FixedSums running = running_;
   size_t values = values_;
-  for (size_t i = 0; i < links.size(); ++i) {
-    if (i + kLookAhead < links.size()) __builtin_prefetch(row_sums + row_of(links[i + kLookAhead]));
-    const u32 link = links[i];
+  for (const u32 link : links) {
     running += row_sums[row_of(link)];
     values += link / kNewValue;
     gradients[values - 1] = running.gradient;

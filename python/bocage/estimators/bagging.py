@@ -45,10 +45,10 @@ class _Bagging(AveragedTrees):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, comm: Any = None) -> Self:
         if self.estimator is None:
             super().fit(X, y, sample_weight, comm=comm)
-            vars(self).pop("foreign_", None)
+            self.__dict__.pop("foreign_", None)
         else:
             self.foreign_ = fit_foreign_bagging(self, X, y, sample_weight, comm)
-            vars(self).pop("model_", None)
+            self.__dict__.pop("model_", None)
         return self
 
     fit.__doc__ = AveragedTrees.fit.__doc__

@@ -1,6 +1,7 @@
 """Bagging of estimators that are not bocage's trees, which scikit-learn already does well."""
 
 import copy
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ def fit_foreign_bagging(bagging: Any, X: Any, y: Any, sample_weight: Any, comm: 
     """scikit-learn's bagging estimator, fitted with the parameters of ours."""
     from sklearn.ensemble import BaggingClassifier, BaggingRegressor
 
-    parameters = checked_parameters(bagging.get_params(deep=False))
+    parameters = checked_parameters(vars(bagging))
     _refuse_tree_options(bagging, parameters, comm)
     examples = read_examples(X, y, sample_weight, labels=is_classifier(bagging))
     if examples.weights is not None:
@@ -44,7 +45,7 @@ def fit_foreign_bagging(bagging: Any, X: Any, y: Any, sample_weight: Any, comm: 
 
 
 def _refuse_tree_options(bagging: Any, parameters: dict[str, Any], comm: Any) -> None:
-    defaults = type(bagging)().get_params()
+    defaults = {field.name: field.default for field in dataclasses.fields(bagging)}
     given = [
         name
         for name in _FOR_OWN_TREES

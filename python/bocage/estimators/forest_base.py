@@ -75,7 +75,7 @@ class AveragedTrees(Explanation, Inspection, Estimator):
         -------
         self
         """
-        parameters = checked_parameters(self.get_params(deep=False))
+        parameters = checked_parameters(vars(self))
         threads = resolve_threads(self.n_jobs)
         earlier = self._model_to_extend(parameters["n_estimators"])
         problem = ForestProblem.read(
