@@ -46,7 +46,7 @@ void global_max(Collective& ranks, std::span<double> values) {
 
 RowPlace place_rows(Collective& ranks, size_t local_rows) {
   const std::vector<size_t> counts = global_join<size_t>(ranks, {&local_rows, 1});
-  RowPlace place;
+  RowPlace place{.runs = ranks.row_runs()};
   for (size_t rank = 0; rank < counts.size(); ++rank) {
     if (rank < ranks.rank()) place.first_row += counts[rank];
     place.total_rows += counts[rank];

@@ -13,12 +13,22 @@ enum class Reduction { sum, max };
 
 using Bytes = std::vector<std::byte>;
 
+/// Rows that are neighbours both on their rank and in the whole table.
+struct RowRun {
+  size_t first_row;  // in the whole table
+  size_t rows;
+};
+
 class Collective {
  public:
   virtual ~Collective() = default;
 
   virtual size_t rank() const = 0;
   virtual size_t size() const = 0;
+
+  /// Where this rank's training rows stand, if the whole table is not the ranks' rows joined in
+  /// rank order. A scheduler may have dealt its partitions out in any way.
+  virtual std::span<const RowRun> row_runs() const { return {}; }
 
   /// Replaces `values` on every rank with their reduction over the ranks.
   virtual void allreduce(std::span<i64> values, Reduction reduction) = 0;
@@ -57,6 +67,19 @@ std::vector<T> global_join(Collective& ranks, std::span<const T> values) {
 struct RowPlace {
   size_t first_row = 0;
   size_t total_rows = 0;
+  std::span<const RowRun> runs = {};  // in place of `first_row`, unless empty
+
+  /// Cuts `rows` into pieces, and calls visit(piece, shift). Row + shift is a row's global number.
+  template <class Visitor>
+  void for_each_piece(Range rows, const Visitor& visit) const {
+    if (runs.empty()) return visit(rows, u32(first_row));
+    size_t start = 0;
+    for (const RowRun run : runs) {
+      const Range piece{std::max(rows.begin, start), std::min(rows.end, start + run.rows)};
+      if (piece.begin < piece.end) visit(piece, u32(run.first_row - start));
+      start += run.rows;
+    }
+  }
 };
 
 RowPlace place_rows(Collective& ranks, size_t local_rows);

@@ -18,12 +18,14 @@ constexpr size_t kWidestGroup = 8;
 using Summaries = std::span<ColumnSummary>;
 
 /// A row is sampled by a hash of its global position, whichever batch or rank holds it.
-std::vector<u32> sample_rows(size_t first_row, size_t rows, double share, u64 key) {
+std::vector<u32> sample_rows(const RowPlace& place, Range batch, double share, u64 key) {
   const auto limit = u64(std::min(share, 1.0) * 0x1p32);
   std::vector<u32> sampled;
-  for (size_t row = 0; row < rows; ++row) {
-    if (row_hash(key, u32(first_row + row)) < limit) sampled.push_back(u32(row));
-  }
+  place.for_each_piece(batch, [&](Range piece, u32 shift) {
+    for (size_t row = piece.begin; row < piece.end; ++row) {
+      if (row_hash(key, shift + u32(row)) < limit) sampled.push_back(u32(row - batch.begin));
+    }
+  });
   return sampled;
 }
 
@@ -49,8 +51,8 @@ class BinFinder {
     bool chosen = false;
     batches_.for_each([&](const Table& batch, size_t first_row) {
       const double share = double(config_.sample_rows) / double(place_.total_rows);
-      sampled_ =
-          sample_rows(place_.first_row + first_row, batch.rows, share, derive_key(config_.seed, 0));
+      sampled_ = sample_rows(place_, {first_row, first_row + batch.rows}, share,
+                             derive_key(config_.seed, 0));
       sampled_rows_ += i64(sampled_.size());
       // With all the rows in hand, no sample need outlive its feature's turn.
       const bool whole = ranks_.size() == 1 && batch.rows == place_.total_rows;

@@ -72,7 +72,9 @@ RowSample RowSampler::draw(size_t round, size_t copy, const Gradients& gradients
   }
   const u64 key = derive_key(seed_, kSamplingStream, round / config_.period, copy);
   parallel_blocks(gradients.rows, 4 * kBlockRows, [&](Range rows, size_t) {
-    draw_uniform({key, u32(place_.first_row), rows}, config_.rate, sampled_.data());
+    place_.for_each_piece(rows, [&](Range piece, u32 shift) {
+      draw_uniform({key, shift, piece}, config_.rate, sampled_.data());
+    });
   });
   return {sampled_.span()};
 }
@@ -108,8 +110,9 @@ RowSample RowSampler::draw_by_importance(u64 key, const Gradients& gradients) {
   const std::vector<float> chances = is_goss ? goss_chances(counts, rows, config_)
                                              : minimal_variance_chances(counts, rows, config_.rate);
   parallel_blocks(gradients.rows, kBlockRows, [&](Range block, size_t) {
-    draw_by_grade({key, u32(place_.first_row), block}, chances.data(), weights_.data(),
-                  sampled_.data());
+    place_.for_each_piece(block, [&](Range piece, u32 shift) {
+      draw_by_grade({key, shift, piece}, chances.data(), weights_.data(), sampled_.data());
+    });
   });
   return {sampled_.span(), weights_.data()};
 }

@@ -18,21 +18,21 @@ constexpr size_t kNarrowBlock = 1024;
 
 template <bool kSampled>
 NarrowTotals quantize_block(const RowGradients& input, const FixedScale& scale, Range rows,
-                            RowItem* __restrict items) {
+                            u32 shift, RowItem* __restrict items) {
   // 16 bits of fraction, to which 16 random bits are added before they are cut off.
   const auto gradient_factor = float(input.gradients.unit / scale.gradient_step * 0x1p16);
   const auto hessian_factor = float(input.hessians.unit / scale.hessian_step * 0x1p16);
   const float* gradients = input.gradients.values + rows.begin;
   const float* hessians = input.hessians.values + rows.begin;
   const u8* sampled = kSampled ? input.sampled.data() + rows.begin : nullptr;
-  const u32 first = u32(rows.begin), rank_start = u32(input.place.first_row);
+  const u32 first = u32(rows.begin);
   const u64 key = input.key;
 
   u32 words[2 * kNarrowBlock];
   i32 gradient_sum = 0, hessian_sum = 0, magnitude = 0;
   for (size_t i = 0; i < rows.size(); ++i) {
     const u32 row = first + u32(i);
-    const u32 noise = row_hash(key, rank_start + row);
+    const u32 noise = row_hash(key, shift + row);
     const i32 keep = kSampled ? -i32(sampled[i]) : -1;
     const i32 gradient = (i32(gradients[i] * gradient_factor) + i32(noise & 0xffff)) >> 16 & keep;
     const i32 hessian = (i32(hessians[i] * hessian_factor) + i32(noise >> 16)) >> 16 & keep;
@@ -91,7 +91,9 @@ NarrowTotals quantize_narrow(const RowGradients& gradients, const FixedScale& sc
   NarrowTotals totals;
   for (size_t begin = rows.begin; begin < rows.end; begin += kNarrowBlock) {
     const Range block{begin, std::min(rows.end, begin + kNarrowBlock)};
-    totals += quantize(gradients, scale, block, items + totals.rows);
+    gradients.place.for_each_piece(block, [&](Range piece, u32 shift) {
+      totals += quantize(gradients, scale, piece, shift, items + totals.rows);
+    });
   }
   return totals;
 }
