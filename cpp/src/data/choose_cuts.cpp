@@ -116,6 +116,7 @@ FeatureBins CutChooser::choose(const ColumnSummary& summary, u32 categories) {
       begin = end;
     }
   }
+  bins.is_lossless = bins.is_categorical() || bins.cuts.size() + 1 >= values_.size();
   if (bins.has_missing) note_bin(bins.missing_bin(), missing);
   bins.common_share = float(most_rows) / float(std::max<i64>(below_.back() + missing, 1));
   return bins;

@@ -11,6 +11,7 @@ struct FeatureBins {
   std::vector<double> cuts;  // ascending; the thresholds that a tree can use
   u32 categories = 0;        // 0 for a numeric feature
   bool has_missing = false;  // in the training rows of any rank
+  bool is_lossless = false;  // every value has a bin of its own
   u32 common_bin = 0;        // the fullest bin
   float common_share = 0;    // and an estimate of its share of the rows
 

@@ -12,8 +12,8 @@ namespace bocage {
 namespace {
 
 constexpr size_t kBlockRows = 512;
-constexpr size_t kBlockStride = kBlockRows + 8;
-constexpr size_t kWidestGroup = 8;
+constexpr size_t kBlockStride = kBlockRows + 16;
+constexpr size_t kWidestGroup = 16;
 
 using Summaries = std::span<ColumnSummary>;
 
@@ -33,6 +33,19 @@ std::vector<u32> sample_rows(const RowPlace& place, Range batch, double share, u
 void mark_unknown_codes(std::span<double> values, u32 categories) {
   if (categories == 0) return;
   for (double& value : values) value = value >= 0 && value < categories ? value : kMissing;
+}
+
+/// Floats are read as they are and then widened, since only that transposes them in registers.
+void read_block(const Table& batch, Range rows, std::span<const u32> features,
+                Planes<double> block) {
+  const auto is_float = [&](u32 feature) { return batch.columns[feature].type == NumberType::f32; };
+  if (!std::all_of(features.begin(), features.end(), is_float)) {
+    return read_double_columns(batch, rows, features, block);
+  }
+  alignas(64) float buffer[kWidestGroup * kBlockStride];
+  const Planes<float> floats{buffer, kBlockStride};
+  read_float_columns(batch, rows, features, floats);
+  for (size_t i = 0; i < features.size(); ++i) std::copy_n(floats[i], rows.size(), block[i]);
 }
 
 class BinFinder {
@@ -72,9 +85,9 @@ class BinFinder {
     std::vector<u32> positions;
   };
 
-  Worker& worker(size_t thread) {
+  Worker& worker(size_t thread, size_t writers) {
     Worker& own = workers_[thread];
-    if (own.writers.empty()) own.writers.assign(kWidestGroup, SummaryWriter(most_distinct_));
+    while (own.writers.size() < writers) own.writers.emplace_back(most_distinct_);
     return own;
   }
 
@@ -93,7 +106,7 @@ class BinFinder {
         std::min(batch.features, round_up(divide_up(batch.features, kWidestGroup), thread_count()));
     parallel_for(groups, [&](size_t index, size_t thread) {
       const Range group = share_of(batch.features, index, groups);
-      Worker& own = worker(thread);
+      Worker& own = worker(thread, group.size());
       std::vector<u32> features(group.size());
       std::iota(features.begin(), features.end(), u32(group.begin));
       alignas(64) double buffer[kWidestGroup * kBlockStride];
@@ -105,7 +118,7 @@ class BinFinder {
         for (; next != sampled_.end() && *next < rows.end; ++next) {
           own.positions.push_back(u32(*next - begin));
         }
-        read_double_columns(batch, rows, features, block);
+        read_block(batch, rows, features, block);
         for (const u32 feature : features) {
           const std::span<double> values(block[feature - group.begin], rows.size());
           mark_unknown_codes(values, batches_.categories[feature]);
@@ -142,7 +155,7 @@ class BinFinder {
       }
     });
     parallel_blocks(batch.features, 16, [&](Range group, size_t thread) {
-      Worker& own = worker(thread);
+      Worker& own = worker(thread, 1);
       for (size_t feature = group.begin; feature < group.end; ++feature) {
         const auto column =
             values.span().subspan(starts[feature], starts[feature + 1] - starts[feature]);

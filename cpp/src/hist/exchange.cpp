@@ -22,9 +22,12 @@ Range features_of_rank(std::span<const FeatureBins> features, size_t rank, size_
 HistogramExchange::HistogramExchange(const HistogramLayout& layout, Collective& ranks)
     : ranks_(ranks), slots_(layout.matrix.features.size()) {
   for (const Tile& tile : layout.tiles) {
-    for (const FeatureSlots& feature : tile.features) {
+    for (size_t i = 0; i < tile.features.size(); ++i) {
+      const FeatureSlots& feature = tile.features[i];
       const size_t first = tile.slots.begin + feature.first;
-      slots_[feature.feature] = {first, first + feature.size};
+      const size_t next =
+          i + 1 < tile.features.size() ? tile.features[i + 1].first : tile.slots.size();
+      slots_[feature.feature] = {first, feature.size, next - feature.first - feature.size};
     }
   }
   for (size_t rank = 0; rank < ranks.size(); ++rank) {
@@ -38,9 +41,10 @@ void HistogramExchange::for_each_array(size_t rank, std::span<const Histogram> h
   for (const Histogram& histogram : histograms) {
     for (size_t feature = owned_[rank].begin; feature < owned_[rank].end; ++feature) {
       if (!features.empty() && !features[feature]) continue;
-      const Range slots = slots_[feature];
-      visit(std::span(histogram.gradient + slots.begin, slots.size()));
-      visit(std::span(histogram.hessian_rows + slots.begin, slots.size()));
+      const auto [first, size, padding] = slots_[feature];
+      if (size == 0) continue;
+      visit(std::span(histogram.gradient + first, size), padding);
+      visit(std::span(histogram.hessian_rows + first, size), padding);
     }
   }
 }
@@ -50,7 +54,7 @@ void HistogramExchange::merge(std::span<const Histogram> histograms, std::span<c
   std::vector<size_t> counts;
   for (size_t rank = 0; rank < ranks_.size(); ++rank) {
     const size_t before = sent_.size();
-    for_each_array(rank, histograms, features, [&](std::span<i64> sums) {
+    for_each_array(rank, histograms, features, [&](std::span<i64> sums, size_t) {
       sent_.insert(sent_.end(), sums.begin(), sums.end());
     });
     counts.push_back(sent_.size() - before);
@@ -58,8 +62,10 @@ void HistogramExchange::merge(std::span<const Histogram> histograms, std::span<c
   received_.resize(counts[ranks_.rank()]);
   ranks_.reduce_scatter(sent_, counts, received_);
   const i64* next = received_.data();
-  for_each_array(ranks_.rank(), histograms, features, [&](std::span<i64> sums) {
+  for_each_array(ranks_.rank(), histograms, features, [&](std::span<i64> sums, size_t padding) {
     std::copy_n(next, sums.size(), sums.begin());
+    // A scan crosses the padding, where this rank's own total would pass for a boundary.
+    std::fill_n(sums.data() + sums.size(), padding, sums.back());
     next += sums.size();
   });
 }

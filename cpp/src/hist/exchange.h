@@ -20,12 +20,17 @@ class HistogramExchange {
   void merge(std::span<const Histogram> histograms, std::span<const u8> features);
 
  private:
+  struct Slots {
+    size_t first = 0, size = 0;
+    size_t padding = 0;  // up to the next feature; it depends on how this rank packed its columns
+  };
+
   template <class Visitor>
   void for_each_array(size_t rank, std::span<const Histogram> histograms,
                       std::span<const u8> features, const Visitor& visit) const;
 
   Collective& ranks_;
-  std::vector<Range> slots_;  // by feature
+  std::vector<Slots> slots_;  // by feature
   std::vector<Range> owned_;  // features, by rank
   std::vector<i64> sent_;
   std::vector<i64> received_;

@@ -10,8 +10,10 @@ namespace {
 /// that owns it must fetch every line back.
 constexpr size_t kGapSlots = 512;
 constexpr size_t kFewestColumns = 3;
-/// Up to this many cells the matrix stays in cache, and threads do best with columns of their own.
-constexpr size_t kCachedCells = size_t{1} << 21;
+/// Up to here a thread's own copy of the row items stays in its cache.
+constexpr size_t kMostCrewRows = 100'000;
+/// Wider data has enough work in each tile to share them out one by one.
+constexpr double kMostCrewAdditions = 256;
 
 size_t add_feature(Tile& tile, const BinnedMatrix& matrix, u32 feature, size_t first) {
   const FeatureBins& bins = matrix.features[feature];
@@ -118,7 +120,7 @@ void add_dense_tiles(std::vector<Tile>& tiles, const BinnedMatrix& matrix, bool 
   }
   const size_t threads = thread_count();
   size_t count = divide_up(columns.size(), words ? kMostWordColumns : kMostByteColumns);
-  if (count >= threads || matrix.rows * matrix.dense.size() <= kCachedCells) {
+  if (count >= threads || matrix.rows <= kMostCrewRows) {
     const size_t most = std::max(count, words ? columns.size() : columns.size() / kFewestColumns);
     count = std::min(round_up(count, threads), most);
   }
@@ -155,6 +157,14 @@ HistogramLayout::HistogramLayout(const BinnedMatrix& binned) : matrix(binned) {
     tile.slots = {slots, slots + tile.gathered.end};
     slots = tile.slots.end + kGapSlots;
   }
+  // A crew cannot even out its work, so there must be no tile that outweighs a thread's share.
+  double additions = 0, heaviest = 0;
+  for (const Tile& tile : tiles) {
+    additions += tile.additions_per_row;
+    heaviest = std::max(heaviest, tile.additions_per_row);
+  }
+  suits_a_crew = matrix.rows <= kMostCrewRows && additions <= kMostCrewAdditions &&
+                 heaviest <= 0.7 * additions;
 }
 
 }  // namespace bocage

@@ -6,8 +6,13 @@ namespace {
 constexpr size_t kLargestShard = size_t{1} << 17;
 constexpr size_t kSmallestShard = 2048;
 constexpr size_t kFewestRowsForThreads = 2048;
-/// Below this, rounding to 13 bits changes splits now and then, and saves little.
-constexpr size_t kFewestNarrowRows = 4096;
+
+/// On few rows, rounding to 13 bits changes splits now and then, and saves little. Where binning
+/// itself has lost nothing, users expect the exact method's trees, so the bar is higher.
+size_t fewest_narrow_rows(std::span<const FeatureBins> features) {
+  const auto is_lossless = [](const FeatureBins& bins) { return bins.is_lossless; };
+  return std::all_of(features.begin(), features.end(), is_lossless) ? 25'000 : 4'096;
+}
 
 size_t shard_count(size_t rows) {
   const size_t threads = std::clamp<size_t>(rows / kSmallestShard, 1, thread_count());
@@ -18,7 +23,8 @@ size_t shard_count(size_t rows) {
 
 RowPartition::RowPartition(const BinnedMatrix& matrix)
     : items_{Buffer<RowItem>(matrix.rows), Buffer<RowItem>(matrix.rows)},
-      marks_(matrix.sparse.empty() ? 0 : matrix.rows) {}
+      marks_(matrix.sparse.empty() ? 0 : matrix.rows),
+      fewest_narrow_rows_(fewest_narrow_rows(matrix.features)) {}
 
 Quantized RowPartition::start(const RowGradients& gradients, Collective& ranks) {
   nodes_.assign(1, {});
@@ -28,7 +34,7 @@ Quantized RowPartition::start(const RowGradients& gradients, Collective& ranks) 
     shards_[i].rows = share_of(gradients.rows, i, shards_.size());
   }
   const bool may_be_narrow =
-      gradients.place.total_rows >= kFewestNarrowRows && !gradients.uneven_weights;
+      gradients.place.total_rows >= fewest_narrow_rows_ && !gradients.uneven_weights;
   const auto narrow = may_be_narrow ? start_narrow(gradients, ranks) : std::nullopt;
   is_wide_ = !narrow;
   return narrow ? *narrow : start_wide(gradients, ranks);

@@ -56,6 +56,7 @@ class RowPartition {
   Buffer<RowItem> items_[2];  // a node's children are in the other buffer
   Buffer<FixedSums> row_sums_;
   Buffer<u8> marks_;
+  size_t fewest_narrow_rows_;
   bool is_wide_ = false;
   std::vector<Node> nodes_;
   std::vector<Shard> shards_;

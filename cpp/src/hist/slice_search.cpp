@@ -53,7 +53,11 @@ void SliceSearch::scan_feature(const Context& context, const FeatureSlots& slots
     tried.begin = RandomStream(derive_key(context.node.key, slots.feature)).below(u32(tried.end));
     tried.end = tried.begin + 1;
   }
-  LeftSums left = context.histogram.from(slots.first).boundaries(tried);
+  const Histogram histogram = context.histogram.from(slots.first);
+  // Missing values alone on one side were tried already, on the right.
+  while (missing_left && tried.size() > 0 && histogram.hessian_rows[tried.begin] == 0)
+    ++tried.begin;
+  LeftSums left = histogram.boundaries(tried);
   left.extra = extra;
   const Boundary boundary =
       best_boundary(context.scan, left, config_.direction(slots.feature), context.best.gain);

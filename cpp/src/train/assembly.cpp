@@ -5,6 +5,7 @@
 #include "exact/exact_finder.h"
 #include "hist/exchange.h"
 #include "hist/histogram_finder.h"
+#include "split/crew_finder.h"
 #include "split/sharded_finder.h"
 #include "train/linear_step.h"
 #include "train/tree_step.h"
@@ -42,6 +43,25 @@ void check(const Dataset& data, const Targets& targets, const BoostConfig& confi
   }
 }
 
+std::unique_ptr<GradientFinder> exact_finder(const Dataset& data, const TreeConfig& config,
+                                             Collective& ranks) {
+  const Range own = share_of(data.categories().size(), ranks.rank(), ranks.size());
+  return make_exact_finder(*data.table(), data.categories(), config, own);
+}
+
+std::unique_ptr<GradientFinder> histogram_finder(const TrainingBins& bins, const TreeConfig& config,
+                                                 Collective& ranks, Collective& row_ranks) {
+  const Range own = features_of_rank(bins.features, ranks.rank(), ranks.size());
+  const auto make = [&, own] { return make_histogram_finder(bins.layout, config, own, row_ranks); };
+  if (ranks.size() > 1 || !bins.layout.suits_a_crew) return make();
+  std::vector<std::vector<u32>> groups;
+  for (const Tile& tile : bins.layout.tiles) {
+    groups.emplace_back();
+    for (const FeatureSlots& slots : tile.features) groups.back().push_back(slots.feature);
+  }
+  return make_crew_finder(make, bins.features.size(), std::move(groups));
+}
+
 }  // namespace
 
 Assembly assemble(Dataset& data, const Targets& targets, const BoostConfig& config,
@@ -62,15 +82,11 @@ Assembly assemble(Dataset& data, const Targets& targets, const BoostConfig& conf
     reject("Exact splits need all rows on every rank. Use tree_learner='feature', or histograms.");
   }
   if (!is_exact) assembly.bins = data.bins(row_ranks);
-  const auto make_finder = [&, is_exact, features, bins = assembly.bins.get()] {
-    auto finder =
-        is_exact ? make_exact_finder(*data.table(), data.categories(), config.tree,
-                                     share_of(features, ranks.rank(), ranks.size()))
-                 : make_histogram_finder(
-                       bins->layout, config.tree,
-                       features_of_rank(bins->features, ranks.rank(), ranks.size()), row_ranks);
+  const auto make_finder = [&, bins = assembly.bins.get()] {
+    auto finder = bins != nullptr ? histogram_finder(*bins, config.tree, ranks, row_ranks)
+                                  : exact_finder(data, config.tree, ranks);
     if (ranks.size() == 1) return finder;
-    return make_sharded_finder(std::move(finder), ranks, !is_exact);
+    return make_sharded_finder(std::move(finder), ranks, bins != nullptr);
   };
   const bool tree_per_thread =
       !is_exact && ranks.size() == 1 && data.rows() <= kMostRowsForTreePerThread;

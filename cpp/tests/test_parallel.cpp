@@ -1,0 +1,44 @@
+#include <doctest/doctest.h>
+
+#include <atomic>
+#include <stdexcept>
+
+#include "base/thread_tuner.h"
+
+using namespace bocage;
+
+TEST_CASE("every task runs once, on a thread of the team, and nested loops run in place") {
+  with_threads(7, [] {
+    for (size_t count = 0; count < 200; ++count) {
+      std::vector<int> runs(count);
+      std::atomic<bool> in_range = true;
+      parallel_for(count, [&, threads = thread_count()](size_t index, size_t thread) {
+        if (thread >= threads || thread_count() != 1) in_range = false;
+        parallel_for(3, [&](size_t, size_t) { ++runs[index]; });
+      });
+      CHECK(in_range);
+      CHECK(runs == std::vector<int>(count, 3));
+    }
+  });
+}
+
+TEST_CASE("a task's exception reaches the caller, and the team can go on") {
+  with_threads(4, [] {
+    const auto failing = [](size_t index, size_t) {
+      if (index == 90) throw std::out_of_range("task");
+    };
+    CHECK_THROWS_AS(parallel_for(100, failing), std::out_of_range);
+    std::atomic<size_t> sum = 0;
+    parallel_for(100, [&](size_t index, size_t) { sum += index; });
+    CHECK(sum == 4950);
+  });
+}
+
+TEST_CASE("the tuner runs the work exactly as often as asked") {
+  ThreadTuner tuner(8);
+  std::atomic<size_t> tasks = 0;
+  for (const size_t times : {1, 0, 30}) {
+    tuner.repeat(times, [&] { parallel_for(8, [&](size_t, size_t) { ++tasks; }); });
+  }
+  CHECK(tasks == 31 * 8);
+}
