@@ -8,7 +8,8 @@ using namespace bocage::testing;
 
 namespace {
 
-constexpr Method kMethods[] = {Method::row_walk, Method::tree_walk, Method::masks};
+constexpr Method kMethods[] = {Method::row_walk, Method::tree_walk, Method::spine_walk,
+                               Method::masks};
 
 struct Found {
   std::vector<double> scores;
@@ -64,10 +65,11 @@ void check_every_method(const Ensemble& ensemble, const RandomRows<Real>& data) 
   for (const Method method : kMethods) {
     CAPTURE(int(method));
     const Predictor predictor(ensemble, method);
-    REQUIRE(predictor.method_for(data.dense) == method);
+    REQUIRE(predictor.method_for(data.sparse) == method);
+    REQUIRE((predictor.method_for(data.dense) == method) == (method != Method::spine_walk));
     expected = check_table(predictor, data, data.dense, all);
     check_table(predictor, data, data.sparse, all);
-    check_table(predictor, data, data.dense, {1, 4});
+    check_table(predictor, data, data.sparse, {1, 4});
   }
   const Predictor predictor(ensemble);
   std::vector<double> scores(expected.scores.size());
@@ -113,6 +115,7 @@ TEST_CASE("any thread count gives the same predictions") {
   const RandomRows<float> data(4, shape, 4000);
   for (const Method method : kMethods) {
     check_table(Predictor(ensemble, method), data, data.dense, {0, shape.rounds}, 7);
+    check_table(Predictor(ensemble, method), data, data.sparse, {0, shape.rounds}, 7);
   }
 }
 

@@ -16,6 +16,15 @@ inline double absent_value(const Ensemble& ensemble) {
   return ensemble.absent_is_missing ? kMissing : 0;
 }
 
+/// One cell of a table, where an absent sparse entry stands for `absent`.
+inline double value_at(const Table& table, size_t row, i32 feature, double absent) {
+  const double value = table.at(row, feature);
+  if (value != 0 || absent == 0 || !table.is_sparse()) return value;
+  const Range entries = table.sparse.entries(row);
+  const auto present = table.sparse.features.subspan(entries.begin, entries.size());
+  return std::binary_search(present.begin(), present.end(), feature) ? value : absent;
+}
+
 inline Range trees_of(const Ensemble& ensemble, Range rounds) {
   return {rounds.begin * ensemble.trees_per_round, rounds.end * ensemble.trees_per_round};
 }

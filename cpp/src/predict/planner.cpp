@@ -2,12 +2,14 @@
 #include "predict/planner.h"
 
 #include "predict/row_walk.h"
+#include "predict/spine_walk.h"
 #include "predict/tree_walk.h"
 
 namespace bocage {
 namespace {
 
 constexpr size_t kRowWalkRows = 64;
+constexpr size_t kSpineWalkRows = 65'536;
 constexpr size_t kMostScores = size_t{1} << 21;  // in a thread's block
 constexpr size_t kMostMasks = size_t{1} << 18;
 constexpr double kCyclesToListANode = 3;
@@ -23,8 +25,11 @@ struct Workload {
 Workload workload_of(const Ensemble& ensemble, const Table& table, Range trees) {
   Workload work{double(table.rows), double(trees.size())};
   for (size_t t = trees.begin; t < trees.end; ++t) {
-    work.nodes += double(ensemble.trees[t].size());
-    work.steps += 1.3 * double(std::bit_width(ensemble.trees[t].size()));
+    const Tree& tree = ensemble.trees[t];
+    const size_t spine =
+        table.is_sparse() && table.rows >= 16 ? main_spine_length(ensemble, tree) : 0;
+    work.nodes += double(tree.size());
+    work.steps += std::max(1.3 * double(std::bit_width(tree.size())), double(spine) / 2);
   }
   return work;
 }
@@ -39,10 +44,19 @@ double tree_walk_cost(const Workload& work, double inputs, double blocks) {
          work.rows * (work.steps * 2.5 + 5 * work.trees + 2 * inputs);
 }
 
+double spine_walk_cost(const Workload& work, double entries, double blocks) {
+  return blocks * work.nodes * 40 + work.trees * (40 * entries + 100 * work.rows);
+}
+
 double mask_cost(const Workload& work, double inputs, double masks, double blocks) {
   const double mask = masks < 16'000 ? 6 : 15;  // past that, the masks leave the cache
   return blocks * (work.nodes * 3 + 100 * work.trees + masks * mask + inputs * 200) +
          work.rows * (work.trees + inputs);
+}
+
+/// For methods that prepare every tree for each block: few blocks, and as many for each thread.
+size_t long_block(size_t rows, size_t most_rows, size_t threads) {
+  return rows == 0 ? 1 : divide_up(rows, round_up(divide_up(rows, most_rows), threads));
 }
 
 }  // namespace
@@ -70,16 +84,20 @@ Plan Planner::plan(const Table& table, Range trees, size_t threads) {
     inputs_ = std::make_unique<ModelInputs>(ensemble_);
     masks_possible_ = suits_masks(ensemble_, *inputs_);
   }
+  const auto consider = [&](Plan plan, double cost) {
+    if (!wins(plan.method, cost)) return;
+    best = plan;
+    least = cost;
+  };
   const double inputs = inputs_ ? double(inputs_->size()) : 0;
   if (const size_t limit = inputs_ ? tree_walk_rows(ensemble_, *inputs_, table) : 0; limit > 0) {
-    // As few blocks as possible, since each packs every tree, and equally many for each thread.
-    const size_t count = round_up(divide_up(table.rows, std::min(limit, most_rows)), threads);
-    const size_t rows = count > 0 ? divide_up(table.rows, count) : 1;
-    if (const double cost = tree_walk_cost(work, inputs, blocks(rows));
-        wins(Method::tree_walk, cost)) {
-      best = {Method::tree_walk, rows};
-      least = cost;
-    }
+    const size_t rows = long_block(table.rows, std::min(limit, most_rows), threads);
+    consider({Method::tree_walk, rows}, tree_walk_cost(work, inputs, blocks(rows)));
+  }
+  if (table.is_sparse()) {
+    const size_t rows = long_block(table.rows, std::min(kSpineWalkRows, most_rows), threads);
+    const double entries = double(table.sparse.features.size());
+    consider({Method::spine_walk, rows}, spine_walk_cost(work, entries, blocks(rows)));
   }
 
   const size_t rows = std::min(kMaskRows, most_rows);
@@ -100,6 +118,7 @@ Plan Planner::plan(const Table& table, Range trees, size_t threads) {
 
 std::unique_ptr<Scorer> Planner::make_scorer(const Plan& plan, const Table& table) const {
   if (plan.method == Method::row_walk) return make_row_walk(ensemble_, table);
+  if (plan.method == Method::spine_walk) return make_spine_walk(ensemble_, table);
   if (plan.method == Method::masks) return make_mask_scorer(ensemble_, *inputs_, *program_, table);
   return make_tree_walk(ensemble_, *inputs_, table, plan.block_rows);
 }

@@ -9,7 +9,7 @@
 
 namespace bocage {
 
-enum class Method { row_walk, tree_walk, masks };
+enum class Method { row_walk, tree_walk, spine_walk, masks };
 
 struct Plan {
   Method method = Method::row_walk;

@@ -50,11 +50,6 @@ void visit_leaves(std::span<const Tree> trees, const Row& value_of, const Visit&
   }
 }
 
-void add_leaf(const Tree& tree, size_t node, Planes<double> scores, size_t row) {
-  size_t output = tree.first_output;
-  for (const double value : tree.leaf_values(node)) scores[output++][row] += tree.weight * value;
-}
-
 class RowWalk final : public Scorer {
  public:
   RowWalk(const Ensemble& ensemble, const Table& table)
@@ -83,18 +78,11 @@ class RowWalk final : public Scorer {
   template <class Visit>
   void walk(size_t row, std::span<const Tree> trees, const Visit& visit) {
     if (row_.empty()) {
-      return visit_leaves(trees, [&](i32 feature) { return cell(row, feature); }, visit);
+      return visit_leaves(
+          trees, [&](i32 feature) { return value_at(table_, row, feature, absent_); }, visit);
     }
     lay_out(row);
     visit_leaves(trees, [values = row_.data()](i32 feature) { return values[feature]; }, visit);
-  }
-
-  double cell(size_t row, i32 feature) const {
-    const double value = table_.at(row, feature);
-    if (value != 0 || absent_ == 0 || !table_.is_sparse()) return value;
-    const Range entries = table_.sparse.entries(row);
-    const auto present = table_.sparse.features.subspan(entries.begin, entries.size());
-    return std::binary_search(present.begin(), present.end(), feature) ? value : absent_;
   }
 
   void lay_out(size_t row) {

@@ -1,4 +1,4 @@
-// What the three ways of sending rows down trees have in common.
+// What the ways of sending rows down trees have in common.
 #pragma once
 
 #include "model/ensemble.h"
@@ -17,5 +17,10 @@ class Scorer {
   /// Writes node numbers to [row - rows.begin][tree - trees.begin].
   virtual void find_leaves(Range rows, Range trees, Planes<i32> leaves) = 0;
 };
+
+inline void add_leaf(const Tree& tree, size_t node, Planes<double> scores, size_t row) {
+  size_t output = tree.first_output;
+  for (const double value : tree.leaf_values(node)) scores[output++][row] += tree.weight * value;
+}
 
 }  // namespace bocage
