@@ -51,6 +51,8 @@ void add_unrolled(Source source, Items items, const Tile& tile, const Pass& pass
   for (const RowItem& item : items) {
     const u32 ahead = (&item)[kPrefetchAhead].row;
     __builtin_prefetch(codes + ahead * row_bytes);
+    __builtin_prefetch(codes + ahead * row_bytes + sizeof...(kColumn) -
+                       1);  // it may straddle lines
     source.prefetch(ahead);
     const u8* row = codes + item.row * row_bytes;
     const auto sums = source(item);
