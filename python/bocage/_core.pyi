@@ -7,7 +7,7 @@ import collections.abc
 import numpy
 import numpy.typing
 import typing
-__all__: list[str] = ['Answer', 'BagConfig', 'BinningConfig', 'BoostConfig', 'Booster', 'CATEGORICAL', 'COMPILER', 'CategoryConfig', 'Collective', 'Convention', 'Dataset', 'DropoutConfig', 'Ensemble', 'Forest', 'ForestConfig', 'Growth', 'HAS_OPENMP', 'ISA', 'Impurity', 'LEAF', 'Link', 'LossConfig', 'MAX_BINS', 'MAX_CATEGORIES', 'MAX_DEPTH', 'MAX_FEATURES', 'MAX_OUTPUTS', 'MAX_ROWS', 'MAX_THREADS', 'MISSING_LEFT', 'MetricConfig', 'Normalization', 'Penalty', 'Predictor', 'RelevanceGain', 'SampleConfig', 'Sampling', 'Sharding', 'StepKind', 'Table', 'Targets', 'Tree', 'TreeConfig', 'ZERO_IS_MISSING', 'evaluate_metric', 'expected_scores', 'initial_scores', 'loss_derivatives', 'openmp_thread_limit', 'out_of_bag_importances', 'out_of_bag_means', 'portable_log', 'shap_values']
+__all__: list[str] = ['Answer', 'BagConfig', 'BinningConfig', 'BoostConfig', 'Booster', 'CATEGORICAL', 'COMPILER', 'CategoryConfig', 'Collective', 'Convention', 'Dataset', 'DropoutConfig', 'Ensemble', 'Forest', 'ForestConfig', 'Growth', 'HAS_OPENMP', 'ISA', 'Impurity', 'LEAF', 'Link', 'LossConfig', 'MAX_BINS', 'MAX_CATEGORIES', 'MAX_DEPTH', 'MAX_FEATURES', 'MAX_OUTPUTS', 'MAX_ROWS', 'MAX_THREADS', 'MISSING_LEFT', 'MetricConfig', 'MpiCollective', 'Normalization', 'Penalty', 'Predictor', 'RankFailed', 'RelevanceGain', 'SampleConfig', 'Sampling', 'Sharding', 'StepKind', 'Table', 'Targets', 'Traffic', 'Tree', 'TreeConfig', 'ZERO_IS_MISSING', 'evaluate_metric', 'expected_scores', 'initial_scores', 'loss_derivatives', 'openmp_thread_limit', 'out_of_bag_importances', 'out_of_bag_means', 'portable_log', 'row_hashes', 'shap_values']
 class Table:
     @staticmethod
     def from_array(array: numpy.ndarray) -> Table:
@@ -191,6 +191,35 @@ class Ensemble:
         ...
 class Collective:
     pass
+class RankFailed(RuntimeError):
+    pass
+class Traffic:
+    @property
+    def histogram_bytes(self) -> int:
+        ...
+    @property
+    def histogram_bytes_sent(self) -> int:
+        ...
+    @property
+    def operations(self) -> int:
+        ...
+    @property
+    def other_bytes_sent(self) -> int:
+        ...
+class MpiCollective(Collective):
+    def __init__(self, comm: typing.Any) -> None:
+        ...
+    def allgather(self, message: str) -> list:
+        ...
+    def close(self, failed: bool) -> bool:
+        ...
+    def set_row_runs(self, runs: collections.abc.Collection[tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex]]) -> None:
+        """
+        Each as (first row, rows).
+        """
+    @property
+    def traffic(self) -> Traffic:
+        ...
 class Targets:
     def __init__(self, y: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], weights: typing.Annotated[numpy.typing.ArrayLike, numpy.float64] | None = None, offsets: typing.Annotated[numpy.typing.ArrayLike, numpy.float64] | None = None, query_starts: typing.Annotated[numpy.typing.ArrayLike, numpy.int64] | None = None, row_numbers: typing.Annotated[numpy.typing.ArrayLike, numpy.int64] | None = None, name: str = 'y') -> None:
         ...
@@ -1112,6 +1141,10 @@ def out_of_bag_means(ensemble: Ensemble, table: Table, bag: BagConfig, threads: 
     ...
 def portable_log(arg0: typing.SupportsFloat | typing.SupportsIndex) -> float:
     ...
+def row_hashes(table: Table, threads: typing.SupportsInt | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.uint64]:
+    """
+    A hash of each row's values, by which ranks and checkpoints compare their data.
+    """
 def shap_values(ensemble: Ensemble, table: Table, rounds: tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex], pairs: bool, threads: typing.SupportsInt | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.float64]:
     ...
 CATEGORICAL: int

@@ -4,6 +4,7 @@ A callback is a function of one `CallbackEnv`, as in LightGBM, or a `TrainingCal
 XGBoost. Those libraries' own callback objects work too.
 """
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from bocage.ranges import NON_NEGATIVE, Whole
 
 __all__ = [
     "CallbackEnv",
+    "Checkpoint",
     "EarlyStopException",
     "EarlyStopping",
     "EvalResult",
@@ -68,7 +70,7 @@ class CallbackEnv:
     model : object
         The model in training. It has ``current_iteration()``, ``snapshot()``, which returns a
         fitted estimator of the rounds so far, ``predict(X)``, ``save_model(path)`` and
-        ``set_param("learning_rate", value)``.
+        ``set_param("learning_rate", value)``. Its ``rank`` is 0 unless the fit is distributed.
     params : dict
         The estimator's parameters.
     iteration : int
@@ -102,7 +104,7 @@ class EarlyStopException(Exception):
     """
 
     def __init__(self, best_iteration: int, best_score: Sequence[EvalResult] = ()) -> None:
-        super().__init__()
+        super().__init__(best_iteration)
         self.best_iteration = best_iteration
         self.best_score = best_score
 
@@ -196,6 +198,30 @@ class EarlyStopping:
         NON_NEGATIVE.check("min_delta", self.min_delta)
 
 
+@dataclass(frozen=True)
+class Checkpoint:
+    """Save the fit every few rounds, and resume it if the file is already there.
+
+    Run the same fit again after a failure, with any number of ranks or threads. It ends with the
+    model of an unbroken run. A file from other data or parameters raises an error, though
+    `n_estimators` and `time_limit` may change.
+
+    Parameters
+    ----------
+    path : str or path
+        A model file, which `bocage.load` reads too. It is replaced whole or not at all. In a
+        distributed fit, only rank 0 reads and writes it.
+    period : int, default=10
+        Rounds between saves.
+    """
+
+    path: str | os.PathLike[str]
+    period: int = 10
+
+    def __post_init__(self) -> None:
+        Whole(1).check("period", self.period)
+
+
 class EvaluationMonitor(TrainingCallback):
     """Print the metrics every few rounds, and after the last.
 
@@ -212,7 +238,7 @@ class EvaluationMonitor(TrainingCallback):
         self._unprinted = ""
 
     def after_iteration(self, model: Any, epoch: int, evals_log: History) -> bool:
-        if self.period > 0 and evals_log:
+        if self.period > 0 and evals_log and getattr(model, "rank", 0) == 0:
             results = [
                 f"{data}'s {metric}: {values[-1]:g}"
                 for data, metrics in evals_log.items()

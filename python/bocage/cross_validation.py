@@ -112,6 +112,8 @@ def cv(
     settings = unfitted._settings(callbacks)
     settings.warn_if_chosen(["validation"], "in cv, whose folds are the validation data")
     settings, _ = unfitted._adjust(settings, arguments, {})
+    if isinstance(X, Dataset) and not X._holds_features:
+        raise ValueError("cv needs the rows in memory. With batches, set validation=0.1 and fit.")
     clock = Clock(settings.time_limit)
     problem = Problem.read(
         model._task, replace(settings, validation=None), arguments.training_data()

@@ -2,13 +2,16 @@
 
 import hashlib
 from collections import OrderedDict
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bocage import _core
-from bocage.data import Schema, as_features, learn_schema
+from bocage.data import Schema, as_features, learn_schema, summarize
+from bocage.data.shards import shared_schema
 from bocage.data.targets import Examples, read_examples
+from bocage.ranks import SOLO, Ranks
 
 _KEPT_BINNINGS = 12  # the folds of a ten-fold cross-validation, and the whole
 
@@ -18,6 +21,7 @@ class Features(NamedTuple):
 
     schema: Schema
     binned: _core.Dataset
+    tables: Callable[[], Iterable[_core.Table]]  # starts a pass over the encoded rows
 
 
 class Dataset:
@@ -54,6 +58,8 @@ class Dataset:
     >>> models = [LGBMRegressor(num_leaves=leaves).fit(data) for leaves in (4, 8, 16)]
     """
 
+    _holds_features = True
+
     def __init__(
         self,
         X: Any = None,
@@ -80,22 +86,67 @@ class Dataset:
         self.offset = offset
         self.qid = qid if group is None else _ids_from_sizes(group, self.X.shape[0])
         self.categorical_feature = categorical_feature
+        self._numbers_queries = group is not None
+        self._forget_bins()
+
+    @staticmethod
+    def from_batches(
+        make_iterator: Callable[[], Iterable[Any]], *, categorical_feature: Any = None
+    ) -> "Dataset":
+        """Describe a table that is larger than memory, for boosters with histogram splits.
+
+        The first fit reads the batches several times, and keeps only the bins of their features.
+        The model is the one that the batches would give if they were joined.
+
+        Parameters
+        ----------
+        make_iterator : callable
+            Starts a pass over the data, and gives the same rows in the same order each time. A
+            batch is ``(X, y)``, ``(X, y, sample_weight)`` or a dict of `Dataset`'s arguments.
+        categorical_feature : list of str or int, optional
+            Further columns to treat as categories.
+
+        Returns
+        -------
+        Dataset
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_diabetes
+        >>> from bocage import Dataset, LGBMRegressor
+        >>> X, y = load_diabetes(return_X_y=True)
+        >>> data = Dataset.from_batches(lambda: [(X[:200], y[:200]), (X[200:], y[200:])])
+        >>> model = LGBMRegressor().fit(data)
+        """
+        from bocage.batches import BatchedDataset
+
+        return BatchedDataset(make_iterator, categorical_feature)
+
+    def _forget_bins(self) -> None:
         self._binnings: OrderedDict[Any, Features] = OrderedDict()
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_binnings": OrderedDict()}
 
-    def _examples(self, *, labels: bool, suffix: str = "") -> Examples:
+    def _examples(self, *, labels: bool, suffix: str = "", ranks: Ranks = SOLO) -> Examples:
+        qid = self.qid
+        if self._numbers_queries and ranks.size > 1:  # each rank has numbered its own from 0
+            qid = qid + (ranks.rank << 32)
         return read_examples(
-            self.X,
+            self.X if self._holds_features else None,
             self.y,
             self._row_weights(),
             self.offset,
-            self.qid,
+            qid,
             labels=labels,
             multi_output=self.qid is None,
             suffix=suffix,
+            ranks=ranks,
         )
+
+    def _loaded(self, rows: Examples) -> Examples:
+        """Some of this data's `rows`, with their features in memory."""
+        return rows
 
     def _row_weights(self) -> Any:
         weights = self.sample_weight
@@ -110,10 +161,11 @@ class Dataset:
         categorical: Any,
         binning: _core.BinningConfig,
         schema: Schema | None = None,
+        threads: int = 1,
     ) -> Features:
         """Some of this data's `rows`, encoded by `schema` or else by one learned from them."""
-        if schema is not None:
-            return Features(schema, _core.Dataset(schema.table(rows.X), schema.categories, binning))
+        if schema is not None or rows.ranks.size > 1:  # then the bins depend on more than this data
+            return self._encode(rows, categorical, binning, schema, threads)
         key = (
             None if rows.positions is None else hashlib.sha256(rows.positions.tobytes()).digest(),
             None if categorical is None else tuple(np.ravel(np.asarray(categorical, dtype=object))),
@@ -121,12 +173,26 @@ class Dataset:
         )
         features = self._binnings.pop(key, None)
         if features is None:
-            schema, table = learn_schema(rows.X, categorical)
-            features = Features(schema, _core.Dataset(table, schema.categories, binning))
+            features = self._encode(rows, categorical, binning, None, threads)
         self._binnings[key] = features
         if len(self._binnings) > _KEPT_BINNINGS:
             self._binnings.popitem(last=False)
         return features
+
+    def _encode(
+        self,
+        rows: Examples,
+        categorical: Any,
+        binning: _core.BinningConfig,
+        schema: Schema | None,
+        threads: int,
+    ) -> Features:
+        if schema is None and rows.ranks.size == 1:
+            schema, table = learn_schema(rows.X, categorical)
+        else:
+            schema = schema or shared_schema([summarize(rows.X, categorical)], rows.ranks)
+            table = schema.table(rows.X)
+        return Features(schema, _core.Dataset(table, schema.categories, binning), lambda: [table])
 
 
 def as_dataset(X: Any, y: Any = None, **companions: Any) -> Dataset:

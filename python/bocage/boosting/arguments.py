@@ -40,7 +40,6 @@ class FitArguments:
     eval_group: Any = None
     callbacks: Any = None
     init_model: Any = None
-    comm: Any = None
     names: Mapping[str, str] = field(default_factory=dict)  # the user's, for messages
 
     @classmethod

@@ -45,12 +45,17 @@ def binning_config(settings: Settings) -> _core.BinningConfig:
     return binning
 
 
+def engine_step(settings: Settings, extent: Extent) -> str:
+    """The step of `settings`, with "auto" decided."""
+    if settings.step != "auto":
+        return settings.step
+    return "exact" if extent.rows <= MOST_ROWS_FOR_EXACT else "hist"
+
+
 def boost_config(
     settings: Settings, loss: _core.LossConfig, schema: Schema, extent: Extent
 ) -> _core.BoostConfig:
-    step = settings.step
-    if step == "auto":
-        step = "exact" if extent.rows <= MOST_ROWS_FOR_EXACT else "hist"
+    step = engine_step(settings, extent)
     config = _core.BoostConfig()
     config.step = _STEPS[step]
     config.loss = loss

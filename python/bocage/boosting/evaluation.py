@@ -36,13 +36,14 @@ class Evaluation:
     ) -> None:
         self.history: History = {}
         self._booster = booster
+        self._row_ranks = training.examples.ranks
         self._settings = problem.settings
         self._metrics = _resolve_metrics(problem.settings, loss)
         self._sets = sets if self._metrics else ()
         self._indices = [self._add(each, problem, training) for each in self._sets]
         self._user_rows: dict[str, UserRows] = {}
         if self._sets and any(isinstance(metric, UserMetric) for metric in self._metrics):
-            self._user_rows = {each.name: UserRows(each.examples, problem.classes) for each in sets}
+            self._user_rows = {each.name: UserRows(each.examples, problem.classes, self._row_ranks) for each in sets}
             self._predictor = _core.Predictor(booster.ensemble())
             # Like the peers, give a user's loss and their metric the same raw scores.
             self._answer = _core.Answer.raw if loss.name == "custom" else _core.Answer.linked
@@ -68,6 +69,8 @@ class Evaluation:
         index = _TRAINING_SET
         try:
             if rows is not training.examples:
+                if rows.X is None:
+                    raise ValueError("batches cannot be watched without their class weights.")
                 table = training.schema.table(rows.X)
                 index = self._booster.add_validation(table, rows.targets(problem.classes))
             elif any(each.examples is rows for each in self._sets[: self._sets.index(validation)]):
@@ -90,6 +93,7 @@ class Evaluation:
                 )
                 continue
             answers = self._predictor.answers_from(self._booster.scores(index), self._answer)
+            answers = self._row_ranks.joined(answers)
             for label, value, maximize in metric(self._user_rows[name], by_row(answers.T)):
                 while label in results:  # a user's "auc" beside ours
                     label += "_"

@@ -5,23 +5,34 @@ from typing import Any
 
 from bocage.callbacks import (
     CallbackEnv,
+    Checkpoint,
     EarlyStopException,
     EarlyStopping,
     early_stopping,
     reset_parameter,
 )
+from bocage.ranks import SOLO, Ranks
 
 
 class Hooks:
-    """The callbacks of one fit. Early stopping is the loop's own work, and is set apart."""
+    """The callbacks of one fit. Early stopping and checkpoints are the loop's own work.
 
-    def __init__(self, callbacks: Iterable[Any]) -> None:
+    Ranks may have different callbacks. If one asks to stop, all do.
+    """
+
+    def __init__(self, callbacks: Iterable[Any], ranks: Ranks = SOLO) -> None:
         self.early_stopping: list[EarlyStopping] = []
+        self.checkpoint: Checkpoint | None = None
+        self._ranks = ranks
         self._objects: list[Any] = []
         functions = []
         for callback in map(_our_own, callbacks):
             if isinstance(callback, EarlyStopping):
                 self.early_stopping.append(callback)
+            elif isinstance(callback, Checkpoint):
+                if self.checkpoint:
+                    raise ValueError("callbacks holds two Checkpoints, and a fit resumes from one.")
+                self.checkpoint = callback
             elif hasattr(callback, "after_iteration") and not isinstance(callback, type):
                 self._objects.append(callback)
             elif callable(callback):
@@ -34,9 +45,10 @@ class Hooks:
         functions.sort(key=lambda function: getattr(function, "order", 0))
         self._before = [call for call in functions if getattr(call, "before_iteration", False)]
         self._after = [call for call in functions if call not in self._before]
+        self._are_any = ranks.any(self._objects or functions)
 
     def __bool__(self) -> bool:
-        return bool(self._objects or self._before or self._after)
+        return self._are_any
 
     def start(self, env: CallbackEnv) -> None:
         for callback in self._objects:
@@ -55,6 +67,15 @@ class Hooks:
             callback.after_training(env.model)
 
     def _call(self, functions: list[Any], method: str, env: CallbackEnv) -> bool:
+        if not self._are_any:
+            return False
+        votes = self._ranks.gather(self._vote(functions, method, env))
+        for vote in votes:
+            if isinstance(vote, EarlyStopException):
+                raise vote
+        return any(votes)
+
+    def _vote(self, functions: list[Any], method: str, env: CallbackEnv) -> bool | EarlyStopException:
         epoch = env.iteration - env.begin_iteration
         try:
             answers = [function(env) for function in functions]
@@ -63,8 +84,9 @@ class Hooks:
                 for callback in self._objects
             ]
         except Exception as error:
-            if _made_by(error) == ("lightgbm", "EarlyStopException"):
-                raise EarlyStopException(vars(error)["best_iteration"]) from error
+            is_lightgbms = _made_by(error) == ("lightgbm", "EarlyStopException")
+            if is_lightgbms or isinstance(error, EarlyStopException):
+                return EarlyStopException(vars(error)["best_iteration"])
             raise
         return any(answers)
 

@@ -1,9 +1,11 @@
 """The round loop: steps one booster, or the boosters of several folds together."""
 
+import copy
 import statistics
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from bocage.boosting.checkpoints import CheckpointFile
 from bocage.boosting.evaluation import record
 from bocage.boosting.hooks import Hooks
 from bocage.boosting.progress_bar import ProgressBar
@@ -11,6 +13,7 @@ from bocage.boosting.run import Run
 from bocage.boosting.settings import Settings, as_list, check_setting
 from bocage.boosting.stopping import Clock, Patience, find_result, stopping_rule
 from bocage.callbacks import CallbackEnv, EarlyStopException, EvalResult, History
+from bocage.fingerprints import describe_ensemble
 from bocage.model import Model
 
 
@@ -22,16 +25,18 @@ class Loop:
     """
 
     def __init__(
-        self, runs: Sequence[Run], settings: Settings, clock: Clock, template: Any = None
+        self, runs: Sequence[Run], settings: Settings, clock: Clock, template: Any = None, checkpoint: CheckpointFile | None = None
     ) -> None:
         self.runs = runs
         self.history: History = {}
         self._settings = settings
         self._clock = clock
         self._template = template
-        self._first_round = runs[0].rounds
+        self._checkpoint = checkpoint
+        self._ranks = runs[0].ranks
+        self._first_round = runs[0].first_round
         self._kept_rounds: int | None = None
-        self._hooks = Hooks(as_list(settings.callbacks))
+        self._hooks = Hooks(as_list(settings.callbacks), self._ranks)
         self._rule = stopping_rule(settings, self._hooks.early_stopping)
         self._patience: Patience | None = None
         self._deciding: tuple[str, str] | None = None
@@ -40,6 +45,10 @@ class Loop:
                 "Early stopping needs a metric and validation data. Pass X_val and y_val "
                 "to fit, or set validation=0.1 to hold out a tenth of the rows."
             )
+        if self._hooks.checkpoint and not checkpoint:
+            raise ValueError("Checkpoint saves one model's fit, and here several are in training.")
+        if checkpoint and checkpoint.resumed:
+            self._resume(checkpoint.resumed.attributes["checkpoint"])
 
     @property
     def has_learned(self) -> bool:
@@ -47,11 +56,16 @@ class Loop:
 
     def run(self) -> None:
         is_watched = self._hooks or self._settings.verbose > 0 or self.runs[0].evaluation
-        if is_watched or self._clock.limit is not None:
+        if self._ranks.any(is_watched or self._checkpoint or self._clock.limit is not None):
             self._run_watched()
         else:
             for run in self.runs:
                 run.advance(self._settings.rounds)
+        if self._ranks.size > 1:
+            self._ranks.require_same(
+                {"their models": describe_ensemble(self.runs[0].booster.ensemble())},
+                "A callback or a loss function must act in the same way on every rank.",
+            )
 
     def models(self) -> list[Model]:
         """Each run's model, cut back to the best round if there is one."""
@@ -62,11 +76,13 @@ class Loop:
         parameters = self._template.get_params() if self._hooks and self._template else {}
         live = LiveModel(self.runs, self._snapshot)
         env = CallbackEnv(live, parameters, first, first, end, [], self.history)
-        bar = ProgressBar(end - first) if self._settings.verbose > 0 else None
+        rounds = range(self.runs[0].rounds, end)  # fewer, after a checkpoint
+        is_shown = self._settings.verbose > 0 and self._ranks.rank == 0
+        bar = ProgressBar(len(rounds)) if is_shown else None
         try:
             self._hooks.start(env)
             self._clock.start_rounds()
-            for iteration in range(first, end):
+            for iteration in rounds:
                 env.iteration = iteration
                 if self._hooks.before_round(env):
                     break
@@ -104,10 +120,27 @@ class Loop:
             self._deciding = self._patience.key
 
     def _should_stop(self, rounds_done: int) -> bool:
-        return bool(self._patience and self._patience.is_spent(rounds_done)) or self._clock.is_up()
+        """Saves a checkpoint that is due, unless there would be nothing to resume."""
+        if self._patience and self._patience.is_spent(rounds_done):
+            return True
+        if self._checkpoint and self._checkpoint.is_due(rounds_done):
+            best = self._patience and [self._patience.best_round, self._patience.best_loss]
+            progress = {"learning_rate": self.runs[0].booster.learning_rate, "best": best}
+            self._checkpoint.write(self._snapshot(), progress)
+        return self._clock.is_up()
+
+    def _resume(self, progress: dict[str, Any]) -> None:
+        self.runs[0].booster.learning_rate = progress["learning_rate"]
+        self.history = copy.deepcopy(self.runs[0].evaluation.history)
+        if self.history:
+            self._choose_deciding_metric()
+        if self._patience:
+            self._patience.best_round, self._patience.best_loss = progress["best"]
+            self._kept_rounds = self._patience.best_round
 
     def _report_best(self) -> None:
-        if self._rule and self._rule.verbose and self._deciding and self._kept_rounds:
+        is_shown = self._rule and self._rule.verbose and self._ranks.rank == 0
+        if is_shown and self._deciding and self._kept_rounds:
             data, metric = self._deciding
             value = self.history[data][metric][self._kept_rounds - self._first_round - 1]
             print(f"Best round: [{self._kept_rounds}]\t{data}'s {metric}: {value:g}")
@@ -133,6 +166,7 @@ class LiveModel:
     def __init__(self, runs: Sequence[Run], snapshot: Callable[[], Any]) -> None:
         self._runs = runs
         self.snapshot = snapshot
+        self.rank = runs[0].ranks.rank
 
     def current_iteration(self) -> int:
         return self._runs[0].rounds

@@ -3,9 +3,9 @@
 Training on several ranks must agree on exactly these.
 """
 
-import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -14,10 +14,12 @@ from bocage.boosting.engine_config import Extent, binning_config
 from bocage.boosting.settings import Settings
 from bocage.boosting.translation import either
 from bocage.data import Schema
-from bocage.data.labels import Classes, encode_labels, find_classes
+from bocage.data.labels import Classes, encode_labels, find_classes, merge_classes
+from bocage.data.shards import row_runs
 from bocage.data.targets import Examples, scaled_weights
 from bocage.dataset import Dataset
 from bocage.model import Model
+from bocage.ranks import SOLO, Ranks
 
 Task = Literal["regression", "classification", "ranking"]
 
@@ -29,6 +31,7 @@ class TrainingSet:
     examples: Examples  # with class weights applied
     schema: Schema
     binned: _core.Dataset
+    tables: Callable[[], Iterable[_core.Table]]
     targets: _core.Targets
     extent: Extent
     positive_weight: float
@@ -44,6 +47,7 @@ class Problem:
     examples: Examples
     classes: Classes | None
     init: Model | None = None
+    ranks: Ranks = SOLO  # all of them; `examples.ranks` are those that hold other rows
 
     @classmethod
     def read(
@@ -52,10 +56,8 @@ class Problem:
         settings: Settings,
         data: Dataset,
         init: Model | None = None,
-        comm: Any = None,
+        ranks: Ranks = SOLO,
     ) -> Self:
-        if comm is not None:
-            raise NotImplementedError("This build cannot train across processes. Leave comm out.")
         if task == "ranking" and data.qid is None:
             raise ValueError("A ranker needs each row's query. Pass qid, or the sizes as group.")
         if task != "ranking" and data.qid is not None:
@@ -63,13 +65,14 @@ class Problem:
                 "qid and group are for rankers. To keep groups of rows together in a validation "
                 "split, pass groups."
             )
-        examples = data._examples(labels=task == "classification")
+        row_ranks = ranks if settings.tree_learner == "data" else SOLO
+        examples = data._examples(labels=task == "classification", ranks=row_ranks)
         if init is not None:
             _check_can_continue(init, task, examples)
         classes = None
         if task == "classification":
-            classes = _classes(examples.y) if init is None else init.classes
-        return cls(task, settings, data, examples, classes, init)
+            classes = _classes(examples) if init is None else init.classes
+        return cls(task, settings, data, examples, classes, init, ranks)
 
     def training_set(self, rows: Examples) -> TrainingSet:
         """Weigh, encode and bin some of `examples`."""
@@ -83,16 +86,23 @@ class Problem:
                 "the Dataset's categorical_feature": self.data.categorical_feature,
             }
         )
-        schema, binned = self.data._features(
-            rows, categorical, binning_config(settings), self.init.schema if self.init else None
+        ranks = rows.ranks
+        if ranks.engine:
+            ranks.engine.set_row_runs(row_runs(rows))
+        known = self.init.schema if self.init else None
+        schema, binned, tables = self.data._features(
+            rows, categorical, binning_config(settings), known, settings.threads
         )
-        weight = len(rows) if rows.weights is None else math.fsum(scaled_weights(rows.weights).data)
+        weight = total = ranks.total(len(rows))
+        if rows.weights is not None:
+            weight = ranks.exact_sum(scaled_weights(rows.weights, ranks))
         return TrainingSet(
             rows,
             schema,
             binned,
+            tables,
             rows.targets(self.classes),
-            Extent(len(rows), weight),
+            Extent(total, weight),
             self._positive_weight(rows),
         )
 
@@ -105,16 +115,17 @@ class Problem:
             raise ValueError(f"{name} sets {settings.name('positive_weight')}. Give only one.")
         if not isinstance(self.classes, np.ndarray) or len(self.classes) > 2:
             raise ValueError(f"{name} is for two classes. For more, set class_weight='balanced'.")
-        positives = np.count_nonzero(encode_labels(rows.y, self.classes))
-        return (len(rows) - positives) / positives if 0 < positives < len(rows) else 1.0
+        counts = np.bincount(encode_labels(rows.y, self.classes), minlength=2)
+        negatives, positives = rows.ranks.total(counts).tolist()
+        return float(negatives / positives) if negatives and positives else 1.0
 
 
-def _classes(labels: np.ndarray) -> Classes:
-    classes = find_classes(labels)
+def _classes(examples: Examples) -> Classes:
+    classes = merge_classes(examples.ranks.gather(find_classes(examples.y)))
     if not isinstance(classes, list) or all(len(column) == 2 for column in classes):
         return classes
     # A label that is always or never present takes the two values that the others have.
-    shared = np.unique(labels)
+    shared = np.unique(np.concatenate(classes))
     if len(shared) != 2:
         column = next(index for index, values in enumerate(classes) if len(values) != 2)
         raise ValueError(

@@ -1,5 +1,6 @@
 """One booster in training."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,8 +19,10 @@ class Run:
     """The engine's booster for one training set, and the way from it to a Model."""
 
     def __init__(
-        self, problem: Problem, training: TrainingSet, validation: Sequence[ValidationSet] = ()
+        self, problem: Problem, training: TrainingSet, validation: Sequence[ValidationSet] = (), resumed: Model | None = None
     ) -> None:
+        """`resumed` is this same run at an earlier round, from a checkpoint."""
+        self.ranks = problem.ranks
         self._problem = problem
         self._training = training
         settings, y = problem.settings, training.examples.y
@@ -28,15 +31,17 @@ class Run:
         self._loss = loss_config(problem, training)
         config = boost_config(settings, self._loss, training.schema, training.extent)
         config.base_scores = base_scores(settings, self._loss, 1 if y.ndim == 1 else y.shape[1])
-        init = problem.init.ensemble if problem.init else None
+        start = resumed or problem.init
         self.booster = _core.Booster(
-            training.binned, training.targets, config, settings.threads, init
+            training.binned, training.targets, config, settings.threads, start.ensemble if start else None, self.ranks.engine
         )
         self.evaluation = Evaluation(self.booster, self._loss, problem, training, validation)
         # The engine counts the earlier rounds by their trees, and a linear model has none.
         earlier = problem.init.attributes if problem.init and settings.step == "linear" else {}
         self._uncounted = earlier.get("best_round", 0)
-        self._first_round = self.rounds
+        self.first_round: int = resumed.attributes["first_round"] if resumed else self.rounds
+        if resumed:
+            self.evaluation.history = copy.deepcopy(resumed.attributes["evals_result"])
         self._remembered: dict[int, _core.Ensemble] = {}
 
     @property
@@ -56,7 +61,7 @@ class Run:
         """Return `rounds` if the model can be cut back to that many."""
         settings = self._problem.settings
         can_cut = not settings.dart and settings.step != "linear"
-        if rounds == self.rounds or (can_cut and self._first_round < rounds < self.rounds):
+        if rounds == self.rounds or (can_cut and self.first_round < rounds < self.rounds):
             return rounds
         raise ValueError(
             f"A callback asks to keep {rounds} of {self.rounds} rounds, which this booster cannot "
@@ -75,7 +80,7 @@ class Run:
         }
         attributes: dict[str, Any] = {
             "best_round": rounds,
-            "first_round": self._first_round,
+            "first_round": self.first_round,
             "evals_result": history,
         }
         if deciding:

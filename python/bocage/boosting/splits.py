@@ -8,6 +8,8 @@ import numpy as np
 from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold, check_cv
 
 from bocage.boosting.problem import Problem
+from bocage.data.labels import encode_labels
+from bocage.data.shards import count_before
 from bocage.data.targets import Examples, read_rows
 from bocage.ranges import FRACTION, Whole
 
@@ -68,10 +70,11 @@ def _check_whole_queries(
 def _parts(
     examples: Examples, in_training: np.ndarray, held_out: np.ndarray, name: str
 ) -> tuple[Examples, Examples]:
-    if not in_training.any() or not held_out.any():
+    rows, kept, held = examples.ranks.total(np.array([len(examples), in_training.sum(), held_out.sum()]))
+    if not kept or not held:
         raise ValueError(
-            f"{name} leaves {in_training.sum()} of {len(examples)} samples to train on and "
-            f"{held_out.sum()} to validate on. Both are needed."
+            f"{name} leaves {kept} of {rows} samples to train on and "
+            f"{held} to validate on. Both are needed."
         )
     return examples.take(np.flatnonzero(in_training)), examples.take(np.flatnonzero(held_out))
 
@@ -99,22 +102,48 @@ def _random_split(problem: Problem, fraction: float, groups: Any) -> tuple[np.nd
     # The legacy generator, whose stream numpy promises never to change.
     random = np.random.RandomState(problem.settings.seed % 2**32)
     if units is not None:
-        ids, unit_of_row = np.unique(units, return_inverse=True)
-        held_out = _draw(np.zeros(len(ids), np.intp), fraction, random)[unit_of_row]
-    elif isinstance(problem.classes, np.ndarray):
-        held_out = _draw(np.unique(examples.y, return_inverse=True)[1], fraction, random)
+        ids = np.unique(examples.ranks.joined(np.unique(units)))
+        sizes, places = np.array([len(ids)]), ids.searchsorted(units)
+    elif isinstance(classes := problem.classes, np.ndarray):
+        sizes, places = _places_by_stratum(examples, encode_labels(examples.y, classes), len(classes))
     else:
-        held_out = _draw(np.zeros(len(examples), np.intp), fraction, random)
+        sizes, places = _places_by_stratum(examples, np.zeros(len(examples), np.intp), 1)
+    held_out = np.isin(places, _draw(sizes, fraction, random))
     return ~held_out, held_out
 
 
-def _draw(strata: np.ndarray, fraction: float, random: np.random.RandomState) -> np.ndarray:
-    """A mask of `fraction` of each stratum: at least one member, but never all."""
-    shuffled = random.permutation(len(strata))
-    order = shuffled[np.argsort(strata[shuffled], kind="stable")]
-    sizes = np.bincount(strata)
-    quotas = np.minimum(np.maximum(np.round(sizes * fraction), 1), sizes - 1)
-    place_in_stratum = np.arange(len(strata)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-    drawn = np.empty(len(strata), dtype=bool)
-    drawn[order] = place_in_stratum < np.repeat(quotas, sizes)
+def _places_by_stratum(
+    examples: Examples, strata: np.ndarray, count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The strata's sizes, and each row's place if all ranks' rows were sorted by stratum."""
+
+    def sizes_in(run: slice) -> np.ndarray:
+        return np.bincount(strata[run], minlength=count)
+
+    sizes = examples.ranks.total(sizes_in(slice(None)))
+    places = np.empty(len(strata), dtype=np.int64)
+    for run, before in count_before(examples, sizes_in):
+        own = sizes_in(run)
+        firsts = np.repeat(np.cumsum(sizes) - sizes + before, own)
+        places[run][np.argsort(strata[run], kind="stable")] = firsts + _count_within(own)
+    return sizes, places
+
+
+def _draw(sizes: np.ndarray, fraction: float, random: np.random.RandomState) -> np.ndarray:
+    """The places of `fraction` of each stratum: at least one member, but never all.
+
+    A stratum is cut into equal stretches, and one member is drawn from each. Unlike a shuffle, this
+    needs only the sizes.
+    """
+    quotas = np.minimum(np.maximum(np.round(sizes * fraction), 1), sizes - 1).clip(0).astype(int)
+    first, size, quota = (np.repeat(each, quotas) for each in (sizes.cumsum() - sizes, sizes, quotas))
+    stretch = _count_within(quotas)
+    low, high = stretch * size // quota, (stretch + 1) * size // quota
+    drawn: np.ndarray = first + low + (random.random_sample(len(low)) * (high - low)).astype(int)
     return drawn
+
+
+def _count_within(sizes: np.ndarray) -> np.ndarray:
+    """0, 1, 2 and so on, starting afresh for each of `sizes`."""
+    counts: np.ndarray = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    return counts

@@ -6,6 +6,7 @@ from time import monotonic
 
 from bocage.boosting.settings import Settings
 from bocage.callbacks import EarlyStopping, EvalResult
+from bocage.ranks import SOLO, Ranks
 
 
 def stopping_rule(settings: Settings, callbacks: Sequence[EarlyStopping]) -> EarlyStopping | None:
@@ -35,7 +36,7 @@ class Patience:
         self.rule = rule
         self.key = (rule.data_name or data_name, rule.metric_name or metric_name)
         self.best_round: int | None = None
-        self._best_loss = math.inf
+        self.best_loss = math.inf
 
     def improves(self, results: Sequence[EvalResult], rounds_done: int) -> bool:
         """Take in a round's results."""
@@ -47,9 +48,9 @@ class Patience:
                 f"The metric {result.metric_name!r} is NaN on {result.dataset_name!r} after round "
                 f"{rounds_done}, so early stopping cannot tell better from worse."
             )
-        improved = self.best_round is None or loss < self._best_loss - self.rule.min_delta
+        improved = self.best_round is None or loss < self.best_loss - self.rule.min_delta
         if improved:
-            self._best_loss, self.best_round = loss, rounds_done
+            self.best_loss, self.best_round = loss, rounds_done
         return improved
 
     def is_spent(self, rounds_done: int) -> bool:
@@ -70,8 +71,9 @@ def find_result(results: Sequence[EvalResult], key: tuple[str, str]) -> EvalResu
 class Clock:
     """The time since a fit began, against its limit."""
 
-    def __init__(self, limit: float | None) -> None:
+    def __init__(self, limit: float | None, ranks: Ranks = SOLO) -> None:
         self.limit = limit
+        self._ranks = ranks
         self._started = self._last_round = monotonic()
 
     def start_rounds(self) -> None:
@@ -83,4 +85,4 @@ class Clock:
             return False
         now = monotonic()
         round_time, self._last_round = now - self._last_round, now
-        return now + round_time - self._started > self.limit
+        return self._ranks.any(now + round_time - self._started > self.limit)

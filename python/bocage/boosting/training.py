@@ -4,11 +4,14 @@ import os
 from typing import Any
 
 from bocage.boosting.arguments import FitArguments
+from bocage.boosting.checkpoints import CheckpointFile
 from bocage.boosting.evaluation import ValidationSet
+from bocage.boosting.hooks import Hooks
 from bocage.boosting.loop import Loop
 from bocage.boosting.problem import Problem, Task
 from bocage.boosting.run import Run
-from bocage.boosting.settings import Settings
+from bocage.boosting.settings import Settings, as_list
+from bocage.boosting.sharing import check_data, check_settings
 from bocage.boosting.splits import hold_out
 from bocage.boosting.stopping import Clock
 from bocage.data.targets import Examples
@@ -17,23 +20,30 @@ from bocage.io import read_model
 from bocage.io.container import MAGIC
 from bocage.io.model_file import read_model_file
 from bocage.model import Model
+from bocage.ranks import SOLO, Ranks
 
 
-def prepare(task: Task, settings: Settings, arguments: FitArguments, template: Any = None) -> Loop:
+def prepare(task: Task, settings: Settings, arguments: FitArguments, template: Any = None, ranks: Ranks = SOLO) -> Loop:
     """Check everything and bin the data. `template` is the estimator being fitted."""
-    clock = Clock(settings.time_limit)
+    clock = Clock(settings.time_limit, ranks)
     init = initial_model(arguments.init_model)
-    problem = Problem.read(task, settings, arguments.training_data(), init, arguments.comm)
+    if ranks.size > 1:
+        check_settings(task, settings, init, ranks)
+    problem = Problem.read(task, settings, arguments.training_data(), init, ranks)
     given = arguments.validation_data(problem.data)
 
     rows, held_out = problem.examples, None
     if settings.validation is not None:
         name = settings.name("validation")
         rows, held_out = hold_out(problem, settings.validation, arguments.groups, name)
+        held_out = problem.data._loaded(held_out)
     elif arguments.groups is not None:
         raise ValueError("groups steers the split that validation= makes, but that is not set.")
 
     names = _set_names(settings, arguments, given, problem.data)
+    if ranks.size > 1:
+        listed = [(name, data is problem.data) for name, data in zip(names, given, strict=True)]
+        ranks.require_same({"their validation sets": listed}, "Pass each set on every rank.")
     sets = [
         ValidationSet(name, rows, is_training=True)
         if data is problem.data
@@ -46,7 +56,13 @@ def prepare(task: Task, settings: Settings, arguments: FitArguments, template: A
         raise ValueError(
             f"Validation sets need different names; got {[each.name for each in sets]}."
         )
-    return Loop([Run(problem, problem.training_set(rows), sets)], settings, clock, template)
+    training = problem.training_set(rows)
+    if ranks.size > 1:
+        check_data(problem, training, sets)
+    callback = Hooks(as_list(settings.callbacks)).checkpoint
+    checkpoint = CheckpointFile(callback, problem, training, sets) if callback else None
+    run = Run(problem, training, sets, checkpoint.resumed if checkpoint else None)
+    return Loop([run], settings, clock, template, checkpoint)
 
 
 def initial_model(source: Any) -> Model | None:
@@ -83,9 +99,10 @@ def _read_validation(problem: Problem, data: Dataset, name: str) -> Examples:
                     f"the training data has {'its' if expected else 'no'} {argument}, so "
                     f"{argument}_val must {'' if expected else 'not '}be given."
                 )
-        rows = data._examples(labels=problem.classes is not None, suffix="_val")
-        if rows.y.shape[1:] != problem.examples.y.shape[1:] or not len(rows):
+        ranks = problem.examples.ranks.unpartitioned()
+        rows = data._examples(labels=problem.classes is not None, suffix="_val", ranks=ranks)
+        if rows.y.shape[1:] != problem.examples.y.shape[1:] or not ranks.any(len(rows)):
             raise ValueError(f"y_val has shape {rows.y.shape}, and y {problem.examples.y.shape}.")
     except ValueError as error:
         raise ValueError(f"In the validation set {name!r}: {error}") from None
-    return rows
+    return data._loaded(rows)

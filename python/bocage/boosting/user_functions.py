@@ -9,18 +9,26 @@ import numpy as np
 
 from bocage.data.labels import Classes, encode_labels
 from bocage.data.targets import Examples, query_starts, scaled_weights
+from bocage.ranks import SOLO, Ranks
 
 _MAXIMISED_NAMES = ("auc", "aucpr", "map", "ndcg")
 
 
 class UserRows:
-    """One data set, as a user's loss or metric sees it. A class is its position in `classes_`."""
+    """One data set, as a user's loss or metric sees it. A class is its position in `classes_`.
 
-    def __init__(self, rows: Examples, classes: Classes | None) -> None:
+    A loss sees its own rank's rows. A metric cannot be put together from parts, so it sees those
+    of all `ranks`.
+    """
+
+    def __init__(self, rows: Examples, classes: Classes | None, ranks: Ranks = SOLO) -> None:
         y = rows.y if classes is None else encode_labels(rows.y, classes)
-        self.y = np.array(y, dtype=np.float64)
-        self.weights = None if rows.weights is None else np.array(scaled_weights(rows.weights))
-        self.group = None if rows.qid is None else np.diff(query_starts(rows.qid))
+        self.y = ranks.joined(np.array(y, dtype=np.float64))
+        self.weights = self.group = None
+        if rows.weights is not None:
+            self.weights = ranks.joined(np.array(scaled_weights(rows.weights, rows.ranks)))
+        if rows.qid is not None:
+            self.group = ranks.joined(np.diff(query_starts(rows.qid)))
 
 
 class UserFunction:

@@ -1,6 +1,5 @@
 """What comes with the rows of X: targets, labels, weights, offsets and query ids."""
 
-import math
 import warnings
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -9,13 +8,14 @@ import numpy as np
 from narwhals.dependencies import get_pandas
 from scipy import sparse
 from sklearn.exceptions import DataConversionWarning
-from sklearn.utils.class_weight import compute_sample_weight
 
 from bocage import _core
 from bocage.data.columns import ColumnTypeError, Kind
 from bocage.data.inputs import as_features, count_rows, take_rows
 from bocage.data.labels import Classes, encode_labels, read_labels, refuse_first
+from bocage.data.shards import check_whole_queries, class_factors
 from bocage.data.values import as_array, read_array
+from bocage.ranks import SOLO, Ranks
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +36,8 @@ class Examples:
         Where each row stood in the caller's data, if any was dropped or moved.
     suffix : str
         What follows the arguments' names in errors, such as "_val".
+    ranks : Ranks
+        Those that hold the other rows of the same table. They call each method together.
     """
 
     X: Any
@@ -45,6 +47,7 @@ class Examples:
     qid: np.ndarray | None = None
     positions: np.ndarray | None = None
     suffix: str = ""
+    ranks: Ranks = SOLO
 
     def __len__(self) -> int:
         return len(self.y)
@@ -65,7 +68,8 @@ class Examples:
         """Multiply the weights by scikit-learn's `class_weight`, dropping rows that reach 0."""
         if class_weight is None:
             return self
-        factors = read_weights(compute_sample_weight(class_weight, self.y), "class_weight")
+        factors = class_factors(class_weight, self.y, self.ranks)
+        factors = read_weights(factors, "class_weight", self.ranks)
         weights = factors if self.weights is None else factors * self.weights
         return replace(self, weights=weights)._without_weightless_rows()
 
@@ -76,7 +80,7 @@ class Examples:
         y = self.y if classes is None else encode_labels(self.y, classes, f"y{self.suffix}")
         weights = self.weights
         if weights is not None and scale_weights:
-            weights = scaled_weights(weights)
+            weights = scaled_weights(weights, self.ranks)
         return _core.Targets(
             np.ascontiguousarray(np.atleast_2d(y.T), dtype=np.float64),
             weights,
@@ -102,6 +106,7 @@ def read_examples(
     labels: bool = False,
     multi_output: bool = False,
     suffix: str = "",
+    ranks: Ranks = SOLO,
 ) -> Examples:
     """Check the arguments of `fit`, drop the rows of weight 0 and bring each query's rows together.
 
@@ -112,6 +117,11 @@ def read_examples(
         raise ValueError(f"fit requires y{suffix} to be passed, but the target y{suffix} is None.")
     X = None if X is None else as_features(X)
     y = _one_or_more_columns(read_rows(y, f"y{suffix}", X), f"y{suffix}", multi_output)
+    if ranks.size > 1:
+        companions = {"sample_weight": sample_weight, "offset": offset, "qid": qid}
+        facts = {name + suffix: "not given" if each is None else "given" for name, each in companions.items()}
+        facts[f"the columns of y{suffix}"] = str(y.shape[1] if y.ndim == 2 else 1)
+        ranks.require_same(facts, "Every rank passes the same arguments, even if it has no rows.")
 
     def read(values: Any, name: str) -> np.ndarray:
         array = read_rows(values, name + suffix, X)
@@ -122,7 +132,7 @@ def read_examples(
     if sample_weight is not None:
         if np.isscalar(sample_weight):
             sample_weight = np.full(len(y), sample_weight)
-        weights = read_weights(read(sample_weight, "sample_weight"), f"sample_weight{suffix}")
+        weights = read_weights(read(sample_weight, "sample_weight"), f"sample_weight{suffix}", ranks)
     examples = Examples(
         X,
         y,
@@ -130,6 +140,7 @@ def read_examples(
         None if offset is None else _as_columns(read(offset, "offset")),
         None if qid is None else _one_column(read(qid, "qid"), f"qid{suffix}"),
         suffix=suffix,
+        ranks=ranks,
     )._without_weightless_rows()
     return _with_checked_values(examples, labels)
 
@@ -157,13 +168,13 @@ def read_rows(values: Any, name: str, X: Any = None) -> np.ndarray:
     return array
 
 
-def read_weights(values: np.ndarray, name: str) -> np.ndarray:
+def read_weights(values: np.ndarray, name: str, ranks: Ranks = SOLO) -> np.ndarray:
     """Finite weights, none negative and not all 0."""
     weights = finite_numbers(_one_column(values, name), name)
     if len(weights) and weights.min() < 0:
         row = int(np.argmax(weights < 0))
         raise ValueError(f"{name} is {weights[row]} in row {row}. Weights cannot be negative.")
-    if len(weights) and not weights.any():
+    if ranks.any(len(weights)) and not ranks.any(weights.any()):
         raise ValueError(f"{name} is zero in every row from row 0 on. Some weight must be above 0.")
     return weights
 
@@ -188,12 +199,12 @@ def finite_numbers(
     return numbers
 
 
-def scaled_weights(weights: np.ndarray) -> np.ndarray:
+def scaled_weights(weights: np.ndarray, ranks: Ranks = SOLO) -> np.ndarray:
     """Weights with a mean of at least 1, so that penalties and minimum sums keep their meaning."""
-    if len(weights) == 0 or weights.mean() > 1.001:
+    if not ranks.any(len(weights) > 0 and weights.mean() <= 1.001):
         return weights
     # Correctly rounded, so that the scale does not depend on the order of the rows.
-    mean = math.fsum(weights.data) / len(weights)
+    mean = ranks.exact_sum(weights) / ranks.total(len(weights))
     return weights / mean if mean < 1 else weights
 
 
@@ -212,9 +223,16 @@ def _with_checked_values(examples: Examples, labels: bool) -> Examples:
         offsets=None if offsets is None else finite_numbers(offsets, f"offset{suffix}", positions),
         qid=None if qid is None else read_labels(qid, f"qid{suffix}", positions),
     )
-    if examples.qid is not None and (examples.qid[1:] < examples.qid[:-1]).any():
-        return examples.take(np.argsort(examples.qid, kind="stable"))
-    return examples
+    return examples if examples.qid is None else _with_whole_queries(examples, examples.qid)
+
+
+def _with_whole_queries(examples: Examples, qid: np.ndarray) -> Examples:
+    """Queries that are all in one piece keep their order. Otherwise the rows are sorted by id."""
+    ids = qid[query_starts(qid)[:-1]]
+    are_scattered = examples.ranks.any(len(np.unique(ids)) < len(ids))
+    if examples.ranks.size > 1:
+        check_whole_queries(examples, qid, are_scattered)
+    return examples.take(np.argsort(qid, kind="stable")) if are_scattered else examples
 
 
 def _check_index(values: Any, name: str, X: Any) -> None:
@@ -247,7 +265,7 @@ def _one_or_more_columns(y: np.ndarray, name: str, multi_output: bool) -> np.nda
             stacklevel=4,
         )
         return y[:, 0]
-    return y if multi_output and y.size else _one_column(y, name)
+    return y if multi_output and 0 not in y.shape[1:] else _one_column(y, name)
 
 
 def _one_column(array: np.ndarray, name: str) -> np.ndarray:

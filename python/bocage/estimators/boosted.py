@@ -30,6 +30,7 @@ from bocage.estimators.prediction import (
 )
 from bocage.inspection import Inspection
 from bocage.model import Model
+from bocage.ranks import Ranks
 from bocage.threads import resolve_threads
 
 
@@ -143,13 +144,15 @@ class Boosted(Prediction, Explanation, Inspection, Estimator):
 
     def _fit(self, passed: Mapping[str, Any]) -> Self:
         """Fit on the `locals()` of a `fit`."""
-        arguments = FitArguments.pick(passed, self._translation.fit_aliases)
-        settings, arguments = self._adjust(self._settings(arguments.callbacks), arguments, passed)
-        loop = prepare(self._task, settings, arguments, self)
+        loop = None
         try:
-            loop.run()
+            with Ranks.of(passed.get("comm")) as ranks:
+                arguments = FitArguments.pick(passed, self._translation.fit_aliases)
+                settings = self._settings(arguments.callbacks)
+                loop = prepare(self._task, *self._adjust(settings, arguments, passed), self, ranks)
+                loop.run()
         except KeyboardInterrupt:
-            if loop.has_learned:
+            if loop and loop.has_learned:
                 (self.model_,) = loop.models()
             raise
         (self.model_,) = loop.models()

@@ -22,6 +22,7 @@ from bocage.estimators.forest_training import ForestGrowth, ForestProblem
 from bocage.estimators.prediction import ClassifierPrediction, RegressorPrediction, _probabilities
 from bocage.inspection import Inspection
 from bocage.model import Model
+from bocage.ranks import Ranks
 from bocage.threads import resolve_threads
 
 _NEED_BAGS = ("oob_score", "oob_importance", "quantile_forest")
@@ -75,6 +76,11 @@ class AveragedTrees(Explanation, Inspection, Estimator):
         -------
         self
         """
+        with Ranks.of(comm) as ranks:
+            self._fit(X, y, sample_weight, ranks)
+        return self
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, ranks: Ranks) -> None:
         parameters = checked_parameters(vars(self))
         threads = resolve_threads(self.n_jobs)
         earlier = self._model_to_extend(parameters["n_estimators"])
@@ -88,10 +94,12 @@ class AveragedTrees(Explanation, Inspection, Estimator):
         self._configure(problem, parameters)
         if earlier is not None:
             _check_same_bags(earlier, problem, parameters)
+        if ranks.size > 1:
+            problem.check_ranks_agree(self.get_params(deep=False), earlier, ranks, threads)
         growth = ForestGrowth(problem, earlier, threads)
         model = None
         try:
-            growth.grow(parameters["n_estimators"], self.verbose > 0, comm)
+            growth.grow(parameters["n_estimators"], self.verbose > 0 and ranks.rank == 0, ranks)
             model = growth.model()
             self.model_ = self._with_requested_results(model, problem, X, threads)
         except KeyboardInterrupt:
@@ -99,7 +107,6 @@ class AveragedTrees(Explanation, Inspection, Estimator):
             if model.ensemble.rounds > 0:
                 self.model_ = model
             raise
-        return self
 
     def _read_examples(self, X: Any, y: Any, sample_weight: Any) -> Examples:
         return read_examples(X, y, sample_weight, labels=is_classifier(self), multi_output=True)

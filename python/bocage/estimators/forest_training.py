@@ -1,5 +1,6 @@
 """One fit of a forest, from the caller's data to a model."""
 
+import functools
 import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -12,7 +13,9 @@ from bocage.data import Schema, learn_schema
 from bocage.data.labels import Classes, find_classes
 from bocage.data.targets import Examples
 from bocage.estimators.forest_settings import bin_limit, divide_weights, draw_count
+from bocage.fingerprints import describe_ensemble, describe_rows, describe_value
 from bocage.model import Model
+from bocage.ranks import Ranks
 
 _LOSS_NAMES = {"gini": "softmax", "entropy": "softmax"}
 
@@ -85,6 +88,17 @@ class ForestProblem:
             checksum = zlib.crc32(examples.y.tobytes(), checksum)
         return cls(examples, schema, table, classes, examples.targets(classes), config, checksum)
 
+    def check_ranks_agree(
+        self, parameters: Mapping[str, Any], earlier: Model | None, ranks: Ranks, threads: int
+    ) -> None:
+        """Trees from several ranks make one forest only if all grow them from the same things."""
+        shared = {**parameters, "random_state": self.config.bag.seed, "n_jobs": 0, "verbose": 0}
+        facts = {name: describe_value(value) for name, value in shared.items()}
+        facts["the training data"] = describe_rows(self.examples, self.classes, [self.table], threads)
+        facts["their bags"] = str(self.bag_checksum)
+        facts["their earlier trees"] = describe_ensemble(earlier.ensemble) if earlier else "None"
+        ranks.require_same(facts, "For a forest, every rank passes the same parameters and all rows.")
+
     def bag_weights(self, tree: int) -> np.ndarray:
         """The weight of each row in one tree, which is 0 out of its bag."""
         counts = self.config.bag.counts(self.table.rows, tree)
@@ -108,22 +122,27 @@ class ForestGrowth:
         self._problem = problem
         self._earlier = earlier
         self._threads = threads
+        self._of_all_ranks: _core.Ensemble | None = None
         categories = problem.schema.categories
         self._engine = _core.Forest(
             problem.table, categories, problem.targets, problem.config, threads
         )
 
-    def grow(self, total: int, verbose: bool, comm: Any) -> None:
-        """Grow trees until the forest has `total`."""
-        if comm is not None:
-            raise NotImplementedError("This build cannot train across processes. Leave comm out.")
+    def grow(self, total: int, verbose: bool, ranks: Ranks) -> None:
+        """Grow trees until the forest has `total`. Each rank grows a run of them."""
         numbers = range(0 if self._earlier is None else self._earlier.ensemble.rounds, total)
+        first, stop = (len(numbers) * rank // ranks.size for rank in (ranks.rank, ranks.rank + 1))
+        numbers = numbers[first:stop]
         for batch in _with_progress(numbers, 2 * self._threads) if verbose else [numbers]:
             self._engine.grow(batch.start, batch.stop)
+        if ranks.size > 1:
+            parts = ranks.gather(Model(self._engine.take_trees(), self._problem.schema))
+            ensembles = (part.ensemble for part in parts)
+            self._of_all_ranks = functools.reduce(_core.Ensemble.joined, ensembles)
 
     def model(self) -> Model:
         """The earlier trees and the new ones. Call it once."""
-        problem, ensemble = self._problem, self._engine.take_trees()
+        problem, ensemble = self._problem, self._of_all_ranks or self._engine.take_trees()
         checksum: int | None = problem.bag_checksum
         if self._earlier is not None:
             ensemble = self._earlier.ensemble.joined(ensemble)

@@ -1,0 +1,109 @@
+"""What a rank must know about the other ranks' rows to treat its own as one process would.
+
+Only summaries travel. A *run* is a stretch of rows that is unbroken in the whole table too.
+"""
+
+import functools
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+from sklearn.utils.class_weight import compute_sample_weight
+
+from bocage.data.labels import encode_labels, find_classes, merge_classes
+from bocage.data.learning import schema_of
+from bocage.data.schema import Schema
+from bocage.data.summary import Summary
+from bocage.ranks import Ranks
+
+if TYPE_CHECKING:
+    from bocage.data.targets import Examples
+
+T = TypeVar("T")
+
+
+def shared_schema(own: Iterable[Summary], ranks: Ranks) -> Schema:
+    """The schema of the whole table, from the summaries of this rank's parts."""
+    merged = functools.reduce(Summary.merged, own)
+    return schema_of(functools.reduce(Summary.merged, ranks.gather(merged)))
+
+
+def runs_of(rows: "Examples") -> dict[int, slice]:
+    """This rank's runs, by their order in the whole table."""
+    partitions = rows.ranks.partitions
+    if not partitions:
+        return {rows.ranks.rank: slice(0, len(rows))}
+    bounds = np.cumsum([0, *(size for _, size in partitions)])
+    if rows.positions is not None:
+        bounds = np.searchsorted(np.sort(rows.positions), bounds)
+    numbers = [number for number, _ in partitions]
+    firsts = [at for at, number in enumerate(numbers) if at == 0 or numbers[at - 1] != number - 1]
+    return {
+        numbers[first]: slice(int(bounds[first]), int(bounds[stop]))
+        for first, stop in zip(firsts, [*firsts[1:], len(numbers)], strict=True)
+    }
+
+
+def gather_runs(rows: "Examples", summarize: Callable[[slice], T]) -> dict[int, T]:
+    """A summary of every run of every rank, in the order of the whole table."""
+    own = [(number, summarize(run)) for number, run in runs_of(rows).items()]
+    every = dict(pair for pairs in rows.ranks.gather(own) for pair in pairs)
+    return {number: every[number] for number in sorted(every)}
+
+
+def count_before(rows: "Examples", count: Callable[[slice], Any]) -> list[tuple[slice, Any]]:
+    """Each of this rank's runs, with the sum of `count` over all the runs before it."""
+    counts = gather_runs(rows, count)
+    each = np.array(list(counts.values()))
+    before = dict(zip(counts, np.cumsum(each, axis=0) - each, strict=True))
+    return [(run, before[number]) for number, run in runs_of(rows).items()]
+
+
+def row_runs(rows: "Examples") -> list[tuple[int, int]]:
+    """This rank's runs, each as its first row in the whole table and its length."""
+    runs = count_before(rows, lambda run: run.stop - run.start)
+    return [(int(first), run.stop - run.start) for run, first in runs]
+
+
+def check_whole_queries(rows: "Examples", qid: np.ndarray, must_ascend: bool) -> None:
+    """Refuse a query that is shared between runs, and an order that one process would change."""
+    by_run = gather_runs(rows, lambda run: np.unique(qid[run]))
+    ids = np.concatenate([each for each in by_run.values() if len(each)] or [qid])
+    distinct, runs = np.unique(ids, return_counts=True)
+    if (runs > 1).any():
+        raise ValueError(
+            f"The rows of query {distinct[runs > 1].tolist()[0]!r} in qid{rows.suffix} are in "
+            "several shards. Share the rows out by query, and give each query an id of its own."
+        )
+    if must_ascend and (ids != distinct).any():
+        raise ValueError(
+            f"The rows of some query in qid{rows.suffix} are not next to each other. Sort each "
+            "shard by query."
+        )
+
+
+def class_factors(class_weight: Any, y: np.ndarray, ranks: Ranks) -> np.ndarray:
+    """scikit-learn's weight for each row of y, as if it had seen every rank's rows."""
+    if ranks.size == 1:
+        return np.asarray(compute_sample_weight(class_weight, y))
+    columns = list(y.T) if y.ndim == 2 else [y]
+    counts = [_count_classes(column, ranks) for column in columns]
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        balanced = [
+            {label: each.total() / (len(each) * rows) for label, rows in each.items()}
+            for each in counts
+        ]
+        class_weight = balanced if y.ndim == 2 else balanced[0]
+    # Rows that show every class go first, since a class that it cannot see would be an error.
+    shown = max(map(len, counts))
+    every_class = np.column_stack([np.resize(list(each), shown) for each in counts])
+    labels = every_class.reshape(shown, *y.shape[1:])
+    labels = np.concatenate([labels, y]) if len(y) else labels
+    return np.asarray(compute_sample_weight(class_weight, labels))[shown:]
+
+
+def _count_classes(labels: np.ndarray, ranks: Ranks) -> Counter[Any]:
+    classes = np.asarray(merge_classes(ranks.gather(find_classes(labels))))
+    rows = ranks.total(np.bincount(encode_labels(labels, classes), minlength=len(classes)))
+    return Counter(dict(zip(classes.tolist(), rows.tolist(), strict=True)))

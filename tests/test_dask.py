@@ -1,0 +1,133 @@
+"""Training on a real Dask cluster, whose two workers pass for two hosts on loopback."""
+
+import os
+
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from cluster_data import MPI_SETTINGS, MPIEXEC, kill_rank, stopping_classifier, table
+from conftest import model_bytes
+from distributed import Client, LocalCluster, futures_of, wait
+
+import bocage
+import bocage.distributed
+from bocage.callbacks import Checkpoint
+
+pytestmark = pytest.mark.skipif(MPIEXEC is None, reason="needs the mpich package")
+
+X, VALUE, LABEL, WEIGHT = table()
+FRAME = X.assign(label=LABEL, weight=WEIGHT)
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    options = {"threads_per_worker": 1, "local_directory": tmp_path_factory.mktemp("dask")}
+    options |= {"host": "127.0.0.1", "dashboard_address": None, "env": MPI_SETTINGS}
+    options["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0", "dashboard": False}
+    with LocalCluster(n_workers=0, **options) as cluster, Client(cluster) as client:
+        worker = cluster.new_spec
+        for host in ("127.0.0.1", "127.0.0.2"):
+            cluster.worker_spec[host] = {**worker, "options": {**worker["options"], "host": host}}
+        cluster.scale(2)
+        client.wait_for_workers(2)
+        yield client
+
+
+def dealt_out(client):
+    """FRAME in uneven partitions, one of them empty, that alternate between the workers."""
+    workers, bounds = sorted(client.nthreads()), [0, 700, 700, 2500, 3100, 5000, len(X)]
+    parts = [
+        client.scatter(FRAME[bounds[at] : bounds[at + 1]], workers=[workers[owner]], hash=False)
+        for at, owner in enumerate([1, 0, 1, 0, 0, 1])
+    ]
+    frame = client.persist(dd.from_delayed(parts, meta=FRAME[:0], verify_meta=False))
+    wait(frame)
+    return frame
+
+
+def test_partitions_stay_where_they_are_and_a_killed_rank_resumes_to_the_same_model(client, tmp_path):
+    frame, path = dealt_out(client), tmp_path / "checkpoint"
+    homes = client.who_has(futures_of(frame))
+    assert len(set(map(tuple, homes.values()))) == 2
+
+    def fit(*callbacks):
+        rows = frame[list(X)], frame["label"], frame["weight"]
+        callbacks = [Checkpoint(path, period=2), *callbacks]
+        return bocage.distributed.fit(stopping_classifier(), *rows, callbacks=callbacks, eval_set=[rows[:2]])
+
+    with pytest.raises(RuntimeError, match="A rank was killed"):
+        fit(kill_rank(1, iteration=2))
+    assert bocage.load(path).n_estimators_ == 2
+    labels = FRAME["label"]
+    whole = stopping_classifier().fit(X, labels, WEIGHT, eval_set=[(X, labels)])
+    assert model_bytes(fit()) == model_bytes(whole)
+    assert client.who_has(futures_of(frame)) == homes
+    left_over = client.run(lambda dask_worker: os.listdir(dask_worker.local_directory))
+    assert not any(name.startswith("bocage") for names in left_over.values() for name in names)
+
+
+def test_a_forest_on_arrays_with_its_warnings(client):
+    numbers = X[["size", "gaps", "late"]].to_numpy()
+    model = bocage.RandomForestRegressor(n_estimators=3, max_depth=4, oob_score=True)
+    arrays = da.from_array(numbers, chunks=(2500, 2)), da.from_array(VALUE, chunks=2500)
+    with pytest.warns(UserWarning):  # three bags leave some rows in all of them
+        shared = model_bytes(bocage.distributed.fit(model, *arrays, client=client))
+    with pytest.warns(UserWarning):
+        assert shared == model_bytes(model.fit(numbers, VALUE))
+
+
+def test_an_error_on_a_rank_reaches_the_caller(client):
+    frame, X_val = dealt_out(client), da.ones((9, 6))
+    with pytest.raises(ValueError, match="y_val contains NaN"):
+        bocage.distributed.fit(
+            bocage.XGBRegressor(), frame[list(X)], frame["weight"], X_val=X_val, y_val=da.full(9, np.nan)
+        )
+
+
+def test_a_rank_that_cannot_start_does_not_hang_the_others(client):
+    class Unloadable:
+        def __call__(self, env):
+            pass
+
+        def __reduce__(self):
+            return Unloadable.load, ()
+
+        @staticmethod
+        def load():
+            if os.environ.get("PMI_RANK") == "1":
+                raise ImportError("not installed here")
+            return Unloadable()
+
+    frame = dealt_out(client)
+    with pytest.raises(RuntimeError, match="could not start"):
+        rows = frame[list(X)], frame["weight"]
+        bocage.distributed.fit(bocage.LGBMRegressor(), *rows, callbacks=[Unloadable()])
+
+
+def test_rows_that_do_not_line_up_are_refused(client):
+    model, features = bocage.LGBMRegressor(), da.ones((10, 2), chunks=5)
+    with pytest.raises(TypeError, match="y must be a Dask"):
+        bocage.distributed.fit(model, features, np.ones(10))
+    for chunks in (10, ((4, 6),)):
+        with pytest.raises(ValueError, match="Partition them alike"):
+            bocage.distributed.fit(model, features, da.ones(10, chunks=chunks))
+
+
+def test_predictions_are_those_of_the_model(client):
+    model, frame = bocage.LGBMClassifier(n_estimators=2).fit(X, LABEL), dealt_out(client)[list(X)]
+    labels = bocage.distributed.predict(model, frame).compute()
+    assert labels.index.equals(X.index)
+    assert labels.tolist() == model.predict(X).tolist()
+    probabilities = bocage.distributed.predict(model, frame, method="predict_proba").compute()
+    pd.testing.assert_frame_equal(probabilities, pd.DataFrame(model.predict_proba(X)), check_exact=True)
+
+    numbers = X[["size", "gaps", "late"]].to_numpy()
+    array, offset = da.from_array(numbers, chunks=(2500, 2)), da.from_array(WEIGHT, chunks=2500)
+    model.fit(numbers, VALUE > 1, offset=WEIGHT)
+    for method in ("predict", "predict_proba"):
+        answers = bocage.distributed.predict(model, array, offset=offset, method=method)
+        expected = getattr(model, method)(numbers, offset=WEIGHT)
+        assert (answers.shape, answers.dtype) == (expected.shape, expected.dtype)
+        np.testing.assert_array_equal(answers.compute(), expected)
