@@ -162,6 +162,16 @@ def test_a_wrong_index_under_a_right_checksum_is_refused(path, array, value, mes
         bocage.load(path)
 
 
+@pytest.mark.parametrize(("array", "value"), [("starts", -5), ("rows", 120), ("shares", np.nan)])
+def test_a_quantile_forests_side_table_is_checked_too(path, array, value):
+    header, data = split((FOLDER / "random_forest.bocage").read_bytes())
+    dtype, _, start = header["attributes"]["leaf_targets"][array]["$array"]
+    np.frombuffer(data, dtype, 2, start)[1] = value
+    path.write_bytes(join(header, data))
+    with pytest.raises(ValueError, match="leaves' targets do not fit"):
+        bocage.load(path)
+
+
 def test_the_loader_survives_fuzzing(path):
     outcomes = Counter(itertools.islice(fuzz(path, seed=0), 250))
     assert min(outcomes["loaded"], outcomes["refused"]) > 25

@@ -167,6 +167,8 @@ def _model_of(document: dict[str, Any]) -> Model:
         raise ValueError(f"it has {model.schema.features} columns for {ensemble.features} features")
     if model.classes is not None:
         _check_classes(model.classes, ensemble.outputs)
+    if "leaf_targets" in model.attributes:
+        _check_leaf_targets(model.attributes["leaf_targets"], len(document["trees"]["feature"]))
     return model
 
 
@@ -177,6 +179,21 @@ def _own_arrays(value: Any) -> Any:
     if type(value) in (list, tuple):
         return type(value)(map(_own_arrays, value))
     return value.copy() if isinstance(value, np.ndarray) else value
+
+
+def _check_leaf_targets(table: dict[str, np.ndarray], nodes: int) -> None:
+    """A quantile forest hands these to scipy as a CSR matrix, and scipy trusts the indices."""
+    starts, rows, shares = table["starts"], table["rows"], table["shares"]
+    if not (
+        starts.dtype.kind == rows.dtype.kind == "i"
+        and starts.shape == (nodes + 1,)
+        and starts[0] == 0
+        and (starts[:-1] <= starts[1:]).all()
+        and rows.shape == shares.shape == (starts[-1],)
+        and ((rows >= 0) & (rows < len(table["y"]))).all()
+        and ((shares >= 0) & (shares <= 1)).all()
+    ):
+        raise ValueError("its leaves' targets do not fit its trees")
 
 
 def _check_classes(classes: Any, outputs: int) -> None:
