@@ -77,6 +77,8 @@ def describe_run() -> dict[str, Any]:
         "command": shlex.join(["python", "-m", "bench", *sys.argv[1:]]),
         "processor": next(iter(re.findall(r"model name\s*: (.*)", cpu)), platform.machine()),
         "cores": len(os.sched_getaffinity(0)),
+        # On a busy machine the peers' threads wait for each other far longer than ours do.
+        "load": os.getloadavg()[0],
         "versions": {"Python": platform.python_version()}
         | {name: installed[name] for name in sorted(installed) if is_compared(name)},
     }

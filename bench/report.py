@@ -129,7 +129,8 @@ def table(rows: list[Row], call: str) -> Iterator[str]:
 def render(run: dict[str, Any]) -> str:
     versions = ", ".join(f"{name} {version}" for name, version in run["versions"].items())
     lines = [
-        f"`{run['command']}` on {run['processor']}, {run['cores']} cores. {versions}.",
+        f"`{run['command']}` on {run['processor']}, {run['cores']} cores.",
+        f"The load average at the start was {run['load']:.1f}. {versions}.",
         "",
         "Under a peer's name is its time divided by ours. MB is peak memory beyond the caller's",
         "data. The namesake is the peer whose estimator of the same name ours follows.",
