@@ -153,6 +153,13 @@ def test_one_split_parts_any_two_sets_of_categories():
     assert RandomForestClassifier(max_depth=1, **ONE_FULL_TREE).fit(X, y).score(X, y) == 1
 
 
+def test_a_column_of_ids_does_not_crowd_out_a_useful_one():
+    X, y = table(1000)
+    frame = pd.DataFrame({"useful": X[:, 0], "id": pd.Categorical(np.arange(1000))})
+    model = RandomForestRegressor(10, max_depth=2).fit(frame, y)
+    assert model.feature_importances_[0] > 0.9
+
+
 @pytest.mark.parametrize("criterion", ["gini", "entropy", "squared_error", "poisson"])
 @pytest.mark.parametrize("prefix", PREFIXES[:2])
 def test_monotone_constraints_hold_everywhere(prefix, criterion):

@@ -9,6 +9,8 @@ namespace {
 
 constexpr u64 kIndexMask = (u64{1} << 28) - 1;  // of a sort key; the rest keeps a float's precision
 constexpr size_t kMostForCounting = 128;
+constexpr size_t kMostLevelsUnpooled = 8;
+constexpr u32 kFewestRowsForMean = 4;
 
 }  // namespace
 
@@ -19,8 +21,19 @@ void LevelOrder::find_levels(std::span<const Entry> entries, u32 lane) {
     for (; end < entries.size() && entries[end].code == entries[begin].code; ++end) {
       sum += {entries[end].lane == lane ? entries[end].cell.amount : 0, entries[end].cell.mass};
     }
-    levels_.push_back({double(sum.amount) / sum.weight(), entries[begin].code, 0, {begin, end}});
+    levels_.push_back({sum, double(sum.amount) / sum.weight(), entries[begin].code, 0, {begin, end}});
   }
+}
+
+/// Many levels of a few rows each can be ordered to fit any noise, and would win every split. So
+/// they share their joint mean, which leaves them in the order of their codes.
+void LevelOrder::pool_rare_levels() {
+  if (levels_.size() <= kMostLevelsUnpooled) return;
+  Cell pool;
+  for (const Level& level : levels_) pool += level.sum.rows() < kFewestRowsForMean ? level.sum : Cell{};
+  if (pool.is_empty()) return;
+  const double mean = double(pool.amount) / pool.weight();
+  for (Level& level : levels_) level.key = level.sum.rows() < kFewestRowsForMean ? mean : level.key;
 }
 
 void LevelOrder::sort_levels() {
@@ -56,6 +69,7 @@ std::span<const Entry> LevelOrder::rewrite(std::span<const Entry> entries) {
 
 std::span<const Entry> LevelOrder::by_mean(std::span<const Entry> entries, u32 lane) {
   find_levels(entries, lane);
+  pool_rare_levels();
   sort_levels();
   for (u32 rank = 0; rank < levels_.size(); ++rank) levels_[rank].new_code = rank;
   return rewrite(entries);

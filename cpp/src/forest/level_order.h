@@ -20,6 +20,7 @@ class LevelOrder {
 
  private:
   struct Level {
+    Cell sum;
     double key;
     u32 code;
     u32 new_code;
@@ -27,6 +28,7 @@ class LevelOrder {
   };
 
   void find_levels(std::span<const Entry> entries, u32 lane);
+  void pool_rare_levels();
   void sort_levels();
   std::span<const Entry> rewrite(std::span<const Entry> entries);
 

@@ -45,7 +45,7 @@ warm_start : bool, default=False
     Keep the fitted estimators, and add more until there are `n_estimators`.
 tree_method : {"auto", "exact", "hist"}, default="auto"
     Split between all distinct values, or between bins. "auto" is exact for at most 5,000 rows or
-    at most 4 features.
+    at most 2 features.
 max_bins : int, default=255
     The most bins of a feature.
 categorical_features : list of str or int, optional

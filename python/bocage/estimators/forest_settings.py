@@ -15,7 +15,7 @@ from bocage.tree_sizes import MAX_FEATURES, feature_share, row_count
 # `tree_method="auto"` bins a table unless it is so short that bins save little time, or so narrow
 # that its trees would run out of bins to tell rows apart.
 MOST_ROWS_FOR_EXACT = 5_000
-MOST_FEATURES_FOR_EXACT = 4
+MOST_FEATURES_FOR_EXACT = 2
 
 HEAVIEST_DRAW = 100
 """No row is drawn more often than this many median rows."""
