@@ -67,7 +67,12 @@ def gradient_alone(y: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.nd
 
 def second_against_first_order(axes: Axes) -> None:
     data = Synthetic(20_000, 10).split(0)
-    shared = {"n_estimators": 300, "max_depth": 4, "learning_rate": 0.1, "tree_method": "hist"}
+    shared: dict[str, Any] = {
+        "n_estimators": 300,
+        "max_depth": 4,
+        "learning_rate": 0.1,
+        "tree_method": "hist",
+    }
     models = {
         "gradient alone": XGBClassifier(objective=gradient_alone, reg_lambda=0, **shared),
         "GBDT": GBDTClassifier(**shared),

@@ -20,7 +20,9 @@ def expected_failures(estimator):
     if not estimator.bootstrap:
         return {}
     reason = "Repeating a row changes the size of the bootstrap sample, as in scikit-learn."
-    return {f"check_sample_weight_equivalence_on_{form}_data": reason for form in ("dense", "sparse")}
+    return {
+        f"check_sample_weight_equivalence_on_{form}_data": reason for form in ("dense", "sparse")
+    }
 
 
 @parametrize_with_checks(
@@ -52,6 +54,7 @@ def test_features_drawn_with_replacement_repeat():
 @pytest.mark.parametrize("base", [SVC(), Perceptron()], ids=repr)
 def test_other_estimators_vote_as_in_scikit_learn(base):
     parameters = {"max_features": 3, "max_samples": 0.5, "oob_score": True, "random_state": 4}
+    parameters["n_estimators"] = 20
     ours = pickle.loads(pickle.dumps(BaggingClassifier(base, **parameters).fit(X, y)))
     theirs = ensemble.BaggingClassifier(base, **parameters).fit(X, y)
     np.testing.assert_array_equal(ours.predict_proba(X), theirs.predict_proba(X))

@@ -24,7 +24,7 @@ def few_valued(rows):
         (XGBRegressor, {}),
         (XGBRegressor, {"grow_policy": "lossguide", "max_leaves": 20, "max_depth": 0}),
         (XGBRegressor, {"reg_alpha": 2, "colsample_bytree": 0.8, "colsample_bynode": 0.6}),
-        (XGBRegressor, {"monotone_constraints": {"d": 1}, "interaction_constraints": [[0, 3]]}),
+        (XGBRegressor, {"monotone_constraints": {"a": 1}, "interaction_constraints": [[0, 3]]}),
         (XGBClassifier, {"max_depth": 4}),
         (GBDTRegressor, {"loss": "huber"}),
     ],

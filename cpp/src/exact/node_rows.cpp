@@ -55,7 +55,7 @@ void NodeRows::choose_sides(const Split& split, std::span<const u32> rows) {
   }
   const double threshold = split.threshold;
   for (size_t i = 0; i < rows.size(); ++i) {
-    is_left[rows[i]] = (values[i] <= threshold) | (missing_left & (values[i] != values[i]));
+    is_left[rows[i]] = missing_left ? !(values[i] > threshold) : values[i] <= threshold;
   }
 }
 
@@ -86,7 +86,7 @@ void NodeRows::apply(std::span<const AppliedSplit> splits) {
   }
   const bool is_large = rows_split_last_ >= kFewestRowsForThreads;
   run_tasks(blocks.size(), is_large,
-               [&](size_t i, size_t) { choose_sides(*blocks[i].first, blocks[i].second); });
+            [&](size_t i, size_t) { choose_sides(*blocks[i].first, blocks[i].second); });
   run_tasks(splits.size(), is_large, [&](size_t i, size_t) {
     const Range range = split_last_[i];
     const size_t middle = partition(range);

@@ -189,11 +189,13 @@ void ForestFinder::describe_threshold(const Candidate& best, Range range, Split&
   } else {
     split.threshold = threshold_between(column.top(boundary.below), column.lowest[boundary.above]);
   }
-  split.missing_left =
-      boundary.has_missing ? boundary.missing_left : 2 * size_t{boundary.left.rows()} >= range.size();
+  split.missing_left = boundary.has_missing ? boundary.missing_left
+                                            : 2 * size_t{boundary.left.rows()} >= range.size();
   const u32 first_right = boundary.above;
   const u32 left_missing = split.missing_left ? missing : kNoCode;
-  partition(range, best.boundary.left, [=](u32 code) { return (code < first_right) | (code == left_missing); }, split);
+  partition(
+      range, best.boundary.left,
+      [=](u32 code) { return (code < first_right) | (code == left_missing); }, split);
 }
 
 void ForestFinder::describe_categories(const Candidate& best, Range range, Split& split) {
@@ -201,7 +203,7 @@ void ForestFinder::describe_categories(const Candidate& best, Range range, Split
   if (is_left_level_.size() <= column.missing_code()) {
     is_left_level_.resize(column.missing_code() + 1);
   }
-  std::sort(left_levels_.begin(), left_levels_.end());
+  split.categories.reserve(left_levels_.size());
   for (const u32 code : left_levels_) {
     is_left_level_[code] = true;
     if (code != column.missing_code()) split.categories.push_back(i32(column.lowest[code]));

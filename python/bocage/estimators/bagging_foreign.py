@@ -63,6 +63,6 @@ def _refuse_crowded_bags(weights: np.ndarray) -> None:
     heavy = weights > HEAVIEST_DRAW * np.median(weights)
     if weights[heavy].sum() > 9 * weights[~heavy].sum():
         raise ValueError(
-            f"{np.count_nonzero(heavy)} rows hold over 90% of sample_weight, so the bags would hold "
-            "little else. Cap the weights, or set estimator=None."
+            f"{np.count_nonzero(heavy)} rows hold over 90% of sample_weight, so the bags would "
+            "hold little else. Cap the weights, or set estimator=None."
         )
