@@ -172,6 +172,13 @@ def test_a_quantile_forests_side_table_is_checked_too(path, array, value):
         bocage.load(path)
 
 
+def test_loading_does_not_act_on_parameters(path):
+    header, data = split((FOLDER / "bagging.bocage").read_bytes())
+    header["estimator"]["parameters"]["estimator"] = 0.5
+    path.write_bytes(join(header, data))
+    assert summary(bocage.load(path)) == EXPECTED["bagging"]
+
+
 def test_the_loader_survives_fuzzing(path):
     outcomes = Counter(itertools.islice(fuzz(path, seed=0), 250))
     assert min(outcomes["loaded"], outcomes["refused"]) > 25

@@ -9,7 +9,7 @@ from numbers import Integral
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
@@ -200,7 +200,7 @@ def _restore(cls: Any, parameters: dict[str, Any], model: Model, path: Any) -> A
         estimator = cls(**parameters)
     except TypeError as error:
         raise ValueError(f"{os.fspath(path)!r} cannot be loaded: {error}") from None
-    if is_classifier(estimator) != (model.classes is not None):
+    if issubclass(cls, ClassifierMixin) != (model.classes is not None):
         raise ValueError(f"{os.fspath(path)!r} is damaged: its classes do not suit {cls.__name__}.")
     estimator.model_ = model
     return estimator
