@@ -7,7 +7,7 @@ namespace {
 
 constexpr int kTrials = 3;  // the first only warms the caches
 /// With this much work between barriers, fewer threads cannot be faster.
-constexpr double kSecondsToHideBarrier = 30e-6;
+constexpr double kSecondsToHideBarrier = 70e-6;
 
 }  // namespace
 

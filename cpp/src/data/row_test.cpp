@@ -5,7 +5,7 @@ namespace bocage {
 RowTest::RowTest(const BinnedMatrix& matrix, size_t feature, double threshold,
                  std::span<const i32> categories, bool missing_left) {
   const FeatureBins& bins = matrix.features[feature];
-  sides_.assign(bins.missing_bin() + 1, -1);
+  sides_.assign(bins.missing_bin() + 1, 1);
   if (bins.is_categorical()) {
     for (const i32 code : categories) {
       if (u32(code) < bins.categories) sides_[code] = 0;
@@ -13,7 +13,7 @@ RowTest::RowTest(const BinnedMatrix& matrix, size_t feature, double threshold,
   } else {
     std::fill_n(sides_.begin(), bins.bin_of(threshold) + 1, 0);
   }
-  sides_.back() = missing_left ? 0 : -1;
+  sides_.back() = !missing_left;
   usual_side_ = sides_[bins.common_bin];
 
   const auto [kind, index] = matrix.homes[feature];
@@ -23,7 +23,7 @@ RowTest::RowTest(const BinnedMatrix& matrix, size_t feature, double threshold,
   bytes_ = column.bytes;
   words_ = column.words;
   if (!column.is_packed()) return;
-  std::vector<i8> by_code(column.combinations.size(), usual_side_);
+  std::vector<u8> by_code(column.combinations.size(), usual_side_);
   for (size_t code = 0; code < by_code.size(); ++code) {
     for (const FeatureBin member : column.combinations[code]) {
       if (member.feature == feature) by_code[code] = sides_[member.bin];
@@ -47,6 +47,16 @@ std::optional<RowTest> RowTest::of_node(const BinnedMatrix& matrix, const Tree& 
   return RowTest(matrix, feature, threshold,
                  is_categorical ? tree.category_set(node) : std::span<const i32>(),
                  flags & kMissingLeft);
+}
+
+std::array<Range, 2> RowTest::divide(RowItem* items, Range place, u32 larger_side, u8* marks,
+                                     RowItem* spare) const {
+  const std::span<RowItem> own(items + place.begin, place.size());
+  size_t middle = place.begin;
+  with_sides(own, marks,
+             [&](RowSides sides) { middle += partition_items(sides, larger_side, own, spare); });
+  const Range front{place.begin, middle}, back{middle, place.end};
+  return larger_side == 0 ? std::array{front, back} : std::array{back, front};
 }
 
 Range RowTest::entries_in(Range span) const {

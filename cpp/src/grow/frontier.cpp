@@ -56,7 +56,7 @@ class BestFirst final : public Frontier {
     // back, so stop well short of the end, and of the gain at which the tree is likely to stop.
     const double least_gain = queue_.front().gain / double(turns_left_);
     trial_ = queue_;
-    for (size_t turn = 0; turn < (turns_left_ + 1) / 2 && !trial_.empty(); ++turn) {
+    for (size_t turn = 0; turn < (turns_left_ + 2) / 3 && !trial_.empty(); ++turn) {
       const Rank next = take_turn(trial_);
       if (next.gain < least_gain) break;
       if (nodes_[next.id].left == 0) hand_out(next.id, batch);

@@ -45,7 +45,7 @@ class HistogramFinder final : public GradientFinder {
   void apply(std::span<const AppliedSplit> splits) override {
     release_split_nodes();
     for (const auto [node, left, split] : splits) {
-      rows_.record(node, left,
+      rows_.record(node, left, split->right.rows > split->left.rows,
                    RowTest(layout_.matrix, split->feature, split->threshold, split->categories,
                            split->missing_left));
       ensure(size_t(left) == nodes_.size(), "children are numbered in the order of their splits");

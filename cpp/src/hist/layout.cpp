@@ -9,6 +9,9 @@ namespace {
 /// Unused slots after a tile. Without them a core's prefetcher pulls in the next tile, and the core
 /// that owns it must fetch every line back.
 constexpr size_t kGapSlots = 512;
+constexpr size_t kSparseTileSlots = size_t{1} << 15;
+/// Every node visits a slot, while only a few nodes of a tree visit an entry.
+constexpr size_t kEntriesPerSlot = 3;
 constexpr size_t kFewestColumns = 3;
 /// Up to here a thread's own copy of the row items stays in its cache.
 constexpr size_t kMostCrewRows = 100'000;
@@ -130,18 +133,33 @@ void add_dense_tiles(std::vector<Tile>& tiles, const BinnedMatrix& matrix, bool 
   }
 }
 
-/// Every sparse tile costs a visit to each row, so each must hold a few entries a row.
+/// Smaller tiles keep their cells in cache. But each costs a visit to every row, so each must hold
+/// a few entries a row.
 void add_sparse_tiles(std::vector<Tile>& tiles, const BinnedMatrix& matrix) {
-  size_t entries = 0;
-  for (const SparseColumn& column : matrix.sparse) entries += column.rows.size();
-  const size_t count = std::min(
-      matrix.sparse.size(), std::clamp<size_t>(entries / (4 * matrix.rows + 1), 1, thread_count()));
-  const size_t first = tiles.size();
-  tiles.resize(first + count);
+  if (matrix.sparse.empty()) return;
+  size_t entries = 0, slots = 0;
+  std::vector<size_t> cost_before;
+  for (const SparseColumn& column : matrix.sparse) {
+    cost_before.push_back(entries + kEntriesPerSlot * slots);
+    entries += column.rows.size();
+    slots += matrix.features[column.feature].size();
+  }
+  const size_t threads = thread_count(), most = entries / (2 * matrix.rows + 1);
+  const size_t wanted = round_up(divide_up(slots, kSparseTileSlots), threads);
+  const size_t count =
+      std::clamp<size_t>(most > threads ? most / threads * threads : most, 1, wanted);
+
+  std::vector<Tile> added(count);
   parallel_for(count, [&](size_t i, size_t) {
-    const Range own = share_of(matrix.sparse.size(), i, count);
-    tiles[first + i] = sparse_tile(matrix, std::span(matrix.sparse).subspan(own.begin, own.size()));
+    const Range cost = share_of(entries + kEntriesPerSlot * slots, i, count);
+    const auto column_at = [&](size_t spent) {
+      return matrix.sparse.begin() +
+             (std::lower_bound(cost_before.begin(), cost_before.end(), spent) -
+              cost_before.begin());
+    };
+    added[i] = sparse_tile(matrix, {column_at(cost.begin), column_at(cost.end)});
   });
+  std::move(added.begin(), added.end(), std::back_inserter(tiles));
 }
 
 }  // namespace

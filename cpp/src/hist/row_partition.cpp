@@ -22,7 +22,7 @@ size_t shard_count(size_t rows) {
 }  // namespace
 
 RowPartition::RowPartition(const BinnedMatrix& matrix)
-    : items_{Buffer<RowItem>(matrix.rows), Buffer<RowItem>(matrix.rows)},
+    : items_(matrix.rows),
       marks_(matrix.sparse.empty() ? 0 : matrix.rows),
       fewest_narrow_rows_(fewest_narrow_rows(matrix.features)) {}
 
@@ -46,7 +46,7 @@ std::optional<Quantized> RowPartition::start_narrow(const RowGradients& gradient
   std::vector<NarrowTotals> parts(shards_.size());
   parallel_for(shards_.size(), [&](size_t i, size_t) {
     const Range rows = shards_[i].rows;
-    parts[i] = quantize_narrow(gradients, scale, rows, items_[0].data() + rows.begin);
+    parts[i] = quantize_narrow(gradients, scale, rows, items_.data() + rows.begin);
     shards_[i].segments.assign(1, {rows.begin, rows.begin + size_t(parts[i].rows)});
   });
   NarrowTotals own;
@@ -64,7 +64,7 @@ Quantized RowPartition::start_wide(const RowGradients& gradients, Collective& ra
   }
   parallel_for(shards_.size(), [&, sampled = gradients.sampled](size_t i, size_t) {
     const Range rows = shards_[i].rows;
-    RowItem* items = items_[0].data();
+    RowItem* items = items_.data();
     size_t end = rows.begin;
     for (size_t row = rows.begin; row < rows.end; ++row) {
       items[end] = {u32(row), 0, 0};
@@ -75,7 +75,8 @@ Quantized RowPartition::start_wide(const RowGradients& gradients, Collective& ra
   return quantize_wide(gradients, ranks, row_sums_.data());
 }
 
-void RowPartition::record(i32 node, i32 left, RowTest test) {
+void RowPartition::record(i32 node, i32 left, u32 larger_side, RowTest test) {
+  nodes_[node].larger_side = u8(larger_side);
   nodes_[node].left = left;
   nodes_[node].test = std::move(test);
   nodes_.resize(size_t(left) + 2);
@@ -83,7 +84,7 @@ void RowPartition::record(i32 node, i32 left, RowTest test) {
 
 std::span<const RowItem> RowPartition::items_of(i32 node, const Shard& shard) const {
   const Range segment = shard.segments[node];
-  return {items_[nodes_[node].buffer].data() + segment.begin, segment.size()};
+  return {items_.data() + segment.begin, segment.size()};
 }
 
 size_t RowPartition::rows_in(i32 node) const {
@@ -92,40 +93,23 @@ size_t RowPartition::rows_in(i32 node) const {
   return rows;
 }
 
-template <class Use>
-void RowPartition::with_sides(i32 node, const Shard& shard, const Use& use) {
-  const auto items = items_of(node, shard);
-  if (items.empty()) return;
-  // A partition reverses the rows on the right, so they always ascend or descend.
-  const auto [lowest, highest] = std::minmax(items.front().row, items.back().row);
-  u8* marks = marks_.empty() ? nullptr : marks_.data() + lowest;
-  nodes_[node].test.with_side_of_row({lowest, highest + size_t{1}}, marks, [&](const auto side_of) {
-    use(items, [side_of](const RowItem& item) { return side_of(item.row); });
-  });
-}
-
 void RowPartition::divide(std::span<const i32> nodes) {
   size_t rows = 0;
   for (const i32 id : nodes) {
     rows += rows_in(id);
     nodes_[id].holds_rows = false;
-    for (const i32 child : {nodes_[id].left, nodes_[id].left + 1}) {
-      nodes_[child].buffer = !nodes_[id].buffer;
-      nodes_[child].holds_rows = true;
-    }
+    nodes_[nodes_[id].left].holds_rows = nodes_[nodes_[id].left + 1].holds_rows = true;
   }
-  const auto divide_shard = [&](size_t index, size_t) {
-    Shard& shard = shards_[index];
-    shard.segments.resize(nodes_.size());
+  while (spares_.size() < thread_count())
+    spares_.emplace_back(std::min(items_.size(), kLargestShard));
+  const auto divide_shard = [this, nodes](size_t index, size_t thread) {
+    std::vector<Range>& segments = shards_[index].segments;
+    segments.resize(nodes_.size());
     for (const i32 id : nodes) {
-      const Range segment = shard.segments[id];
-      RowItem* to = items_[!nodes_[id].buffer].data() + segment.begin;
-      size_t middle = segment.begin;
-      with_sides(id, shard, [&](auto items, const auto side_of) {
-        middle += partition_items(items, to, side_of);
-      });
-      shard.segments[nodes_[id].left] = {segment.begin, middle};
-      shard.segments[nodes_[id].left + 1] = {middle, segment.end};
+      const Node& node = nodes_[id];
+      const auto places = node.test.divide(items_.data(), segments[id], node.larger_side,
+                                           marks_.data(), spares_[thread].data());
+      std::copy(places.begin(), places.end(), segments.begin() + node.left);
     }
   };
   if (rows >= kFewestRowsForThreads) return parallel_for(shards_.size(), divide_shard);
@@ -168,9 +152,9 @@ void RowPartition::write_leaves(const Tree& tree, std::span<u32> leaf_of_row) {
       }
       // Leaves are numbered in node order, so two that are siblings are neighbours.
       const auto left_leaf = u32(tree.child[child]);
-      with_sides(id, shard, [=](auto items, const auto side_of) {
-#pragma GCC unroll 4
-        for (const RowItem& item : items) leaves[item.row] = left_leaf - side_of(item);
+      const auto items = items_of(id, shard);
+      nodes_[id].test.with_sides(items, marks_.data(), [=](RowSides sides) {
+        for (const RowItem& item : items) leaves[item.row] = left_leaf + sides.of(item.row);
       });
     }
   });

@@ -20,7 +20,7 @@ class RowPartition {
   const FixedSums* wide_sums() const { return is_wide_ ? row_sums_.data() : nullptr; }
 
   /// Notes a split. Rows move only in `divide`, since the last leaves never need them to.
-  void record(i32 node, i32 left, RowTest test);
+  void record(i32 node, i32 left, u32 larger_side, RowTest test);
 
   void divide(std::span<const i32> nodes);
 
@@ -36,12 +36,12 @@ class RowPartition {
  private:
   struct Node {
     i32 left = 0;  // 0 while it is a leaf
-    u8 buffer = 0;
+    u8 larger_side = 0;
     bool holds_rows = false;
     RowTest test;
   };
 
-  /// Positions in an item buffer, for each node.
+  /// Positions in `items_`, for each node.
   struct alignas(64) Shard {
     Range rows;
     std::vector<Range> segments;
@@ -50,10 +50,9 @@ class RowPartition {
   std::optional<Quantized> start_narrow(const RowGradients& gradients, Collective& ranks);
   Quantized start_wide(const RowGradients& gradients, Collective& ranks);
   std::span<const RowItem> items_of(i32 node, const Shard& shard) const;
-  template <class Use>
-  void with_sides(i32 node, const Shard& shard, const Use& use);
 
-  Buffer<RowItem> items_[2];  // a node's children are in the other buffer
+  Buffer<RowItem> items_;
+  std::vector<Buffer<RowItem>> spares_;  // by thread
   Buffer<FixedSums> row_sums_;
   Buffer<u8> marks_;
   size_t fewest_narrow_rows_;

@@ -1,7 +1,7 @@
 // Turning one tree's gradients into integers, at one of two precisions.
 #pragma once
 
-#include "base/isa.h"
+#include "base/partition.h"
 #include "stats/fixed_point.h"
 #include "stats/row_gradients.h"
 
@@ -19,13 +19,7 @@ double magnitude_bound(const RowValues& values, size_t rows, Collective& ranks);
 /// row that is not sampled.
 Quantized quantize_wide(const RowGradients& gradients, Collective& ranks, FixedSums* row_sums);
 
-/// Narrow: 13 bits a value, so that a row and its statistics move as one word.
-struct RowItem {
-  u32 row;
-  i16 gradient;
-  u16 hessian;
-};
-
+/// Narrow: 13 bits a value, so that a row and its statistics move as one RowItem.
 inline constexpr int kNarrowBits = 13;
 
 /// Sums over the items of `quantize_narrow`.
