@@ -30,7 +30,7 @@ def few_valued(rows):
     ],
 )
 def test_exact_and_hist_agree_when_every_value_has_its_own_bin(make, parameters):
-    X, y = few_valued(4000)  # on more rows, histograms round their gradients more coarsely
+    X, y = few_valued(12_000)
     X = pd.DataFrame(X, columns=list("abcdef")).astype({"c": int}).astype({"c": "category"})
     y = np.digitize(y, [0, 2]) if make is XGBClassifier else y
     exact, hist = (
