@@ -15,9 +15,13 @@ import bocage
 def main() -> None:
     X, y = load_breast_cancer(return_X_y=True, as_frame=True)
     X["size"] = np.where(X["mean area"] > 700, "large", "small")  # text needs no encoding
-    model = bocage.LGBMClassifier(num_leaves=8, subsample=0.8, validation=0.2, early_stopping_rounds=5)
+    model = bocage.LGBMClassifier(
+        num_leaves=8, subsample=0.8, validation=0.2, early_stopping_rounds=5
+    )
 
-    cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+    cluster = LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    )
     with cluster, Client(cluster) as client:
         X_parts, y_parts = dd.from_pandas(X, npartitions=6), dd.from_pandas(y, npartitions=6)
         bocage.distributed.fit(model, X_parts, y_parts, client=client)

@@ -106,7 +106,9 @@ def queries_in_any_order_stay_whole(comm):
 @scenario
 def each_rank_streams_its_own_batches(comm):
     X_own, y_own = own(comm, X), own(comm, LABEL)
-    data = bocage.Dataset.from_batches(lambda: [(X_own[:500], y_own[:500]), (X_own[500:], y_own[500:])])
+    data = bocage.Dataset.from_batches(
+        lambda: [(X_own[:500], y_own[:500]), (X_own[500:], y_own[500:])]
+    )
     shared = stopping_classifier(tree_learner="data").fit(data, comm=comm)
     assert model_bytes(shared) == model_bytes(stopping_classifier().fit(X, LABEL))
 
@@ -136,7 +138,9 @@ def one_rank_can_stop_all(comm):
             raise EarlyStopException(0)
 
     for callback, rounds in ((lambda env: env.iteration == 1, 2), (cut_back, 1)):
-        assert fit_shards(comm, fit={"callbacks": on_last(comm, [callback])}).n_estimators_ == rounds
+        assert (
+            fit_shards(comm, fit={"callbacks": on_last(comm, [callback])}).n_estimators_ == rounds
+        )
     rounds = fit_shards(comm, n_estimators=10**6, time_limit=0.2).n_estimators_
     assert comm.allgather(rounds) == [rounds] * comm.size
 
@@ -213,7 +217,9 @@ def only_smaller_children_travel_and_a_rank_keeps_its_share(comm):
     # The root, and one child of each split but the last: two 8-byte sums for each bin.
     assert traffic.histogram_bytes == pytest.approx(7 * 6 * 255 * 16, rel=0.01)
     others_share = (comm.size - 1) / comm.size
-    assert traffic.histogram_bytes_sent == pytest.approx(others_share * traffic.histogram_bytes, rel=0.01)
+    assert traffic.histogram_bytes_sent == pytest.approx(
+        others_share * traffic.histogram_bytes, rel=0.01
+    )
 
 
 def fit_with_checkpoint(comm, folder, *callbacks):

@@ -44,7 +44,9 @@ def test_early_stopping_remembers_a_best_round_before_the_break(tmp_path):
     assert model_bytes(resumed) == model_bytes(unbroken)
 
 
-@pytest.mark.parametrize("sampling", [{"boosting_type": "goss"}, {"subsample": 0.5, "subsample_freq": 3}])
+@pytest.mark.parametrize(
+    "sampling", [{"boosting_type": "goss"}, {"subsample": 0.5, "subsample_freq": 3}]
+)
 def test_a_continued_fit_with_a_schedule_resumes_exactly(sampling, tmp_path):
     model = bocage.LGBMRegressor(n_estimators=5, learning_rate=0.5, **sampling)
     arguments = {
@@ -64,7 +66,11 @@ def test_only_the_same_fit_resumes_though_it_may_grow(tmp_path):
     fit()
     with pytest.raises(ValueError, match="differs in num_leaves: 31 then, and 7 now"):
         fit(num_leaves=7)
-    for other in ({"y": VALUE + 1}, {"X": X.assign(size=-X["size"])}, {"X": X[::-1], "y": VALUE[::-1]}):
+    for other in (
+        {"y": VALUE + 1},
+        {"X": X.assign(size=-X["size"])},
+        {"X": X[::-1], "y": VALUE[::-1]},
+    ):
         with pytest.raises(ValueError, match="differs in the training data"):
             fit(**other)
     with pytest.raises(ValueError, match="has 2 rounds"):

@@ -1,6 +1,8 @@
 """Training on a real Dask cluster, whose two workers pass for two hosts on loopback."""
 
 import os
+import signal
+import sys
 
 import dask.array as da
 import dask.dataframe as dd
@@ -47,7 +49,9 @@ def dealt_out(client):
     return frame
 
 
-def test_partitions_stay_where_they_are_and_a_killed_rank_resumes_to_the_same_model(client, tmp_path):
+def test_partitions_stay_where_they_are_and_a_killed_rank_resumes_to_the_same_model(
+    client, tmp_path
+):
     frame, path = dealt_out(client), tmp_path / "checkpoint"
     homes = client.who_has(futures_of(frame))
     assert len(set(map(tuple, homes.values()))) == 2
@@ -55,7 +59,9 @@ def test_partitions_stay_where_they_are_and_a_killed_rank_resumes_to_the_same_mo
     def fit(*callbacks):
         rows = frame[list(X)], frame["label"], frame["weight"]
         callbacks = [Checkpoint(path, period=2), *callbacks]
-        return bocage.distributed.fit(stopping_classifier(), *rows, callbacks=callbacks, eval_set=[rows[:2]])
+        return bocage.distributed.fit(
+            stopping_classifier(), *rows, callbacks=callbacks, eval_set=[rows[:2]]
+        )
 
     with pytest.raises(RuntimeError, match="A rank was killed"):
         fit(kill_rank(1, iteration=2))
@@ -82,7 +88,11 @@ def test_an_error_on_a_rank_reaches_the_caller(client):
     frame, X_val = dealt_out(client), da.ones((9, 6))
     with pytest.raises(ValueError, match="y_val contains NaN"):
         bocage.distributed.fit(
-            bocage.XGBRegressor(), frame[list(X)], frame["weight"], X_val=X_val, y_val=da.full(9, np.nan)
+            bocage.XGBRegressor(),
+            frame[list(X)],
+            frame["weight"],
+            X_val=X_val,
+            y_val=da.full(9, np.nan),
         )
 
 
@@ -121,7 +131,9 @@ def test_predictions_are_those_of_the_model(client):
     assert labels.index.equals(X.index)
     assert labels.tolist() == model.predict(X).tolist()
     probabilities = bocage.distributed.predict(model, frame, method="predict_proba").compute()
-    pd.testing.assert_frame_equal(probabilities, pd.DataFrame(model.predict_proba(X)), check_exact=True)
+    pd.testing.assert_frame_equal(
+        probabilities, pd.DataFrame(model.predict_proba(X)), check_exact=True
+    )
 
     numbers = X[["size", "gaps", "late"]].to_numpy()
     array, offset = da.from_array(numbers, chunks=(2500, 2)), da.from_array(WEIGHT, chunks=2500)
@@ -131,3 +143,15 @@ def test_predictions_are_those_of_the_model(client):
         expected = getattr(model, method)(numbers, offset=WEIGHT)
         assert (answers.shape, answers.dtype) == (expected.shape, expected.dtype)
         np.testing.assert_array_equal(answers.compute(), expected)
+
+
+def test_a_lost_worker_ends_the_fit(client):
+    """Last, since it damages the cluster."""
+
+    def kill_worker(env):
+        if env.model.rank == 0 and env.iteration == 1:
+            os.kill(int(sys.argv[-1]), signal.SIGKILL)
+
+    frame, model = dealt_out(client), bocage.LGBMRegressor(n_estimators=10**6, num_leaves=2)
+    with pytest.raises(RuntimeError, match=r"was lost|was killed"):
+        bocage.distributed.fit(model, frame[list(X)], frame["weight"], callbacks=[kill_worker])

@@ -162,7 +162,8 @@ class MpiCollective final : public Collective {
   bool is_broken_ = false;
 };
 
-py::list allgather_bytes(MpiCollective& ranks, std::string_view message) {
+py::list allgather_bytes(MpiCollective& ranks, const py::bytes& bytes) {
+  const auto message = std::string_view(bytes);
   py::list messages;
   for (const Bytes& each : ranks.allgather(std::as_bytes(std::span(message)))) {
     messages.append(py::bytes(reinterpret_cast<const char*>(each.data()), each.size()));

@@ -158,6 +158,7 @@ TEST_CASE("ranks agree with one process for each shape of tree") {
     tree.monotone[0] = tree.monotone[7] = 1;
     tree.interaction_groups = {{0, 1, 9}, {3, 4, 7}};
   }
+  SUBCASE("exact splits") { test.config.step = StepKind::exact_tree; }
   SUBCASE("dropout") { test.config.dropout.at_least_one = true; }
   check_both_schemes(test);
 }

@@ -13,7 +13,8 @@ bool in_use(std::span<const u8> features, u32 feature) {
 std::vector<Pass> cut_passes(const Tile& tile, std::span<const u32> columns, size_t cell_bytes) {
   size_t bytes = 0;
   for (const u32 column : columns) bytes += tile.columns[column].codes * cell_bytes;
-  const bool is_contiguous = tile.code_bytes == 1 && columns.size() == tile.columns.size();
+  const bool is_contiguous = tile.code_bytes == 1 && !columns.empty() &&
+                             columns.back() - columns.front() == columns.size() - 1;
   const size_t count =
       std::max(divide_up(columns.size(), is_contiguous ? kMostByteColumns : kWidestListedPass),
                tile.code_bytes == 1 ? divide_up(bytes, kPassBytes) : 0);

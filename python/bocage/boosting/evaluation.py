@@ -43,7 +43,10 @@ class Evaluation:
         self._indices = [self._add(each, problem, training) for each in self._sets]
         self._user_rows: dict[str, UserRows] = {}
         if self._sets and any(isinstance(metric, UserMetric) for metric in self._metrics):
-            self._user_rows = {each.name: UserRows(each.examples, problem.classes, self._row_ranks) for each in sets}
+            self._user_rows = {
+                each.name: UserRows(each.examples, problem.classes, self._row_ranks)
+                for each in sets
+            }
             self._predictor = _core.Predictor(booster.ensemble())
             # Like the peers, give a user's loss and their metric the same raw scores.
             self._answer = _core.Answer.raw if loss.name == "custom" else _core.Answer.linked

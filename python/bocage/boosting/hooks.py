@@ -75,7 +75,9 @@ class Hooks:
                 raise vote
         return any(votes)
 
-    def _vote(self, functions: list[Any], method: str, env: CallbackEnv) -> bool | EarlyStopException:
+    def _vote(
+        self, functions: list[Any], method: str, env: CallbackEnv
+    ) -> bool | EarlyStopException:
         epoch = env.iteration - env.begin_iteration
         try:
             answers = [function(env) for function in functions]

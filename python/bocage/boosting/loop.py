@@ -25,7 +25,12 @@ class Loop:
     """
 
     def __init__(
-        self, runs: Sequence[Run], settings: Settings, clock: Clock, template: Any = None, checkpoint: CheckpointFile | None = None
+        self,
+        runs: Sequence[Run],
+        settings: Settings,
+        clock: Clock,
+        template: Any = None,
+        checkpoint: CheckpointFile | None = None,
     ) -> None:
         self.runs = runs
         self.history: History = {}

@@ -19,7 +19,11 @@ class Run:
     """The engine's booster for one training set, and the way from it to a Model."""
 
     def __init__(
-        self, problem: Problem, training: TrainingSet, validation: Sequence[ValidationSet] = (), resumed: Model | None = None
+        self,
+        problem: Problem,
+        training: TrainingSet,
+        validation: Sequence[ValidationSet] = (),
+        resumed: Model | None = None,
     ) -> None:
         """`resumed` is this same run at an earlier round, from a checkpoint."""
         self.ranks = problem.ranks
@@ -33,7 +37,12 @@ class Run:
         config.base_scores = base_scores(settings, self._loss, 1 if y.ndim == 1 else y.shape[1])
         start = resumed or problem.init
         self.booster = _core.Booster(
-            training.binned, training.targets, config, settings.threads, start.ensemble if start else None, self.ranks.engine
+            training.binned,
+            training.targets,
+            config,
+            settings.threads,
+            start.ensemble if start else None,
+            self.ranks.engine,
         )
         self.evaluation = Evaluation(self.booster, self._loss, problem, training, validation)
         # The engine counts the earlier rounds by their trees, and a linear model has none.

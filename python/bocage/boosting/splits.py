@@ -70,7 +70,9 @@ def _check_whole_queries(
 def _parts(
     examples: Examples, in_training: np.ndarray, held_out: np.ndarray, name: str
 ) -> tuple[Examples, Examples]:
-    rows, kept, held = examples.ranks.total(np.array([len(examples), in_training.sum(), held_out.sum()]))
+    rows, kept, held = examples.ranks.total(
+        np.array([len(examples), in_training.sum(), held_out.sum()])
+    )
     if not kept or not held:
         raise ValueError(
             f"{name} leaves {kept} of {rows} samples to train on and "
@@ -105,7 +107,9 @@ def _random_split(problem: Problem, fraction: float, groups: Any) -> tuple[np.nd
         ids = np.unique(examples.ranks.joined(np.unique(units)))
         sizes, places = np.array([len(ids)]), ids.searchsorted(units)
     elif isinstance(classes := problem.classes, np.ndarray):
-        sizes, places = _places_by_stratum(examples, encode_labels(examples.y, classes), len(classes))
+        sizes, places = _places_by_stratum(
+            examples, encode_labels(examples.y, classes), len(classes)
+        )
     else:
         sizes, places = _places_by_stratum(examples, np.zeros(len(examples), np.intp), 1)
     held_out = np.isin(places, _draw(sizes, fraction, random))
@@ -136,7 +140,9 @@ def _draw(sizes: np.ndarray, fraction: float, random: np.random.RandomState) -> 
     needs only the sizes.
     """
     quotas = np.minimum(np.maximum(np.round(sizes * fraction), 1), sizes - 1).clip(0).astype(int)
-    first, size, quota = (np.repeat(each, quotas) for each in (sizes.cumsum() - sizes, sizes, quotas))
+    first, size, quota = (
+        np.repeat(each, quotas) for each in (sizes.cumsum() - sizes, sizes, quotas)
+    )
     stretch = _count_within(quotas)
     low, high = stretch * size // quota, (stretch + 1) * size // quota
     drawn: np.ndarray = first + low + (random.random_sample(len(low)) * (high - low)).astype(int)

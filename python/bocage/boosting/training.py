@@ -23,7 +23,13 @@ from bocage.model import Model
 from bocage.ranks import SOLO, Ranks
 
 
-def prepare(task: Task, settings: Settings, arguments: FitArguments, template: Any = None, ranks: Ranks = SOLO) -> Loop:
+def prepare(
+    task: Task,
+    settings: Settings,
+    arguments: FitArguments,
+    template: Any = None,
+    ranks: Ranks = SOLO,
+) -> Loop:
     """Check everything and bin the data. `template` is the estimator being fitted."""
     clock = Clock(settings.time_limit, ranks)
     init = initial_model(arguments.init_model)

@@ -119,7 +119,10 @@ def read_examples(
     y = _one_or_more_columns(read_rows(y, f"y{suffix}", X), f"y{suffix}", multi_output)
     if ranks.size > 1:
         companions = {"sample_weight": sample_weight, "offset": offset, "qid": qid}
-        facts = {name + suffix: "not given" if each is None else "given" for name, each in companions.items()}
+        facts = {
+            name + suffix: "not given" if each is None else "given"
+            for name, each in companions.items()
+        }
         facts[f"the columns of y{suffix}"] = str(y.shape[1] if y.ndim == 2 else 1)
         ranks.require_same(facts, "Every rank passes the same arguments, even if it has no rows.")
 
@@ -132,7 +135,9 @@ def read_examples(
     if sample_weight is not None:
         if np.isscalar(sample_weight):
             sample_weight = np.full(len(y), sample_weight)
-        weights = read_weights(read(sample_weight, "sample_weight"), f"sample_weight{suffix}", ranks)
+        weights = read_weights(
+            read(sample_weight, "sample_weight"), f"sample_weight{suffix}", ranks
+        )
     examples = Examples(
         X,
         y,

@@ -1,4 +1,4 @@
-"""Fit and predict on Dask arrays and frames. Under ``mpiexec``, pass ``comm`` to ``fit`` instead."""
+"""Fit and predict on Dask arrays and frames. Under mpiexec, pass ``comm`` to ``fit`` instead."""
 
 from bocage.distributed.fitting import fit
 from bocage.distributed.predicting import predict

@@ -68,14 +68,31 @@ def fit(
         `model`, fitted.
     """
     client = client or require("distributed", extra="dask").get_client()
-    named = [{"X": X, "y": y, "sample_weight": sample_weight, "offset": offset, "qid": qid, "groups": groups}]
+    named = [
+        {
+            "X": X,
+            "y": y,
+            "sample_weight": sample_weight,
+            "offset": offset,
+            "qid": qid,
+            "groups": groups,
+        }
+    ]
     options = {"callbacks": callbacks, "init_model": init_model}
-    validation = {"X_val": X_val, "y_val": y_val, "sample_weight_val": sample_weight_val, "offset_val": offset_val, "qid_val": qid_val}
+    validation = {
+        "X_val": X_val,
+        "y_val": y_val,
+        "sample_weight_val": sample_weight_val,
+        "offset_val": offset_val,
+        "qid_val": qid_val,
+    }
     if any(each is not None for each in validation.values()):
         named.append(validation)
     # The training rows in eval_set are told by identity, so they are not persisted twice.
     pairs = [None if pair[0] is X and pair[1] is y else pair for pair in eval_set or ()]
-    named += [dict(zip(_pair_names(at), pair, strict=True)) for at, pair in enumerate(pairs) if pair]
+    named += [
+        dict(zip(_pair_names(at), pair, strict=True)) for at, pair in enumerate(pairs) if pair
+    ]
     tables = [PartitionedRows.persist(client, arguments) for arguments in named]
 
     estimator: Any = copy.copy(model)
@@ -118,7 +135,11 @@ def _seat_ranks(
         training = (numbers[0] or [len(tables[0].homes) + index]) if are_shards else []
         arguments = (fit_id, blank_bytes, parts, training, pairs)
         # If the worker is lost, its task runs elsewhere rather than wait for it.
-        seats.append(client.submit(_write_job, *arguments, workers=[worker], allow_other_workers=True, pure=False))
+        seats.append(
+            client.submit(
+                _write_job, *arguments, workers=[worker], allow_other_workers=True, pure=False
+            )
+        )
     return sorted(client.gather(seats), key=lambda seat: seat.host)
 
 
@@ -157,7 +178,8 @@ def _run_ranks(client: Any, fit_id: str, seats: Sequence[Seat]) -> Outcome:
 
     workers = sorted({seat.worker for seat in seats})
     while True:
-        states = client.run(launching.state, fit_id, workers=workers, on_error="ignore")
+        # Of all workers that are left: naming one that is gone would wait for it to answer.
+        states = client.run(launching.state, fit_id, on_error="ignore")
         if lost := [worker for worker in workers if worker not in states]:
             raise RuntimeError(f"The worker {lost[0]} was lost during the fit. {_RESUME}")
         if "failed" in states.values():

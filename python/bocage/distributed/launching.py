@@ -74,7 +74,11 @@ def start_launcher(fit_id: str, seats: Sequence[Seat]) -> list[list[str]]:
 def start_proxy(fit_id: str, arguments: list[str], host: str) -> None:
     """Start this host's ranks. They talk over the interface that Dask uses, and no other."""
     # Left to choose, MPICH takes UCX, which looks for routes to addresses that nobody gave it.
-    network = {"MPIR_CVAR_CH4_NETMOD": "ofi", "FI_PROVIDER": "tcp", "FI_TCP_IFACE": _interface(host)}
+    network = {
+        "MPIR_CVAR_CH4_NETMOD": "ofi",
+        "FI_PROVIDER": "tcp",
+        "FI_TCP_IFACE": _interface(host),
+    }
     _start(fit_id, [_program("hydra_pmi_proxy"), *arguments], env=network | dict(os.environ))
 
 

@@ -94,10 +94,14 @@ class ForestProblem:
         """Trees from several ranks make one forest only if all grow them from the same things."""
         shared = {**parameters, "random_state": self.config.bag.seed, "n_jobs": 0, "verbose": 0}
         facts = {name: describe_value(value) for name, value in shared.items()}
-        facts["the training data"] = describe_rows(self.examples, self.classes, [self.table], threads)
+        facts["the training data"] = describe_rows(
+            self.examples, self.classes, [self.table], threads
+        )
         facts["their bags"] = str(self.bag_checksum)
         facts["their earlier trees"] = describe_ensemble(earlier.ensemble) if earlier else "None"
-        ranks.require_same(facts, "For a forest, every rank passes the same parameters and all rows.")
+        ranks.require_same(
+            facts, "For a forest, every rank passes the same parameters and all rows."
+        )
 
     def bag_weights(self, tree: int) -> np.ndarray:
         """The weight of each row in one tree, which is 0 out of its bag."""
