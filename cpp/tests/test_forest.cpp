@@ -1,8 +1,8 @@
 #include <doctest/doctest.h>
 
 #include "base/parallel.h"
+#include "base/radix_sort.h"
 #include "brute_force.h"
-#include "exact/radix_sort.h"
 #include "forest/forest.h"
 
 using namespace bocage;
@@ -91,10 +91,10 @@ struct ForestData {
 };
 
 const ForestCase kCases[] = {
-    {Impurity::gini, 2, 1, false},          {Impurity::gini, 5, 1, false},
-    {Impurity::gini, 3, 2, true},           {Impurity::entropy, 2, 1, true},
-    {Impurity::entropy, 4, 1, false},       {Impurity::squared_error, 0, 1, false},
-    {Impurity::squared_error, 0, 1, true},  {Impurity::squared_error, 0, 3, false},
+    {Impurity::gini, 2, 1, false},         {Impurity::gini, 5, 1, false},
+    {Impurity::gini, 3, 2, true},          {Impurity::entropy, 2, 1, true},
+    {Impurity::entropy, 4, 1, false},      {Impurity::squared_error, 0, 1, false},
+    {Impurity::squared_error, 0, 1, true}, {Impurity::squared_error, 0, 3, false},
     {Impurity::poisson, 0, 1, false},
 };
 

@@ -119,7 +119,8 @@ class BinWriter {
   void find_codes(std::span<const Real> values, size_t feature, Code* __restrict codes) const {
     if (const auto levels = Real(matrix_.features[feature].categories); levels > 0) {
       for (size_t i = 0; i < values.size(); ++i) {
-        codes[i] = Code(i32((values[i] >= 0) & (values[i] < levels) ? values[i] : levels));
+        const Real code = values[i] >= 0 ? values[i] : levels;
+        codes[i] = Code(i32(code < levels ? code : levels));
       }
     } else if constexpr (sizeof(Code) == 2) {
       doubles_to_words(searches_[feature], values, codes);

@@ -5,7 +5,7 @@
 
 #include "base/math.h"
 #include "base/ordering.h"
-#include "exact/radix_sort.h"
+#include "base/radix_sort.h"
 
 namespace bocage {
 namespace {

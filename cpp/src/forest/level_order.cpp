@@ -1,7 +1,7 @@
 #include "forest/level_order.h"
 
 #include "base/ordering.h"
-#include "exact/radix_sort.h"
+#include "base/radix_sort.h"
 #include "split/categorical.h"
 
 namespace bocage::forest {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "exact/radix_sort.h"
+#include "base/radix_sort.h"
 #include "forest/bisect.h"
 #include "forest/small_sort.h"
 
@@ -139,7 +139,8 @@ std::span<const u32> Tally::read_all(const CodedColumn& column) {
 u32 Tally::highest_below(u32 limit) const {
   if (highest_ < limit) return highest_;
   u32 highest = listed_ < rows_.size() ? zero_code_ : lowest_;
-  for (size_t i = 0; i < listed_; ++i) highest = std::max(highest, codes_[i] < limit ? codes_[i] : 0);
+  for (size_t i = 0; i < listed_; ++i)
+    highest = std::max(highest, codes_[i] < limit ? codes_[i] : 0);
   return highest;
 }
 
@@ -250,7 +251,8 @@ size_t Tally::sort_cells() {
       return;
     }
     for (size_t target = 0; target < width; ++target) {
-      entries[place * width + target] = {code, lanes[i * width + target], cells[i * width + target]};
+      entries[place * width + target] = {code, lanes[i * width + target],
+                                         cells[i * width + target]};
     }
   };
 
@@ -278,7 +280,8 @@ size_t Tally::insert_zeros(size_t entry_count) {
   const size_t lane_count = labels_.totals.size();
   Entry* begin = entries_.data();
   Entry* end = begin + entry_count;
-  for (u32 lane = 0; lane < lane_count; ++lane) end[lane] = {zero_code_, lane, labels_.totals[lane]};
+  for (u32 lane = 0; lane < lane_count; ++lane)
+    end[lane] = {zero_code_, lane, labels_.totals[lane]};
   for (const Entry& entry : std::span(begin, end)) {
     end[entry.lane].cell = end[entry.lane].cell - entry.cell;
   }

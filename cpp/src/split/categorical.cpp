@@ -1,7 +1,5 @@
 #include "split/categorical.h"
 
-#include <functional>
-
 #include "base/ordering.h"
 #include "base/random.h"
 
@@ -10,6 +8,12 @@ namespace {
 
 constexpr u64 kIndexMask = 0xffff;
 constexpr size_t kMostForCountingSort = 160;
+
+void sort_into(std::span<const u64> keys, std::vector<u64>& sorted) {
+  sorted.assign(keys.begin(), keys.end());
+  if (keys.size() <= kMostForCountingSort) return sort_by_counting(keys, sorted.data());
+  std::sort(sorted.begin(), sorted.end());
+}
 
 }  // namespace
 
@@ -46,21 +50,35 @@ void CategorySearch::order_levels(const NodeScan& scan, const CategoryConfig& co
     count += std::clamp(sums.hessian * rows_per_hessian + 0.5, rows / 4, rows) >= config.smoothing;
   }
   unsorted_.resize(count);
-  if (count > kMostForCountingSort && count / 2 > config.max_set) {
-    // Only the two ends are ever used.
-    const auto first = unsorted_.begin(), last = unsorted_.end();
-    const auto kept = std::ptrdiff_t(config.max_set);
-    std::partial_sort(first, first + kept, last);
-    std::partial_sort(first + kept, first + 2 * kept, last, std::greater());
-    std::reverse(first + kept, first + 2 * kept);
-    order_.assign(first, first + 2 * kept);
-  } else if (count > kMostForCountingSort) {
-    order_ = unsorted_;
-    std::sort(order_.begin(), order_.end());
-  } else {
-    order_.resize(count);
-    sort_by_counting(unsorted_, order_.data());
+  if (count <= kMostForCountingSort || count / 2 <= config.max_set)
+    return sort_into(unsorted_, order_);
+
+  // Only the two ends are ever used. The largest keys are the smallest of their complements.
+  order_.clear();
+  append_smallest(config.max_set);
+  for (u64& key : unsorted_) key = ~key;
+  append_smallest(config.max_set);
+  const std::span<u64> high = std::span(order_).subspan(config.max_set);
+  for (u64& key : high) key = ~key;
+  std::reverse(high.begin(), high.end());
+}
+
+/// The `count`-th least of twice as many hands' minima lets through all the keys wanted, and few
+/// more.
+void CategorySearch::append_smallest(size_t count) {
+  if (count == 0) return;
+  shortlist_.resize(unsorted_.size());
+  const std::span<u64> minima(shortlist_.data(), 2 * count);
+  least_of_hands(unsorted_, minima);
+  sort_into(minima, sorted_);
+  const u64 limit = sorted_[count - 1];
+  size_t kept = 0;
+  for (const u64 key : unsorted_) {
+    shortlist_[kept] = key;
+    kept += key <= limit;
   }
+  sort_into({shortlist_.data(), kept}, sorted_);
+  order_.insert(order_.end(), sorted_.begin(), sorted_.begin() + std::ptrdiff_t(count));
 }
 
 void CategorySearch::list_runs(const NodeScan& scan, const CategoryConfig& config,

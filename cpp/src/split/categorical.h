@@ -36,11 +36,14 @@ class CategorySearch {
   void list_single_levels(std::span<const Level> levels);
   void order_levels(const NodeScan& scan, const CategoryConfig& config,
                     std::span<const Level> levels);
+  void append_smallest(size_t count);
   void list_runs(const NodeScan& scan, const CategoryConfig& config, std::span<const Level> levels);
   void add_candidate(FixedSums sums, Range members);
 
   std::vector<u64> order_;  // sort keys, whose low bits index `levels`
   std::vector<u64> unsorted_;
+  std::vector<u64> shortlist_;
+  std::vector<u64> sorted_;
   // Each candidate set: its sums, and its members as a run of `order_`.
   std::vector<i64> gradients_;
   std::vector<i64> hessians_;
@@ -49,5 +52,8 @@ class CategorySearch {
 
 /// Sorts a few distinct keys by counting the smaller ones, which takes no branches.
 BOCAGE_KERNEL(void, sort_by_counting, (std::span<const u64> keys, u64* sorted));
+
+/// Deals the keys round `minima` like cards, and keeps the least of each hand.
+BOCAGE_KERNEL(void, least_of_hands, (std::span<const u64> keys, std::span<u64> minima));
 
 }  // namespace bocage
