@@ -43,6 +43,12 @@ def test_sparse_batches_offsets_and_a_splitter():
     check(model, X=sparse.csr_array(np.where(NUMBERS > 0.7, NUMBERS, 0)), y=VALUE, offset=WEIGHT)
 
 
+def test_bins_of_two_bytes_and_packed_columns():
+    flags = np.random.default_rng(0).random((len(X), 4)) < 0.4
+    model = bocage.LGBMRegressor(n_estimators=3, max_bin=1000, subsample=0.8)
+    check(model, X=np.column_stack([NUMBERS, flags]), y=VALUE + flags.sum(axis=1))
+
+
 def test_columns_that_the_model_calls_categorical():
     model = bocage.LGBMRegressor(n_estimators=3, categorical_feature=["shop"])
     check(model, X=X.astype({"shop": int}), y=VALUE)

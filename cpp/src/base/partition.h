@@ -18,8 +18,11 @@ struct RowSides {
   const u8* bytes = nullptr;  // one of these two is set
   const u16* words = nullptr;
   const u8* side_of_code = nullptr;
+  size_t stride = 1;  // codes from one row to the next
 
-  u32 of(u32 row) const { return side_of_code[bytes != nullptr ? bytes[row] : words[row]]; }
+  u32 of(u32 row) const {
+    return side_of_code[bytes != nullptr ? bytes[row * stride] : words[row * stride]];
+  }
 };
 
 /// Moves the items of `front_side` to the front, keeps the order within each side, and returns how

@@ -35,16 +35,16 @@ inline Words compress(Words items, unsigned chosen) {
 }
 #endif
 
-template <class Code>
-size_t partition(const Code* codes, const u8* side_of_code, u32 front_side,
-                 std::span<RowItem> items, RowItem* spare) {
+template <class SideOfRow>
+size_t partition(const SideOfRow side_of, u32 front_side, std::span<RowItem> items,
+                 RowItem* spare) {
   const RowItem *item = items.data(), *end = item + items.size();
   RowItem *front = items.data(), *back = spare;
 #if BOCAGE_VECTOR_BYTES > 16
   const unsigned flip = front_side == 1 ? kAllLanes : 0;
   for (; item + kWidth <= end; item += kWidth) {
     unsigned right = 0;
-    for (size_t lane = kWidth; lane-- > 0;) right = 2 * right + side_of_code[codes[item[lane].row]];
+    for (size_t lane = kWidth; lane-- > 0;) right = 2 * right + side_of(item[lane].row);
     const unsigned to_back = right ^ flip, moved = unsigned(std::popcount(to_back));
     const Words run = load(reinterpret_cast<const u64*>(item));
     store(front, compress(run, to_back ^ kAllLanes));
@@ -54,7 +54,7 @@ size_t partition(const Code* codes, const u8* side_of_code, u32 front_side,
   }
 #endif
   for (; item < end; ++item) {
-    const u32 to_back = side_of_code[codes[item->row]] ^ front_side;
+    const u32 to_back = side_of(item->row) ^ front_side;
     *back = *front = *item;
     front += 1 - to_back;
     back += to_back;
@@ -67,9 +67,11 @@ size_t partition(const Code* codes, const u8* side_of_code, u32 front_side,
 
 size_t partition_items(const RowSides& sides, u32 front_side, std::span<RowItem> items,
                        RowItem* spare) {
-  return sides.bytes != nullptr
-             ? partition(sides.bytes, sides.side_of_code, front_side, items, spare)
-             : partition(sides.words, sides.side_of_code, front_side, items, spare);
+  const auto by = [&](auto side_of) { return partition(side_of, front_side, items, spare); };
+  if (sides.stride != 1) return by([sides](u32 row) { return sides.of(row); });
+  if (sides.bytes != nullptr)
+    return by([sides](u32 row) { return sides.side_of_code[sides.bytes[row]]; });
+  return by([sides](u32 row) { return sides.side_of_code[sides.words[row]]; });
 }
 
 BOCAGE_SIMD_END

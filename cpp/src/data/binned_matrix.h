@@ -20,6 +20,7 @@ struct FeatureBin {
 struct DenseColumn {
   const u8* bytes = nullptr;  // one of these two is set
   const u16* words = nullptr;
+  size_t stride = 1;  // codes from one row to the next
   std::vector<u32> features;
   /// For a packed column: under each code, the features that are not in their commonest bin.
   std::vector<std::vector<FeatureBin>> combinations;

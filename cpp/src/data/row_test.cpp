@@ -22,6 +22,7 @@ RowTest::RowTest(const BinnedMatrix& matrix, size_t feature, double threshold,
   const DenseColumn& column = matrix.dense[index];
   bytes_ = column.bytes;
   words_ = column.words;
+  stride_ = column.stride;
   if (!column.is_packed()) return;
   std::vector<u8> by_code(column.combinations.size(), usual_side_);
   for (size_t code = 0; code < by_code.size(); ++code) {

@@ -26,7 +26,7 @@ class RowTest {
   template <class Use>
   void with_sides(std::span<const RowItem> items, u8* marks, const Use& use) const {
     if (items.empty()) return;
-    if (sparse_ == nullptr) return use(RowSides{bytes_, words_, sides_.data()});
+    if (sparse_ == nullptr) return use(RowSides{bytes_, words_, sides_.data(), stride_});
     const Range entries = entries_in({items.front().row, items.back().row + size_t{1}});
     const u32* rows = sparse_->rows.data();
     for (size_t i = entries.begin; i < entries.end; ++i)
@@ -45,6 +45,7 @@ class RowTest {
 
   const u8* bytes_ = nullptr;
   const u16* words_ = nullptr;
+  size_t stride_ = 1;
   const SparseColumn* sparse_ = nullptr;
   std::vector<u8> sides_;  // by code
   u8 usual_side_ = 0;      // of the common bin

@@ -20,6 +20,19 @@ void check(std::span<const u32> categories, const BinningConfig& config) {
 
 }  // namespace
 
+void TrainingBins::keep_only_tiles() {
+  for (const Tile& tile : layout.tiles) {
+    for (size_t i = 0; i < tile.columns.size(); ++i) {
+      DenseColumn& column = matrix.dense[size_t(tile.columns[i].source - matrix.dense.data())];
+      if (column.bytes != nullptr) column.bytes = tile.codes.data() + i;
+      if (column.words != nullptr)
+        column.words = reinterpret_cast<const u16*>(tile.codes.data()) + i;
+      column.stride = tile.row_bytes / tile.code_bytes;
+    }
+  }
+  matrix.memory.clear();
+}
+
 Dataset::Dataset(const Table& table, std::vector<u32> categories, const BinningConfig& config)
     : table_(&table), rows_(table.rows), categories_(std::move(categories)), config_(config) {
   if (categories_.size() != table.features) {
@@ -32,7 +45,9 @@ Dataset::Dataset(const Table& table, std::vector<u32> categories, const BinningC
 Dataset::Dataset(const Batches& batches, const BinningConfig& config, Collective& ranks)
     : rows_(batches.rows), categories_(batches.categories), binned_by_(ranks.size()) {
   check(categories_, config);
-  bins_ = std::make_shared<TrainingBins>(batches, config, ranks);
+  const auto bins = std::make_shared<TrainingBins>(batches, config, ranks);
+  bins->keep_only_tiles();  // whoever streams their rows is short of memory
+  bins_ = bins;
 }
 
 std::shared_ptr<const TrainingBins> Dataset::bins(Collective& row_ranks) {

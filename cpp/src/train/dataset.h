@@ -15,6 +15,10 @@ struct TrainingBins {
         matrix(bin_training_rows(batches, features)),
         layout(matrix) {}
 
+  /// The dense bins are held twice: by column to partition rows, and by row to build histograms.
+  /// This frees the first copy, at the price of slower partitions.
+  void keep_only_tiles();
+
   std::vector<FeatureBins> features;
   BinnedMatrix matrix;
   HistogramLayout layout;
