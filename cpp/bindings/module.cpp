@@ -1,5 +1,6 @@
 #include "base/isa.h"
 #include "base/limits.h"
+#include "base/parallel_statistics.h"
 #include "common.h"
 
 using namespace bocage;
@@ -23,6 +24,10 @@ PYBIND11_MODULE(_core, module) {
   module.attr("MAX_DEPTH") = kMaxDepth;
   module.attr("MAX_THREADS") = kMaxThreads;
   module.def("openmp_thread_limit", &openmp_thread_limit);
+  module.def("barriers_and_shared_seconds", [] {
+    const auto [barriers, seconds] = parallel_statistics();
+    return std::pair(barriers, seconds);
+  });
 
   bind_table(module);
   bind_model(module);

@@ -7,7 +7,7 @@ import collections.abc
 import numpy
 import numpy.typing
 import typing
-__all__: list[str] = ['Answer', 'BagConfig', 'BinningConfig', 'BoostConfig', 'Booster', 'CATEGORICAL', 'COMPILER', 'CategoryConfig', 'Collective', 'Convention', 'Dataset', 'DropoutConfig', 'Ensemble', 'Forest', 'ForestConfig', 'Growth', 'HAS_OPENMP', 'ISA', 'Impurity', 'LEAF', 'Link', 'LossConfig', 'MAX_BINS', 'MAX_CATEGORIES', 'MAX_DEPTH', 'MAX_FEATURES', 'MAX_OUTPUTS', 'MAX_ROWS', 'MAX_THREADS', 'MISSING_LEFT', 'MetricConfig', 'MpiCollective', 'Normalization', 'Penalty', 'Predictor', 'RankFailed', 'RelevanceGain', 'SampleConfig', 'Sampling', 'Sharding', 'StepKind', 'Table', 'Targets', 'Traffic', 'Tree', 'TreeConfig', 'ZERO_IS_MISSING', 'evaluate_metric', 'expected_scores', 'initial_scores', 'loss_derivatives', 'openmp_thread_limit', 'out_of_bag_importances', 'out_of_bag_means', 'portable_log', 'row_hashes', 'shap_values']
+__all__: list[str] = ['Answer', 'BagConfig', 'BinningConfig', 'BoostConfig', 'Booster', 'CATEGORICAL', 'COMPILER', 'CategoryConfig', 'Collective', 'Convention', 'Dataset', 'DropoutConfig', 'Ensemble', 'Forest', 'ForestConfig', 'Growth', 'HAS_OPENMP', 'ISA', 'Impurity', 'LEAF', 'Link', 'LossConfig', 'MAX_BINS', 'MAX_CATEGORIES', 'MAX_DEPTH', 'MAX_FEATURES', 'MAX_OUTPUTS', 'MAX_ROWS', 'MAX_THREADS', 'MISSING_LEFT', 'MetricConfig', 'MpiCollective', 'Normalization', 'Penalty', 'Predictor', 'RankFailed', 'RelevanceGain', 'SampleConfig', 'Sampling', 'Sharding', 'StepKind', 'Table', 'Targets', 'Traffic', 'Tree', 'TreeConfig', 'ZERO_IS_MISSING', 'barriers_and_shared_seconds', 'evaluate_metric', 'expected_scores', 'initial_scores', 'loss_derivatives', 'openmp_thread_limit', 'out_of_bag_importances', 'out_of_bag_means', 'portable_log', 'row_hashes', 'shap_values']
 class Table:
     @staticmethod
     def from_array(array: numpy.ndarray) -> Table:
@@ -1125,6 +1125,8 @@ class Predictor:
     @property
     def rounds(self) -> int:
         ...
+def barriers_and_shared_seconds() -> tuple[int, float]:
+    ...
 def evaluate_metric(config: MetricConfig, targets: Targets, scores: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], link: Link, link_scale: typing.SupportsFloat | typing.SupportsIndex = 1.0, threads: typing.SupportsInt | typing.SupportsIndex = 1) -> float:
     ...
 def expected_scores(ensemble: Ensemble, rounds: tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex]) -> numpy.typing.NDArray[numpy.float64]:

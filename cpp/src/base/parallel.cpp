@@ -18,6 +18,8 @@
 #include <pthread.h>
 #endif
 
+#include "base/parallel_statistics.h"
+
 namespace bocage {
 namespace {
 
@@ -72,8 +74,6 @@ class Team {
   Team(size_t size, void (*poll)()) : queues_(size), poll_(poll) {}
 
   size_t size() const { return queues_.size(); }
-
-  size_t batches() const { return batches_; }
 
   void run_batch(size_t count, Task task) {
     unfinished_.store(count, std::memory_order_relaxed);
@@ -196,6 +196,7 @@ struct Seat {
 };
 
 thread_local Seat current_seat;
+thread_local ParallelStatistics statistics;
 
 class TakeSeat {
  public:
@@ -249,7 +250,11 @@ void parallel_for(size_t count, Task task) {
   const Seat seat = current_seat;
   const TakeSeat working({seat.team, seat.thread, true});
   if (count > 1 && seat.team != nullptr && !seat.in_task && seat.team->size() > 1) {
-    return seat.team->run_batch(count, task);
+    const auto start = Clock::now();
+    seat.team->run_batch(count, task);
+    statistics.shared_seconds += std::chrono::duration<double>(Clock::now() - start).count();
+    ++statistics.barriers;
+    return;
   }
   for (size_t index = 0; index < count; ++index) {
     task(index, 0);
@@ -261,7 +266,7 @@ void check_interrupt() {
   if (const Seat seat = current_seat; seat.team != nullptr) seat.team->check(seat.thread);
 }
 
-size_t barrier_count() { return current_seat.team != nullptr ? current_seat.team->batches() : 0; }
+ParallelStatistics parallel_statistics() { return statistics; }
 
 int openmp_thread_limit() {
 #ifdef _OPENMP

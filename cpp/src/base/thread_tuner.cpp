@@ -2,6 +2,8 @@
 
 #include <chrono>
 
+#include "base/parallel_statistics.h"
+
 namespace bocage {
 namespace {
 
@@ -14,10 +16,11 @@ constexpr double kSecondsToHideBarrier = 70e-6;
 void ThreadTuner::repeat(size_t times, FunctionRef<void()> work, void (*poll)()) {
   for (; times > 0 && !is_settled_; --times) {
     const auto trial = [&] {
+      const u64 barriers = parallel_statistics().barriers;
       const auto start = std::chrono::steady_clock::now();
       work();
       const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-      record(time.count(), barrier_count());
+      record(time.count(), parallel_statistics().barriers - barriers);
     };
     with_threads(trying_, trial, poll);
   }

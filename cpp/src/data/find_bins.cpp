@@ -102,8 +102,10 @@ class BinFinder {
 
   /// Neighbouring features are read together, since a row-major table has them in one cache line.
   void summarise_dense(const Table& batch, bool whole) {
+    // Each thread holds the samples of a whole group, so large samples get smaller groups.
+    const size_t widest = sampled_.size() > 65'536 ? kWidestGroup / 2 : kWidestGroup;
     const size_t groups =
-        std::min(batch.features, round_up(divide_up(batch.features, kWidestGroup), thread_count()));
+        std::min(batch.features, round_up(divide_up(batch.features, widest), thread_count()));
     parallel_for(groups, [&](size_t index, size_t thread) {
       const Range group = share_of(batch.features, index, groups);
       Worker& own = worker(thread, group.size());
@@ -111,6 +113,9 @@ class BinFinder {
       std::iota(features.begin(), features.end(), u32(group.begin));
       alignas(64) double buffer[kWidestGroup * kBlockStride];
       const Planes<double> block{buffer, kBlockStride};
+      if (whole) {
+        for (const u32 feature : features) summaries_[feature].sample.reserve(sampled_.size());
+      }
       auto next = sampled_.begin();
       for (size_t begin = 0; begin < batch.rows; begin += kBlockRows) {
         const Range rows{begin, std::min(batch.rows, begin + kBlockRows)};

@@ -13,7 +13,7 @@ constexpr size_t kPoolBytes = size_t{128} << 20;
 /// With this many additions for each thread and leaf, the barriers of a split no longer show.
 constexpr double kAdditionsToHideBarriers = 200'000;
 constexpr size_t kFewestPooled = 4;
-constexpr size_t kCachedHistogramBytes = size_t{256} << 10;
+constexpr size_t kCachedPoolBytes = size_t{4} << 20;
 
 class HistogramFinder final : public GradientFinder {
  public:
@@ -118,21 +118,23 @@ class HistogramFinder final : public GradientFinder {
     features_ = std::move(features);
     plans_ = plan_tiles(layout_, config_, features_, cell_bytes);
 
-    // Once histograms outgrow the cache, storing and fetching one costs more than building a small
-    // node's children from their rows. Between ranks, sending a second one costs more still.
+    // Once a tree's histograms outgrow the cache, storing and fetching one costs more than building
+    // a small node's children from their rows. Between ranks, sending a second one costs more
+    // still.
     double slots = 0;
     additions_per_row_ = 1;
     for (const TilePlan& plan : plans_) {
       slots += double(plan.slots);
       additions_per_row_ += plan.additions_per_row;
     }
-    const bool always_keep =
-        ranks_.size() > 1 || slots * sizeof(FixedSums) <= kCachedHistogramBytes;
-    fewest_kept_rows_ = always_keep ? 0 : i64(std::min(2 * slots / additions_per_row_, 2048.0));
+    fewest_kept_rows_ =
+        ranks_.size() > 1 ? 0 : i64(std::min(2 * slots / additions_per_row_, 2048.0));
+    cached_histograms_ = size_t(double(kCachedPoolBytes) / ((slots + 1) * sizeof(FixedSums)));
   }
 
   bool is_worth_keeping(const OpenNode& node) const {
-    return !node.is_last && node.sums.rows >= fewest_kept_rows_;
+    return !node.is_last &&
+           (node.sums.rows >= fewest_kept_rows_ || nodes_.size() / 2 < cached_histograms_);
   }
 
   BuildJob build_job(std::span<const OpenNode> nodes, size_t index) {
@@ -190,6 +192,7 @@ class HistogramFinder final : public GradientFinder {
   std::vector<TilePlan> plans_;
   double additions_per_row_ = 1;
   i64 fewest_kept_rows_ = 0;
+  size_t cached_histograms_ = 0;
   std::vector<NodeState> nodes_;
 
   // Of the current batch.
