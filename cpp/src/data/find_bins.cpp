@@ -14,6 +14,7 @@ namespace {
 constexpr size_t kBlockRows = 512;
 constexpr size_t kBlockStride = kBlockRows + 16;
 constexpr size_t kWidestGroup = 16;
+constexpr size_t kSamplesPerMessage = 500'000;
 
 using Summaries = std::span<ColumnSummary>;
 
@@ -73,8 +74,12 @@ class BinFinder {
       chosen |= whole;
     });
     if (chosen) return std::move(bins_);
-    if (ranks_.size() > 1) merge_ranks();
-    parallel_blocks(bins_.size(), 4, [&](Range group, size_t thread) { choose(group, thread); });
+    const Range own = share_of(bins_.size(), ranks_.rank(), ranks_.size());
+    if (ranks_.size() > 1) merge_ranks(own);
+    parallel_blocks(own.size(), 4, [&](Range group, size_t thread) {
+      choose({own.begin + group.begin, own.begin + group.end}, thread);
+    });
+    if (ranks_.size() > 1) gather_bins(own);
     return std::move(bins_);
   }
 
@@ -174,17 +179,37 @@ class BinFinder {
     });
   }
 
-  void merge_ranks() {
+  void gather_bins(Range own) {
+    const auto transfer = [](auto& message, FeatureBins& bins) {
+      auto& [cuts, categories, has_missing, is_lossless, common_bin, common_share] = bins;
+      message(cuts, categories, has_missing, is_lossless, common_bin, common_share);
+    };
+    MessageWriter writer;
+    for (size_t feature = own.begin; feature < own.end; ++feature) transfer(writer, bins_[feature]);
+    const std::vector<Bytes> messages = ranks_.allgather(writer.bytes());
+    for (size_t rank = 0; rank < messages.size(); ++rank) {
+      MessageReader reader(messages[rank]);
+      const Range theirs = share_of(bins_.size(), rank, messages.size());
+      for (size_t feature = theirs.begin; feature < theirs.end; ++feature)
+        transfer(reader, bins_[feature]);
+    }
+  }
+
+  /// Completes the summaries of the features that this rank chooses bins for.
+  void merge_ranks(Range own) {
     sampled_rows_ = global_sum(ranks_, sampled_rows_);
     const auto transfer = [](auto& message, ColumnSummary& summary) {
       message(summary.missing, summary.many_valued, summary.counts, summary.sampled_missing,
               summary.sample);
     };
-    // A few hundred features at a time keeps a message within what MPI can count.
-    constexpr size_t kPerMessage = 256;
-    for (size_t first = 0; first < summaries_.size(); first += kPerMessage) {
+    i64 own_samples = 0;
+    for (const ColumnSummary& summary : summaries_) own_samples += std::ssize(summary.sample);
+    // A few features at a time, so that the messages stay in cache and reuse their memory.
+    const auto samples = size_t(global_sum(ranks_, own_samples));
+    const size_t per_message = divide_up(summaries_.size(), samples / kSamplesPerMessage + 1);
+    for (size_t first = 0; first < summaries_.size(); first += per_message) {
       const Summaries part =
-          Summaries(summaries_).subspan(first, std::min(kPerMessage, summaries_.size() - first));
+          Summaries(summaries_).subspan(first, std::min(per_message, summaries_.size() - first));
       MessageWriter writer;
       for (ColumnSummary& summary : part) {
         transfer(writer, summary);
@@ -193,9 +218,9 @@ class BinFinder {
       for (const Bytes& message : ranks_.allgather(writer.bytes())) {
         MessageReader reader(message);
         ColumnSummary received;
-        for (ColumnSummary& summary : part) {
+        for (size_t feature = first; feature < first + part.size(); ++feature) {
           transfer(reader, received);
-          summary.merge(received, most_distinct_);
+          if (feature - own.begin < own.size()) summaries_[feature].merge(received, most_distinct_);
         }
       }
     }
