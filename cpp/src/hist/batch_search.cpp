@@ -18,7 +18,10 @@ void BatchSearch::stage_job(const TreeInputs& tree, const BuildJob& job, size_t 
   const Range parts{parts_.size(), parts_.size() + count};
   for (size_t part = 0; part < count; ++part) {
     parts_.push_back(part == 0 && job.kept ? job.kept : borrowed_.emplace_back(pool_.take()));
-    for (const TilePlan& plan : tree.plans) build_tasks_.push_back({&job, &plan, parts, part});
+    // Parts follow the shards, so a thread adds up the rows that it has just divided.
+    const size_t home = part * thread_count() / count;
+    for (const TilePlan& plan : tree.plans)
+      build_tasks_.push_back({&job, &plan, parts, part, home});
   }
   sums_.push_back(parts_[parts.begin]);
   for (const TilePlan& plan : tree.plans) {
@@ -48,8 +51,9 @@ void BatchSearch::plan_tasks(const TreeInputs& tree, std::span<const BuildJob> j
   const double task_additions = batch_rows * std::max(additions, 1.0) / tasks_wanted;
   for (const BuildJob& job : jobs) {
     const double rows = double(tree.rows->rows_in(job.node));
-    const double parts = std::min(rows * heaviest_tile / task_additions + 0.75,
-                                  rows * additions / (kFewestAdditionsPerSlot * slots));
+    const bool is_too_large = rows * heaviest_tile > 1.25 * task_additions;
+    const double parts =
+        is_too_large ? std::min(threads, rows * additions / (kFewestAdditionsPerSlot * slots)) : 1;
     if (parts >= 2 || exchange_) {
       stage_job(tree, job, size_t(std::max(parts, 1.0)));
     } else {
@@ -57,9 +61,16 @@ void BatchSearch::plan_tasks(const TreeInputs& tree, std::span<const BuildJob> j
     }
   }
   // Tile by tile, so that a thread meets the same features from one batch to the next.
+  const size_t whole_tasks = tree.plans.size() * whole_jobs_.size();
+  size_t position = 0;
   for (const TilePlan& plan : tree.plans) {
-    for (const BuildJob* job : whole_jobs_) build_tasks_.push_back({job, &plan, {}, 0});
+    for (const BuildJob* job : whole_jobs_) {
+      build_tasks_.push_back({job, &plan, {}, 0, position++ * thread_count() / whole_tasks});
+    }
   }
+  if (sums_.empty()) return;
+  std::stable_sort(build_tasks_.begin(), build_tasks_.end(),
+                   [](const BuildTask& a, const BuildTask& b) { return a.home < b.home; });
 }
 
 void BatchSearch::scan(const BuildJob& job, const Tile& tile, const Slice& slice, Histogram built,

@@ -56,6 +56,7 @@ class BatchSearch {
     const TilePlan* plan;
     Range parts;
     size_t part;
+    size_t home;  // the thread that is likeliest to have its data in cache
   };
 
   struct ScanTask {
