@@ -192,3 +192,42 @@ def test_xgboosts_ways_of_predicting_and_inspecting():
         )
         assert mine == pytest.approx(its, rel=1e-4)
     np.testing.assert_allclose(ours.feature_importances_, theirs.feature_importances_, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ({"is_unbalance": "true"}, {"is_unbalance": True}),
+        ({"boost_from_average": "False", "use_missing": "true"}, {"boost_from_average": False}),
+        ({"categorical_feature": "name:a,c"}, {"categorical_feature": ["a", "c"]}),
+        ({"categorical_column": "0,2"}, {"categorical_feature": ["a", "c"]}),
+        ({"min_data": 70, "sub_feature": 0.5}, {"min_child_samples": 70, "colsample_bytree": 0.5}),
+    ],
+)
+def test_lightgbms_other_ways_of_writing_a_parameter(written, meant):
+    frame, labels = pd.DataFrame(X, columns=list("abcde")), y > np.quantile(y, 0.7)
+    ours, expected, plain = (
+        fingerprint(bocage.LGBMClassifier(n_estimators=3, **each).fit(frame, labels))
+        for each in (written, meant, {})
+    )
+    assert ours == expected != plain
+
+
+def test_lightgbms_aliases_mean_what_they_do_there():
+    groups = _ConfigAliases._get_all_param_aliases().values()
+    for alias, name in bocage.LGBMRegressor._translation.aliases.items():
+        assert any({alias, name} <= set(group) for group in groups), alias
+
+
+def test_an_empty_metric_is_the_default_one():
+    model = bocage.LGBMRegressor(n_estimators=1, metric="").fit(X, y, eval_set=[(X, y)])
+    assert list(model.evals_result_["training"]) == ["l2"]
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_gbdt_lays_out_a_classifiers_leaves_as_scikit_learn_does(classes):
+    ours, theirs = (
+        family(n_estimators=4, max_depth=1).fit(X, as_classes(y, classes)).apply(X)
+        for family in FAMILIES["scikit-learn"][0]
+    )
+    np.testing.assert_array_equal(ours, theirs)

@@ -127,7 +127,7 @@ def _resolve_metrics(settings: Settings, loss: _core.LossConfig) -> list[Any]:
 
 def _labels(spec: str, settings: Settings, loss: _core.LossConfig) -> list[str]:
     """The metrics that a string asks for, under the names that the family records them by."""
-    if spec == DEFAULT_METRIC:
+    if spec in (DEFAULT_METRIC, ""):
         spec = settings.default_metrics.get(str(settings.loss)) or losses.default_metric(loss)
     kind = "multi" if loss.classes > 2 else "binary"
     names = [name.strip() for name in spec.split(",") if name not in _NO_METRIC]

@@ -10,6 +10,8 @@ import numpy as np
 from bocage.boosting.settings import Settings, as_list, check_setting
 from bocage.ranges import OneOf, Range
 
+_TEXT_FLAGS = {"true": True, "false": False}
+
 
 @dataclass(frozen=True)
 class Convert:
@@ -59,6 +61,7 @@ class Translation:
     inert: frozenset[str] = frozenset()  # steer only the peer's internals
     refused: Mapping[str, Refused] = field(default_factory=dict)
     takes_none: frozenset[str] = frozenset()  # parameters to which None means something else
+    flags_as_text: bool = False  # whether "true" and "false" may stand for True and False
     fit_aliases: Mapping[str, str] = field(default_factory=dict)  # to the fields of FitArguments
 
     @functools.cached_property
@@ -75,6 +78,8 @@ class Translation:
         """
         chosen: dict[str, tuple[str, Any]] = {}
         for name, value in values.items():
+            if self.flags_as_text and isinstance(value, str):
+                value = _TEXT_FLAGS.get(value.lower(), value)
             if name in self.refused:
                 self.refused[name].check(name, value)
             elif name in self.inert or (name in defaults and same(value, defaults[name])):

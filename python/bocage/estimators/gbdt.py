@@ -4,12 +4,16 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from bocage.boosting.arguments import FitArguments
 from bocage.boosting.settings import Settings
 from bocage.boosting.translation import Choice, Convert, Refused, Translation, conflict
 from bocage.estimators.boosted import Boosted, BoostedClassifier, BoostedRegressor
 from bocage.estimators.boosted_docs import documented_with
 from bocage.estimators.boosted_parameters import COMMON_PARAMETERS, quantiles_or_width
+from bocage.estimators.prediction import Rounds
 from bocage.ranges import FLAG, FRACTION, NONE, SHARE, Whole
 
 
@@ -184,6 +188,24 @@ class GBDTClassifier(_GBDT, BoostedClassifier):
         **aliases: Any,
     ) -> None:
         self._keep(locals())
+
+    def apply(self, X: Any, *, rounds: Rounds = None) -> NDArray[np.int32]:
+        """Find the leaf that each row reaches in each tree.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix
+            The rows, with the features seen in `fit`.
+        rounds : int or (int, int), optional
+            Use only the first rounds, or those from a start up to a stop.
+
+        Returns
+        -------
+        ndarray of shape (rows, rounds, outputs)
+            Node numbers, as in ``trees_to_dataframe``. Two classes have one output.
+        """
+        leaves, outputs = super().apply(X, rounds=rounds), self.model_.ensemble.trees_per_round
+        return leaves.reshape(len(leaves), leaves.shape[1] // outputs, outputs)
 
 
 @_documented

@@ -1,5 +1,6 @@
 """LightGBM's parameters: what each means here, and its documentation."""
 
+import re
 from typing import Any
 
 from bocage.boosting.translation import Choice, Convert, Refused, Translation
@@ -24,7 +25,14 @@ _METRIC_LABELS = {
 
 
 def _categorical(name: str, columns: Any) -> dict[str, Any]:
-    return {"categorical": None if isinstance(columns, str) and columns == "auto" else columns}
+    if isinstance(columns, str):
+        if columns.startswith("name:"):
+            columns = columns.removeprefix("name:").split(",")
+        elif re.fullmatch(r"\d+(, *\d+)+", columns):
+            columns = list(map(int, columns.split(",")))
+        elif columns in ("auto", ""):
+            columns = None
+    return {"categorical": columns}
 
 
 def _boosting_type(name: str, value: Any) -> dict[str, Any]:
@@ -129,6 +137,27 @@ LIGHTGBM = Translation(
         "num_threads": "n_jobs",
         "nthread": "n_jobs",
         "verbosity": "verbose",
+        "num_iteration": "n_estimators",
+        "num_round": "n_estimators",
+        "num_rounds": "n_estimators",
+        "num_trees": "n_estimators",
+        "nrounds": "n_estimators",
+        "max_iter": "n_estimators",
+        "shrinkage_rate": "learning_rate",
+        "num_leaf": "num_leaves",
+        "max_leaf_nodes": "num_leaves",
+        "min_hessian": "min_child_weight",
+        "min_data": "min_child_samples",
+        "min_samples_leaf": "min_child_samples",
+        "sub_row": "subsample",
+        "sub_feature": "colsample_bytree",
+        "max_bins": "max_bin",
+        "application": "objective",
+        "unbalance": "is_unbalance",
+        "cat_feature": "categorical_feature",
+        "categorical_column": "categorical_feature",
+        "categorical_features": "categorical_feature",
+        "monotone_constraint": "monotone_constraints",
     },
     inert=frozenset(
         """
@@ -138,7 +167,7 @@ LIGHTGBM = Translation(
         bagging_seed feature_fraction_seed extra_seed drop_seed data_random_seed objective_seed
         use_quantized_grad num_grad_quant_bins quant_train_renew_leaf stochastic_rounding
         num_class first_metric_only metric_freq is_provide_training_metric silent task
-        saved_feature_importance_type
+        num_classes saved_feature_importance_type
         """.split()  # noqa: SIM905
     ),
     refused={
@@ -169,6 +198,7 @@ LIGHTGBM = Translation(
         "num_machines": Refused("Pass comm to fit, or use bocage.distributed.", (1,)),
         "machines": Refused("Pass comm to fit, or use bocage.distributed.", ("",)),
     },
+    flags_as_text=True,
     fit_aliases={"init_score": "offset", "eval_init_score": "eval_offset"},
 )
 
