@@ -10,7 +10,7 @@ SOURCE = Path(__file__).resolve().parents[1] / "cpp/src"
 #: A folder may include those on earlier lines. So `grow` includes neither split finder.
 LAYERS = [
     {"base"},
-    {"comm", "model"},
+    {"comm", "encode", "model"},
     {"data", "stats"},
     {"objective", "sample", "split"},
     {"metric", "predict"},

@@ -3,6 +3,10 @@
 #include "base/parallel_statistics.h"
 #include "common.h"
 
+namespace bocage {
+void bind_encode(py::module_& module);
+}
+
 using namespace bocage;
 
 PYBIND11_MODULE(_core, module) {
@@ -30,6 +34,7 @@ PYBIND11_MODULE(_core, module) {
   });
 
   bind_table(module);
+  bind_encode(module);
   bind_model(module);
   bind_collective(module);
   bind_objective(module);

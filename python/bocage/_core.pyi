@@ -7,7 +7,7 @@ import collections.abc
 import numpy
 import numpy.typing
 import typing
-__all__: list[str] = ['Answer', 'BagConfig', 'BinningConfig', 'BoostConfig', 'Booster', 'CATEGORICAL', 'COMPILER', 'CategoryConfig', 'Collective', 'Convention', 'Dataset', 'DropoutConfig', 'Ensemble', 'Forest', 'ForestConfig', 'Growth', 'HAS_OPENMP', 'ISA', 'Impurity', 'LEAF', 'Link', 'LossConfig', 'MAX_BINS', 'MAX_CATEGORIES', 'MAX_DEPTH', 'MAX_FEATURES', 'MAX_OUTPUTS', 'MAX_ROWS', 'MAX_THREADS', 'MISSING_LEFT', 'MetricConfig', 'MpiCollective', 'Normalization', 'Penalty', 'Predictor', 'RankFailed', 'RelevanceGain', 'SampleConfig', 'Sampling', 'Sharding', 'StepKind', 'Table', 'Targets', 'Traffic', 'Tree', 'TreeConfig', 'ZERO_IS_MISSING', 'barriers_and_shared_seconds', 'evaluate_metric', 'expected_scores', 'initial_scores', 'loss_derivatives', 'openmp_thread_limit', 'out_of_bag_importances', 'out_of_bag_means', 'portable_log', 'row_hashes', 'shap_values']
+__all__: list[str] = ['Answer', 'BagConfig', 'BinningConfig', 'BoostConfig', 'Booster', 'CATEGORICAL', 'COMPILER', 'CategoryConfig', 'Collective', 'Convention', 'Dataset', 'DropoutConfig', 'Ensemble', 'Forest', 'ForestConfig', 'Growth', 'HAS_OPENMP', 'ISA', 'Impurity', 'LEAF', 'Link', 'Lookup', 'LookupList', 'LossConfig', 'MAX_BINS', 'MAX_CATEGORIES', 'MAX_DEPTH', 'MAX_FEATURES', 'MAX_OUTPUTS', 'MAX_ROWS', 'MAX_THREADS', 'MISSING_LEFT', 'MetricConfig', 'MpiCollective', 'Normalization', 'Penalty', 'Predictor', 'RankFailed', 'RelevanceGain', 'SampleConfig', 'Sampling', 'Sharding', 'StepKind', 'Table', 'Targets', 'Traffic', 'Tree', 'TreeConfig', 'ZERO_IS_MISSING', 'barriers_and_shared_seconds', 'evaluate_metric', 'expected_scores', 'extended_table', 'initial_scores', 'learn_effects', 'loss_derivatives', 'openmp_thread_limit', 'out_of_bag_importances', 'out_of_bag_means', 'portable_log', 'row_hashes', 'shap_values']
 class Table:
     @staticmethod
     def from_array(array: numpy.ndarray) -> Table:
@@ -31,6 +31,16 @@ class Table:
     @property
     def rows(self) -> int:
         ...
+class Lookup:
+    def __init__(self, features: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex], keys: typing.Annotated[numpy.typing.ArrayLike, numpy.uint64], values: typing.Annotated[numpy.typing.ArrayLike, numpy.float32]) -> None:
+        ...
+class LookupList:
+    def __init__(self, lookups: collections.abc.Collection[Lookup]) -> None:
+        ...
+    def columns(self, table: Table) -> numpy.typing.NDArray[numpy.float32]:
+        """
+        Every look-up's, as (columns, rows).
+        """
 class Tree:
     def __init__(self, feature: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], child: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], threshold: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], values: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], *, right: typing.Annotated[numpy.typing.ArrayLike, numpy.int32] | None = None, flags: typing.Annotated[numpy.typing.ArrayLike, numpy.uint8] | None = None, count: typing.Annotated[numpy.typing.ArrayLike, numpy.uint32] | None = None, hessian: typing.Annotated[numpy.typing.ArrayLike, numpy.float32] | None = None, gain: typing.Annotated[numpy.typing.ArrayLike, numpy.float32] | None = None, set_starts: typing.Annotated[numpy.typing.ArrayLike, numpy.uint32] | None = None, categories: typing.Annotated[numpy.typing.ArrayLike, numpy.int32] | None = None, width: typing.SupportsInt | typing.SupportsIndex | None = None, first_output: typing.SupportsInt | typing.SupportsIndex = 0, weight: typing.SupportsFloat | typing.SupportsIndex = 1.0, gain_unit: typing.SupportsFloat | typing.SupportsIndex = 1.0) -> None:
         """
@@ -1131,8 +1141,16 @@ def evaluate_metric(config: MetricConfig, targets: Targets, scores: typing.Annot
     ...
 def expected_scores(ensemble: Ensemble, rounds: tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex]) -> numpy.typing.NDArray[numpy.float64]:
     ...
+def extended_table(table: Table, columns: typing.Annotated[numpy.typing.ArrayLike, numpy.float32], hidden: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex] = ()) -> Table:
+    """
+    The table with `columns` after its own, and with the `hidden` features all 0.
+    """
 def initial_scores(config: LossConfig, targets: Targets) -> list[float]:
     ...
+def learn_effects(table: Table, features: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex], gradients: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], hessians: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], priors: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], order: typing.Annotated[numpy.typing.ArrayLike, numpy.uint32], block_ends: typing.Annotated[numpy.typing.ArrayLike, numpy.uint32]) -> tuple:
+    """
+    The cells' keys, their values, and the training rows' columns.
+    """
 def loss_derivatives(config: LossConfig, targets: Targets, scores: typing.Annotated[numpy.typing.ArrayLike, numpy.float64]) -> tuple:
     ...
 def openmp_thread_limit() -> int:

@@ -99,7 +99,7 @@ def cv(
     >>> result.predictions.shape, len(result.scores["l2"])
     ((442,), 5)
     """
-    if peer_arguments or not isinstance(model, Boosted):
+    if peer_arguments or not isinstance(model, Boosted) or model._chooses_settings:
         got = f"the argument {next(iter(peer_arguments))!r}" if peer_arguments else repr(model)
         raise TypeError(
             f"bocage.cv takes an LGBM, XGB or GBDT estimator and its data; got {got}. Write\n"

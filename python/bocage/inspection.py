@@ -38,8 +38,9 @@ def model_of(fitted: Any) -> Model:
 
 
 def feature_labels(schema: Schema) -> list[str]:
-    """The columns' names, or x0, x1, ... if they had none."""
-    return list(schema.names or (f"x{feature}" for feature in range(schema.features)))
+    """The columns' names, or x0, x1, ... if they had none; then the derived features'."""
+    names = list(schema.names or (f"x{feature}" for feature in range(schema.features)))
+    return names + schema.lookups.labels(names)
 
 
 def left_categories(schema: Schema, nodes: Nodes, node: int) -> list[Any]:
@@ -75,7 +76,7 @@ def importances(model: Any, kind: str = "gain") -> NDArray[np.float64]:
     for nodes in map(Nodes, ensemble.trees):
         splits = nodes.is_split
         np.add.at(totals, nodes.feature[splits], _SPLIT_MEASURES[kind](nodes)[splits].astype(float))
-    return totals
+    return model_of(model).schema.lookups.shared_out(totals)
 
 
 def gain_shares(model: Model) -> NDArray[np.float64]:

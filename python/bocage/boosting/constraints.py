@@ -39,7 +39,7 @@ def monotone_signs(
                 f"{name} constrains column {schema.names[feature] if schema.names else feature!r}, "
                 "which is categorical and so has no order. Encode it as numbers, in order."
             )
-    return signs if any(signs) else []
+    return signs + [0] * len(schema.lookups) if any(signs) else []
 
 
 def interaction_groups(
@@ -60,7 +60,12 @@ def interaction_groups(
         sorted({_position(feature, schema, name) for feature in _as_list(group, name, form)})
         for group in groups
     )
-    return [group for group in positions if group]
+    return [group + _derived_within(group, schema) for group in positions if group]
+
+
+def _derived_within(group: list[int], schema: Schema) -> list[int]:
+    sources = enumerate(schema.lookups.sources, schema.features)
+    return [feature for feature, columns in sources if set(columns) <= set(group)]
 
 
 def _from_text(constraints: Any, name: str) -> Any:

@@ -138,6 +138,11 @@ def _classes(examples: Examples) -> Classes:
 def _check_can_continue(init: Model, task: Task, examples: Examples) -> None:
     if init.ensemble.average:
         raise ValueError("init_model is a forest, which boosting cannot continue. Use an offset.")
+    if init.schema.lookups:
+        raise ValueError(
+            "init_model holds statistics of its training targets, which further rounds would "
+            "overfit. Fit it with category_statistics=False."
+        )
     if (init.classes is not None) != (task == "classification"):
         kind = "is not" if init.classes is None else "is"
         raise ValueError(f"init_model {kind} a classifier, so it cannot continue as {task}.")

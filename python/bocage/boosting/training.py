@@ -53,7 +53,7 @@ def prepare(
     sets = [
         ValidationSet(name, rows, is_training=True)
         if data is problem.data
-        else ValidationSet(name, _read_validation(problem, data, name))
+        else ValidationSet(name, read_validation(problem, data, name))
         for name, data in zip(names, given, strict=True)
     ]
     if held_out is not None:
@@ -96,7 +96,8 @@ def _set_names(
     ]
 
 
-def _read_validation(problem: Problem, data: Dataset, name: str) -> Examples:
+def read_validation(problem: Problem, data: Dataset, name: str) -> Examples:
+    """The rows of a validation set, checked against the training data."""
     try:
         for argument in ("offset", "qid"):
             expected = getattr(problem.data, argument) is not None

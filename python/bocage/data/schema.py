@@ -19,6 +19,7 @@ from bocage.data.columns import (
     missing_column,
 )
 from bocage.data.inputs import as_features, as_source
+from bocage.data.lookups import Lookups
 from bocage.data.names import check_distinct, describe, match_columns, read_labels
 from bocage.data.sources import Source
 from bocage.data.sparse_rows import recoded
@@ -52,6 +53,8 @@ class Schema:
         In a converted model, a number that means "missing" once rounded to float32.
     spaces_as_underscores : bool, default=False
         Whether a column's name also matches with its spaces replaced, as LightGBM stores names.
+    lookups : sequence of Lookup, optional
+        Tables of derived features, which the engine sees after the columns.
     """
 
     def __init__(
@@ -65,6 +68,7 @@ class Schema:
         coded: Sequence[int] = (),
         missing_value: float | None = None,
         spaces_as_underscores: bool = False,
+        lookups: Sequence[Sequence] = (),
     ) -> None:
         self.features = features
         self.labels = None if names is None else read_labels(names)
@@ -76,6 +80,7 @@ class Schema:
         self.coded = sorted(map(int, coded))
         self.missing_value = None if missing_value is None else float(missing_value)
         self.spaces_as_underscores = bool(spaces_as_underscores)
+        self.lookups = Lookups(features, lookups)
         times = (at for at, kind in self.kinds.items() if kind is not Kind.EMPTY)
         #: The features that do not reach the engine as the numbers they are.
         self.encoded = frozenset([*self.levels, *self.origins, *self.coded, *times])
@@ -89,6 +94,7 @@ class Schema:
             "names": self.labels,
             "kinds": {at: kind.name for at, kind in sorted(self.kinds.items())},
             **{name: getattr(self, name) for name in names},
+            **({"lookups": list(map(tuple, self.lookups.tables))} if self.lookups else {}),
         }
 
     @cached_property
@@ -99,15 +105,23 @@ class Schema:
         return tuple(map(str, self.labels))
 
     @property
+    def width(self) -> int:
+        """The number of features that the engine sees: the columns, then the derived ones."""
+        return self.features + len(self.lookups)
+
+    @property
     def categories(self) -> np.ndarray:
         """Each feature's number of levels, or 0 if it is numeric."""
-        counts = np.zeros(self.features, dtype=np.uint32)
+        counts = np.zeros(self.width, dtype=np.uint32)
         for feature, levels in self.levels.items():
             counts[feature] = len(levels)
         return counts
 
     def table(self, X: Any) -> _core.Table:
         """Check X against the schema, and encode it. Plain numbers are not copied."""
+        return self.lookups.extend(self._table_of_columns(X))
+
+    def _table_of_columns(self, X: Any) -> _core.Table:
         X = as_features(X)
         if type(X) is np.ndarray and not self.encoded and X.dtype.kind in "fiub":
             self._check_width(X.shape[1])
@@ -217,6 +231,9 @@ class Schema:
             has_text_levels = feature in self.levels and _is_text(self.levels[feature])
             if has_text_levels != (self.kinds.get(feature) is Kind.TEXT):
                 raise ValueError(f"The levels of feature {feature} are not of its kind.")
+        for sources in self.lookups.sources:
+            if not all(type(feature) is int and feature in self.levels for feature in sources):
+                raise ValueError(f"The features {sources} of a look-up are not all categorical.")
 
 
 def read_column(source: Source, position: int) -> Column:

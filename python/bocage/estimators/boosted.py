@@ -41,6 +41,7 @@ class Boosted(Prediction, Explanation, Inspection, Estimator):
     _translation: ClassVar[Translation]
     _defaults: ClassVar[Mapping[str, Any]] = {}  # the family's, even if a subclass has others
     _takes_others: ClassVar[bool]
+    _chooses_settings: ClassVar[bool] = False  # in which case it is not one booster, for `cv`
     # A search that routes `groups` to its splitter should not have to mention the estimator.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": False}
 

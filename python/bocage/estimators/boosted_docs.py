@@ -39,13 +39,21 @@ init_model : estimator or path, optional
     A boosted model, ours or a peer's, to which `n_estimators` more rounds are added.
 comm : mpi4py communicator, optional
     Train together with its other ranks, as `tree_learner` says.""",
-    "common_parameters": """\
+    "constraints": """\
 monotone_constraints : list or dict, optional
     1 where predictions may only rise with a feature, -1 where they may only fall, else 0.
     One entry for each feature, or a dict by column name or position.
 interaction_constraints : list of lists, optional
     Groups of columns, by name or position. A path from root to leaf stays within one group.
-    Columns in no group form a group together.
+    Columns in no group form a group together.""",
+    "seed_and_threads": """\
+random_state : int or numpy generator, optional
+    Seeds every random choice. The default is a fixed seed.
+n_jobs : int, optional
+    Threads for fitting and predicting. By default, every core that this process may use.
+    The model does not depend on it.""",
+    "common_parameters": """\
+{constraints}
 early_stopping_rounds : int, optional
     Stop after this many rounds without improvement on the validation data, and cut the model
     back to its best round.
@@ -57,11 +65,7 @@ time_limit : float, optional
     always one round.
 tree_learner : {"serial", "data", "feature"}, default="serial"
     How the ranks of `comm` share the work: each holds its own rows, or all rows.
-random_state : int or numpy generator, optional
-    Seeds every random choice. The default is a fixed seed.
-n_jobs : int, optional
-    Threads for fitting and predicting. By default, every core that this process may use.
-    The model does not depend on it.
+{seed_and_threads}
 verbose : int, default=0
     1 or more shows a progress bar.
 **aliases
@@ -73,6 +77,8 @@ best_score_ : dict
     Each metric at that round, by data set and metric.
 evals_result_ : dict
     Each metric after each round, by data set and metric.
+{column_attributes}""",
+    "column_attributes": """\
 feature_importances_ : ndarray of shape (features,)
     How much the model uses each feature.
 n_features_in_ : int

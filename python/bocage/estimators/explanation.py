@@ -15,7 +15,7 @@ from bocage.extras import require
 
 def _feature_numbers(schema: Schema, table: _core.Table) -> Floats:
     """Numbers as the user gave them, and categories as codes, with NaN for a missing one."""
-    numbers = table.to_array()
+    numbers = table.to_array()[:, : schema.features]
     for feature, origin in schema.origins.items():
         numbers[:, feature] += origin
     for feature in schema.levels:
@@ -110,7 +110,9 @@ class Explanation(ModelUser):
         return float(expected[0]) if len(expected) == 1 else expected
 
     def _shares(self, table: _core.Table, rounds: Rounds, pairs: bool) -> Floats:
-        ensemble = self._fitted_model().ensemble
-        span = round_range(rounds, ensemble.rounds)
-        values = _core.shap_values(ensemble, table, span, pairs, self._threads())
+        model = self._fitted_model()
+        span = round_range(rounds, model.ensemble.rounds)
+        values = _core.shap_values(model.ensemble, table, span, pairs, self._threads())
+        for axis in (1, 2) if pairs else (1,):
+            values = model.schema.lookups.shared_out(values, axis)
         return values[..., 0] if values.shape[-1] == 1 else values

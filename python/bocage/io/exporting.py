@@ -46,6 +46,12 @@ def export(
         raise ValueError("ONNX matches every category by value. Leave categories out.")
     if isinstance(model.classes, np.ndarray) and len(model.classes) == 1:
         raise CannotExport(chosen, f"it saw only the class {model.classes.tolist()[0]!r}")
+    if model.schema.lookups:
+        raise CannotExport(
+            chosen,
+            "the format has no place for its statistics of categories. Fit it with "
+            "category_statistics=False",
+        )
 
     if chosen == "onnx":
         content = onnx_bytes(model, np.dtype(np.float32 if dtype is None else dtype))

@@ -163,8 +163,8 @@ def _model_of(document: dict[str, Any]) -> Model:
         _own_arrays(dict(document["loss"])),
         _own_arrays(dict(document["attributes"])),
     )
-    if type(model.schema.features) is not int or model.schema.features != ensemble.features:
-        raise ValueError(f"it has {model.schema.features} columns for {ensemble.features} features")
+    if type(model.schema.features) is not int or model.schema.width != ensemble.features:
+        raise ValueError(f"it has {model.schema.width} columns for {ensemble.features} features")
     if model.classes is not None:
         _check_classes(model.classes, ensemble.outputs)
     if "leaf_targets" in model.attributes:

@@ -1,0 +1,41 @@
+"""One model from several: which trials deserve a vote, and the weighted sum of their trees."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from bocage import _core
+from bocage.auto.trials import Trial
+
+
+def elect(trials: Sequence[Trial], loss: Callable[..., float], votes: int) -> Counter[Trial]:
+    """Give each vote to the trial that most improves the average (Caruana et al., 2004)."""
+    elected: list[Trial] = []
+    for _ in range(votes):
+        elected.append(min(trials, key=lambda trial: loss(*elected, trial)))
+    return Counter(elected)
+
+
+def blend(
+    members: Sequence[_core.Ensemble], shares: Sequence[float], features: int
+) -> _core.Ensemble:
+    """The ensemble whose raw score is a weighted mean. The members must share their base scores.
+
+    Their rounds are interleaved, so that the first rounds of the blend are an earlier stage of all.
+    """
+    first, rounds = members[0], []
+    size = first.trees_per_round
+    for member, share in zip(members, shares, strict=True):
+        packed = member.packed_trees()
+        trees = member.with_packed_trees(packed | {"weight": packed["weight"] * share}).trees
+        for start in range(0, len(trees), size):
+            rounds.append((start / len(trees), trees[start : start + size]))
+    rounds.sort(key=lambda each: each[0])
+    return _core.Ensemble(
+        features,
+        first.base_scores,
+        [tree for _, trees in rounds for tree in trees],
+        trees_per_round=size,
+        link=first.link,
+        link_scale=first.link_scale,
+        cover_by_count=first.cover_by_count,
+    )

@@ -1,0 +1,95 @@
+"""Which categorical columns, and which combinations of them, get statistics."""
+
+import itertools
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from bocage.auto.recipe import Statistics
+from bocage.auto.statistics import Combination, Encoder, Signals
+from bocage.boosting.constraints import interaction_groups
+
+#: Trees find what there is to find among this many cells unaided.
+FEW_CELLS = 16
+MOST_COMBINED_COLUMNS = 12
+#: Of derived features: each combination gives one for each signal, and a count.
+MOST_FROM_PAIRS = 36
+MOST_FROM_TRIPLES = 16
+PAIRS_EXTENDED = 4
+#: In standard errors. Noise passes this about once in 30,000 times.
+LEAST_EVIDENCE = 4.0
+
+
+def choose_combinations(encoder: Encoder, statistics: Statistics) -> list[Combination]:
+    """Every many-valued column, and then the combinations that the encoder's rows speak for."""
+    if statistics is Statistics.NONE:
+        return []
+    levels = encoder.training.schema.levels
+    chosen: list[Combination] = [(each,) for each in levels if len(levels[each]) > FEW_CELLS]
+    if statistics is Statistics.COLUMNS or len(levels) < 2:
+        return chosen
+
+    search, width = _Search(encoder), len(encoder.signals.names) + 1
+    columns = sorted(search.take_columns()[:MOST_COMBINED_COLUMNS])
+    pairs = search.take(itertools.combinations(columns, 2), MOST_FROM_PAIRS // width)
+    grown = {tuple(sorted({*pair, each})) for pair in pairs[:PAIRS_EXTENDED] for each in columns}
+    triples = sorted(each for each in grown if len(each) == 3)
+    return chosen + pairs + search.take(triples, MOST_FROM_TRIPLES // width)
+
+
+class _Search:
+    """Boosting in miniature: whatever is taken leaves less of the gradient for the rest."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        settings, schema = encoder.problem.settings, encoder.training.schema
+        self._encoder = encoder
+        self._order = encoder.order(settings.seed)
+        self._left_over = encoder.signals
+        self._levels = {feature: len(levels) for feature, levels in schema.levels.items()}
+        groups = interaction_groups(settings.interactions, schema, settings.name("interactions"))
+        self._groups = [*map(set, groups), set(schema.levels).difference(*groups)]
+
+    def take_columns(self) -> list[int]:
+        """Every categorical column, the strongest first."""
+        ranked = self._ranked([(feature,) for feature in self._levels])
+        for features in ranked:
+            self._subtract(features)
+        return [feature for (feature,) in ranked]
+
+    def take(self, candidates: Iterable[Combination], most: int) -> list[Combination]:
+        """Of those that predict the target beyond doubt, the ones that add most."""
+        ranked = self._ranked(filter(self._is_allowed, candidates))
+        signals = self._encoder.signals
+        sure = (each for each in ranked if self._evidence(each, signals) > LEAST_EVIDENCE)
+        taken = list(itertools.islice(sure, most))
+        for features in taken:
+            self._subtract(features)
+        return taken
+
+    def _ranked(self, candidates: Iterable[Combination]) -> list[Combination]:
+        return sorted(candidates, key=lambda each: -self._evidence(each, self._left_over))
+
+    def _is_allowed(self, features: Combination) -> bool:
+        cells = math.prod(self._levels[feature] for feature in features)
+        return cells > FEW_CELLS and any(group.issuperset(features) for group in self._groups)
+
+    def _effects(self, features: Combination, signals: Signals) -> np.ndarray:
+        return self._encoder.learn(features, signals, self._order)[1][:-1]
+
+    def _evidence(self, features: Combination, signals: Signals) -> float:
+        """How surely the effects point down the gradient, in standard errors.
+
+        A row's effect comes from earlier rows only, so under noise the terms are uncorrelated.
+        """
+        terms = -(signals.gradients * self._effects(features, signals)).sum(axis=0)
+        error = math.sqrt(np.square(terms).sum())
+        return float(terms.sum() / error) if error else 0.0
+
+    def _subtract(self, features: Combination) -> None:
+        effects = self._effects(features, self._left_over)
+        gradients, slopes = self._left_over.gradients, self._left_over.hessians * effects
+        curvature = (slopes * effects).sum()
+        step = np.clip(-(gradients * effects).sum() / curvature, 0, 1) if curvature else 0
+        self._left_over = replace(self._left_over, gradients=gradients + step * slopes)

@@ -1,0 +1,140 @@
+"""One fit of AutoBoost, from the user's arguments to the model."""
+
+from collections import Counter
+from dataclasses import asdict, dataclass, replace
+
+from bocage.auto import recipe
+from bocage.auto.blending import blend, elect
+from bocage.auto.combinations import choose_combinations
+from bocage.auto.crew import Crew
+from bocage.auto.recipe import Candidate, Statistics
+from bocage.auto.splits import trial_splits, units_of
+from bocage.auto.statistics import Encoder
+from bocage.auto.trials import Arena, Trial, run_of
+from bocage.boosting.arguments import FitArguments
+from bocage.boosting.loop import Loop
+from bocage.boosting.problem import Problem, Task
+from bocage.boosting.settings import Settings
+from bocage.boosting.stopping import Clock
+from bocage.data.targets import Examples
+from bocage.inspection import feature_labels
+from bocage.model import Model
+
+#: The rest of the time limit is kept for blending.
+_FINAL_DEADLINE = 0.95
+
+
+@dataclass(frozen=True)
+class Member:
+    """One booster of the blend."""
+
+    candidate: Candidate
+    share: float
+    rate: float
+    rounds: int
+
+
+def fit(task: Task, settings: Settings, arguments: FitArguments, statistics: bool) -> Model:
+    """Choose boosters on held-out rows, train them on every row, and blend them."""
+    crew = Crew(settings.threads, settings.time_limit)
+    problem = Problem.read(task, settings, arguments.training_data())
+
+    def encoder_of(rows: Examples) -> Encoder:
+        training = problem.training_set(rows)
+        return Encoder(problem, training, units_of(problem, training.examples, arguments.groups))
+
+    def say(text: str) -> None:
+        if settings.verbose > 0:
+            print(text)
+
+    whole = encoder_of(problem.examples)
+    attributes: dict[str, object] = {}
+    if splits := trial_splits(problem, arguments):
+        encoders = [encoder_of(rows) for rows, _ in splits]
+        held_out = [rows for _, rows in splits]
+        arena = Arena(
+            encoders, held_out, Statistics.COMBINATIONS if statistics else Statistics.NONE
+        )
+        trials = arena.compete(crew)
+        say(f"Tried on {len(splits)} split(s), holding out {len(held_out[0]):,} rows:")
+        for trial in trials:
+            score = f"{arena.metric.label} {arena.score(trial):.6g}"
+            say(f"  {trial.candidate}: {score} after {trial.rounds} rounds at {trial.rate:.3g}")
+        votes = elect(arena.with_abstention(trials), arena.loss, recipe.VOTES)
+        members = _members(votes, len(problem.examples), crew)
+        attributes = {
+            "evals_result": min(trials, key=arena.loss).history,
+            "best_score": {"validation": {arena.metric.label: arena.score(*votes.elements())}},
+        }
+        del arena, encoders, splits, held_out  # their copies of the rows
+    else:
+        say("There are too few rows or groups to hold any out, so nothing was tried.")
+        members = [Member(Candidate(recipe.SMALL), 1.0, *recipe.UNTRIED_SCHEDULE)]
+
+    model, members = _train(whole, members, crew)
+    say(f"Trained on all {len(problem.examples):,} rows:")
+    for each in members:
+        say(f"  {each.share:.0%}: {each.candidate}; {each.rounds} rounds at {each.rate:.3g}")
+    if derived := feature_labels(model.schema)[model.schema.features :]:
+        say(f"Statistics: {', '.join(derived)}")
+    return replace(model, attributes=attributes | {"members": list(map(_describe, members))})
+
+
+def _members(votes: Counter[Trial], rows: int, crew: Crew) -> list[Member]:
+    """A booster for each trial elected; with statistics, for each vote, to average their noise."""
+    seats = [
+        (trial, count / copies / votes.total())
+        for trial, count in votes.items()
+        for copies in [count if trial.candidate.statistics else 1]
+        for _ in range(copies)
+    ]
+    seconds_each = crew.seconds_until(_FINAL_DEADLINE) * min(1, crew.threads / len(seats))
+    members = []
+    for trial, share in seats:
+        affordable = seconds_each / (trial.round_seconds * rows)
+        rounds = recipe.MOST_TRIAL_ROUNDS if trial.was_cut_short else trial.rounds
+        schedule = recipe.final_schedule(trial.rate, rounds, affordable)
+        members.append(Member(trial.candidate, share, *schedule))
+    return members
+
+
+def _train(encoder: Encoder, members: list[Member], crew: Crew) -> tuple[Model, list[Member]]:
+    """The blend, and its members with the rounds that they had time for."""
+    wanted = {member.candidate.statistics for member in members}
+    combinations = {each: choose_combinations(encoder, each) for each in wanted}
+
+    def train(number: int, threads: int, clock: Clock) -> Model:
+        member, seed = members[number], (encoder.problem.settings.seed + number) % 2**64
+        settings = replace(
+            encoder.problem.settings,
+            learning_rate=member.rate,
+            rounds=member.rounds,
+            patience=None,
+            seed=seed,
+            threads=threads,
+            verbose=0,
+        )
+        training = encoder.with_statistics(combinations[member.candidate.statistics], seed)
+        loop = Loop([run_of(encoder, training, settings, member.candidate.shape)], settings, clock)
+        loop.run()
+        return loop.models()[0]
+
+    models = crew.map(train, range(len(members)), _FINAL_DEADLINE)
+    # Derived features come last, so trees that use fewer can be read with the wider schema.
+    widest = max(models, key=lambda model: model.schema.width)
+    ensembles = [model.ensemble for model in models]
+    ensemble = blend(ensembles, [member.share for member in members], widest.schema.width)
+    trained = [
+        replace(each, rounds=done.rounds) for each, done in zip(members, ensembles, strict=True)
+    ]
+    return replace(widest, ensemble=ensemble), [each for each in trained if each.rounds]
+
+
+def _describe(member: Member) -> dict[str, object]:
+    return {
+        "share": member.share,
+        "learning_rate": member.rate,
+        "rounds": member.rounds,
+        **asdict(member.candidate.shape),
+        "statistics": member.candidate.statistics.name.lower(),
+    }

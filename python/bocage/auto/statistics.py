@@ -1,0 +1,102 @@
+"""Target statistics and counts of categories, as further features of a training set."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from bocage import _core
+from bocage.boosting.engine_config import binning_config
+from bocage.boosting.objective import loss_config
+from bocage.boosting.problem import Problem, TrainingSet
+from bocage.data import Schema
+from bocage.data.lookups import Lookup
+from bocage.data.targets import query_starts
+
+Combination = tuple[int, ...]  # of categorical columns; one alone is a combination too
+
+PRIOR_ROWS = 5.0
+MOST_SIGNALS = 6
+#: A column with more levels than this is seen only through its statistics.
+MOST_NATIVE_LEVELS = 64
+
+
+@dataclass(frozen=True)
+class Signals:
+    """What statistics are taken of: the loss's derivatives before the first tree.
+
+    Unlike the targets themselves, these allow for weights, offsets, queries and robust losses.
+    """
+
+    gradients: np.ndarray  # (signals, rows)
+    hessians: np.ndarray
+    names: tuple[str, ...]
+    row_hessian: float  # of a typical row and output
+
+    @classmethod
+    def of(cls, problem: Problem, training: TrainingSet) -> Self:
+        loss, rows = loss_config(problem, training), training.examples
+        start = np.array(_core.initial_scores(loss, training.targets))[:, np.newaxis]
+        scores = np.repeat(start, len(rows), axis=1)
+        if rows.offsets is not None:
+            scores += rows.offsets.T
+        gradients, hessians = _core.loss_derivatives(loss, training.targets, scores)
+        kept = np.sort(np.argsort(-hessians.sum(axis=1), kind="stable")[:MOST_SIGNALS])
+        names = tuple("effect" if len(start) == 1 else f"effect{output}" for output in kept)
+        return cls(gradients[kept], hessians[kept], names, float(hessians.mean()))
+
+    @property
+    def priors(self) -> np.ndarray:
+        hessians = self.hessians.mean(axis=1)
+        return PRIOR_ROWS * np.where(hessians > 0, hessians, 1)
+
+
+class Encoder:
+    """Takes statistics of one training set. No row's own target is in its statistics.
+
+    Nor are those of the rows with the same one of `units`, such as a query.
+    """
+
+    def __init__(self, problem: Problem, training: TrainingSet, units: Any = None) -> None:
+        self.problem = problem
+        self.training = training
+        self.signals = Signals.of(problem, training)
+        (self._table,) = training.tables()
+        self._units = None if units is None else np.unique(units, return_inverse=True)[1]
+
+    def order(self, seed: int) -> tuple[np.ndarray, np.ndarray]:
+        """The rows in a random order of their units, and where each unit ends."""
+        rows = self._table.rows
+        # The legacy generator, whose stream numpy promises never to change.
+        shuffled = np.random.RandomState(seed % 2**32).permutation(rows).astype(np.uint32)
+        if self._units is None:
+            return shuffled, np.arange(1, rows + 1, dtype=np.uint32)
+        places = shuffled[self._units]
+        order = np.argsort(places, kind="stable").astype(np.uint32)
+        return order, query_starts(places[order])[1:].astype(np.uint32)
+
+    def learn(
+        self, features: Combination, signals: Signals, order: tuple[np.ndarray, np.ndarray]
+    ) -> tuple[Lookup, np.ndarray]:
+        """The table for new rows, and the training rows' own values as (statistics, rows)."""
+        keys, values, columns = _core.learn_effects(
+            self._table, features, signals.gradients, signals.hessians, signals.priors, *order
+        )
+        return Lookup(features, (*signals.names, "count"), keys, values), columns
+
+    def with_statistics(self, combinations: Sequence[Combination], seed: int) -> TrainingSet:
+        """The training set with more features. Only their noise depends on `seed`."""
+        if not combinations:
+            return self.training
+        levels, order = self.training.schema.levels, self.order(seed)
+        lookups, columns = zip(
+            *(self.learn(features, self.signals, order) for features in combinations), strict=True
+        )
+        schema = Schema(**self.training.schema.arguments(), lookups=lookups)
+        hidden = [feature for feature in levels if len(levels[feature]) > MOST_NATIVE_LEVELS]
+        table = _core.extended_table(self._table, np.concatenate(columns), hidden)
+        categories = schema.categories
+        categories[hidden] = 0
+        binned = _core.Dataset(table, categories, binning_config(self.problem.settings))
+        return replace(self.training, schema=schema, binned=binned, tables=lambda: [table])

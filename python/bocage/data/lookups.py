@@ -1,0 +1,67 @@
+"""Derived features: numbers that are looked up by the levels of a few categorical columns."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bocage import _core
+
+
+class Lookup(NamedTuple):
+    """A table with a row of numbers for each cell, or combination of levels, seen in training."""
+
+    features: tuple[int, ...]
+    statistics: tuple[str, ...]  # a name for each derived feature
+    keys: NDArray[np.uint64]  # of the cells, as encode/lookup.h makes them
+    values: NDArray[np.float32]  # (cells, statistics)
+
+
+class Lookups:
+    """A schema's look-ups. Their features follow the user's columns. False if there are none."""
+
+    def __init__(self, columns: int, tables: Sequence[Sequence] = ()) -> None:
+        self._columns = columns
+        self.tables = [
+            Lookup(tuple(features), tuple(map(str, statistics)), np.array(keys), np.array(values))
+            for features, statistics, keys, values in tables
+        ]
+        for each in self.tables:
+            if each.values.shape != (len(each.keys), len(each.statistics)) or not each.features:
+                raise ValueError(f"The look-up on features {each.features} is not a whole table.")
+        #: For each derived feature, the columns that it is made from.
+        self.sources = [each.features for each in self.tables for _ in each.statistics]
+        self._engine = _core.LookupList(
+            [_core.Lookup(each.features, each.keys, each.values) for each in self.tables]
+        )
+
+    def __len__(self) -> int:
+        return len(self.sources)
+
+    def __reduce__(self) -> tuple[type, tuple]:
+        return Lookups, (self._columns, self.tables)
+
+    def extend(self, table: _core.Table) -> _core.Table:
+        """The table of the user's columns, followed by the derived features."""
+        return _core.extended_table(table, self._engine.columns(table)) if self.tables else table
+
+    def labels(self, names: Sequence[str]) -> list[str]:
+        """Such as "count(city, shop)", for each derived feature."""
+        return [
+            f"{statistic}({', '.join(names[feature] for feature in each.features)})"
+            for each in self.tables
+            for statistic in each.statistics
+        ]
+
+    def shared_out(self, amounts: NDArray[np.float64], axis: int = 0) -> NDArray[np.float64]:
+        """From an amount for each feature to one for each column: sources get equal shares."""
+        if not self.tables:
+            return amounts
+        by_feature = np.moveaxis(amounts, axis, 0)
+        by_column = by_feature[: self._columns].copy(order="K")
+        for feature, sources in enumerate(self.sources, self._columns):
+            share = by_feature[feature] / len(sources)
+            for column in sources:
+                by_column[column] += share
+        return np.moveaxis(by_column, 0, axis)

@@ -1,0 +1,220 @@
+"""Boosting that chooses its own settings."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Self
+
+from bocage.auto.fitting import fit
+from bocage.boosting.arguments import FitArguments
+from bocage.boosting.translation import Convert, Refused, Translation
+from bocage.dataset import Dataset
+from bocage.estimators.boosted import Boosted, BoostedClassifier, BoostedRanker, BoostedRegressor
+from bocage.estimators.boosted_docs import documented_with
+from bocage.estimators.boosted_parameters import COMMON_PARAMETERS, quantiles_or_width
+from bocage.ranges import FLAG, Whole
+
+_USE_LGBM = "Use an LGBM estimator for that."
+_CHOSEN = Refused("AutoBoost chooses it. To set it yourself, use an LGBM estimator.")
+_REFUSED = {
+    "n_estimators": _CHOSEN,
+    "learning_rate": _CHOSEN,
+    "subsample": _CHOSEN,
+    "tree_learner": Refused(f"AutoBoost trains in one process. {_USE_LGBM}", ("serial",)),
+}
+
+AUTO_BOOST = Translation(
+    fixed={"convention": "lightgbm", "poisson_damping": 0},
+    parameters={
+        **{name: rule for name, rule in COMMON_PARAMETERS.items() if name not in _REFUSED},
+        "early_stopping_rounds": Convert("patience", Whole(1)),
+        "loss": "loss",
+        "alpha": quantiles_or_width,
+        "tweedie_variance_power": "tweedie_power",
+        "class_weight": "class_weight",
+        "categorical_features": "categorical",
+    },
+    refused=_REFUSED,
+)
+
+_documented = documented_with(
+    parameters="""\
+categorical_features : list of str or int, optional
+    Further columns to treat as categories. Text and categorical columns always are.
+category_statistics : bool, default=True
+    Try target statistics and counts of many-valued categories and of combinations of
+    categories. A model that uses them cannot be exported.
+{constraints}
+early_stopping_rounds : int, optional
+    End a trial after this many rounds without improvement. By default, 25.
+validation : float or scikit-learn splitter, optional
+    How rows are held out to choose the settings: this fraction, or a splitter's last splits.
+    By default a fifth, at random. The final model is trained on every row.
+time_limit : float, optional
+    Seconds for the whole fit. Trials are dropped and steps made larger to end in time. Reading
+    and binning the data, and one round of each booster, always take place.
+{seed_and_threads}
+verbose : int, default=0
+    1 or more prints what was tried and what was chosen.
+**aliases
+    Settings that AutoBoost chooses, such as ``learning_rate``, are refused by name.""",
+    attributes="""\
+members_ : list of dict
+    The boosters that the model is the average of, with their shares and settings.
+best_iteration_ : int
+    The number of rounds in the model, which is the sum of its members'.
+best_score_ : dict
+    The loss of the chosen trials' average on the held-out rows, by data set and metric.
+evals_result_ : dict
+    The best trial's loss on the held-out rows after each round, by data set and metric.
+{column_attributes}""",
+)
+
+
+class _AutoBoost(Boosted):
+    _translation = AUTO_BOOST
+    _chooses_settings = True
+
+    category_statistics: bool
+
+    def _fit(self, passed: Mapping[str, Any]) -> Self:
+        for name in ("callbacks", "init_model", "comm"):
+            if passed[name] is not None:
+                raise ValueError(
+                    f"AutoBoost trains several boosters of its own, and takes no {name}. {_USE_LGBM}"
+                )
+        if isinstance(passed["X"], Dataset) and not passed["X"]._holds_features:
+            raise ValueError(f"AutoBoost needs the rows in memory, and not as batches. {_USE_LGBM}")
+        statistics = FLAG.check("category_statistics", self.category_statistics)
+        self.model_ = fit(self._task, self._settings(), FitArguments.pick(passed, {}), statistics)
+        return self
+
+    @property
+    def members_(self) -> list[dict[str, Any]]:
+        """The boosters that the model is the average of, with their shares and settings."""
+        return list(map(dict, self._fitted_attribute("members")))
+
+    @property
+    def best_score_(self) -> dict[str, dict[str, float]]:
+        """The chosen trials' average on the held-out rows: ``[data set][metric]``."""
+        return dict(self._fitted_model().attributes.get("best_score", {}))
+
+
+@_documented
+class AutoBoostClassifier(_AutoBoost, BoostedClassifier):
+    """Boosting for classes that chooses its own rate, tree size, penalties and rounds.
+
+    Parameters
+    ----------
+    loss : {"log_loss", "exponential"} or callable, default="log_loss"
+        A function takes ``(y, raw_scores)`` and returns gradients and hessians.
+    class_weight : dict or "balanced", optional
+        The weight of each label, multiplied into the rows' weights.
+    {parameters}
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, in the order of the columns of `predict_proba`.
+    {attributes}
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from bocage import AutoBoostClassifier
+    >>> X, y = load_wine(return_X_y=True)
+    >>> AutoBoostClassifier().fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.9
+    True
+    """
+
+    def __init__(
+        self,
+        *,
+        loss: str | Callable[..., Any] = "log_loss",
+        class_weight: Mapping[Any, float] | str | None = None,
+        categorical_features: Any = None,
+        category_statistics: bool = True,
+        monotone_constraints: Any = None,
+        interaction_constraints: Any = None,
+        early_stopping_rounds: int | None = None,
+        validation: Any = None,
+        time_limit: float | None = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+        **aliases: Any,
+    ) -> None:
+        self._keep(locals())
+
+
+@_documented
+class AutoBoostRegressor(_AutoBoost, BoostedRegressor):
+    """Boosting for numbers that chooses its own rate, tree size, penalties and rounds.
+
+    Parameters
+    ----------
+    loss : str or callable, default="squared_error"
+        Any of bocage's, such as "absolute_error", "quantile", "poisson" or "tweedie". A function
+        takes ``(y, raw_scores)`` and returns gradients and hessians; squared error judges it.
+    alpha : float or list of float, default=0.9
+        The quantiles of the quantile loss, or the width of Huber's.
+    tweedie_variance_power : float, default=1.5
+        From 1, which is Poisson's loss, up to 2, which is the gamma loss.
+    {parameters}
+
+    Attributes
+    ----------
+    {attributes}
+    """
+
+    def __init__(
+        self,
+        *,
+        loss: str | Callable[..., Any] = "squared_error",
+        alpha: float | list[float] = 0.9,
+        tweedie_variance_power: float = 1.5,
+        categorical_features: Any = None,
+        category_statistics: bool = True,
+        monotone_constraints: Any = None,
+        interaction_constraints: Any = None,
+        early_stopping_rounds: int | None = None,
+        validation: Any = None,
+        time_limit: float | None = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+        **aliases: Any,
+    ) -> None:
+        self._keep(locals())
+
+
+@_documented
+class AutoBoostRanker(_AutoBoost, BoostedRanker):
+    """Boosting for the order of each query's rows that chooses its own settings.
+
+    Parameters
+    ----------
+    loss : str or callable, default="rank_ndcg"
+        "rank_ndcg", "rank_map", "rank_pairwise", or a loss for regression.
+    {parameters}
+
+    Attributes
+    ----------
+    {attributes}
+    """
+
+    def __init__(
+        self,
+        *,
+        loss: str | Callable[..., Any] = "rank_ndcg",
+        categorical_features: Any = None,
+        category_statistics: bool = True,
+        monotone_constraints: Any = None,
+        interaction_constraints: Any = None,
+        early_stopping_rounds: int | None = None,
+        validation: Any = None,
+        time_limit: float | None = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+        **aliases: Any,
+    ) -> None:
+        self._keep(locals())
