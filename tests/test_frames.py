@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
-from bocage import _core
+from bocage import LGBMRegressor, _core
 from bocage.data import learn_schema, take_rows
 
 NAN = np.nan
@@ -239,3 +239,19 @@ def test_numeric_columns_are_not_copied():
     tables = [learn_schema(frame)[1] for frame in (*frames, pa.table({"a": values}))]
     values[2] = 7
     assert [table.to_array()[2, 0] for table in tables] == [7, 7, 7]
+
+
+@pytest.mark.parametrize("fitted", ["float32", "float64"])
+def test_fractional_levels_match_in_either_precision(fitted):
+    doses, y = np.tile([0.1, 0.2, 0.7], 50), np.tile([1.0, 5.0, 3.0], 50)
+    model = LGBMRegressor(categorical_feature=[0]).fit(doses.astype(fitted)[:, None], y)
+    for given in (doses, doses.astype("float32"), doses.astype("float32").astype("float64")):
+        np.testing.assert_allclose(model.predict(given[:, None]), y, atol=1e-3)
+        assert model.predict({0: given[1]}) == pytest.approx(5, abs=1e-3)
+
+
+def test_levels_that_float32_confuses_stay_unseen():
+    levels = np.tile([0.5, 0.1, 0.1 + 1e-12, 2.0**24 + 1], 50)
+    model = LGBMRegressor(categorical_feature=[0]).fit(levels[:, None], np.arange(200) % 4)
+    unseen = model.predict(np.array([[0.1], [2.0**24]], dtype="float32"))
+    assert_array_equal(unseen, model.predict([[NAN], [NAN]]))

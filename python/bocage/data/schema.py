@@ -173,7 +173,7 @@ class Schema:
     @cached_property
     def _codes(self) -> dict[int, dict[Any, int]]:
         return {
-            feature: dict(zip(levels.tolist(), itertools.count()))
+            feature: _in_the_other_precision(levels) | dict(zip(levels.tolist(), itertools.count()))
             for feature, levels in self.levels.items()
         }
 
@@ -256,6 +256,19 @@ def _level_array(levels: Any) -> np.ndarray:
         if min(integers) >= 0:
             return np.array(integers, dtype=np.uint64)
     return np.array(values, dtype=np.float64) + 0.0  # which turns -0.0 into 0.0
+
+
+def _in_the_other_precision(levels: np.ndarray) -> dict[float, int]:
+    """Each fraction's code under its second value: 0.1 is another number in float32."""
+    if levels.dtype.kind != "f":
+        return {}
+    with np.errstate(over="ignore"):
+        narrow = levels.astype(np.float32)
+    others = np.where(narrow == levels, narrow.astype(str).astype(np.float64), narrow)
+    _, shared, uses = np.unique(narrow, return_inverse=True, return_counts=True)
+    # Whole numbers are ids, which must not stand for their neighbours.
+    codes = np.flatnonzero((uses[shared] == 1) & (narrow != np.floor(narrow)))
+    return dict(zip(others[codes].tolist(), codes.tolist(), strict=True))
 
 
 def _is_text(levels: np.ndarray) -> bool:
