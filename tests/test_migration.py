@@ -231,3 +231,15 @@ def test_gbdt_lays_out_a_classifiers_leaves_as_scikit_learn_does(classes):
         for family in FAMILIES["scikit-learn"][0]
     )
     np.testing.assert_array_equal(ours, theirs)
+
+
+@pytest.mark.parametrize("classes", [0, 3])
+def test_later_iterations_leave_out_the_starting_score_as_in_lightgbm(classes):
+    name, target = ("LGBMClassifier", as_classes(y, 3)) if classes else ("LGBMRegressor", y + 50)
+    parameters = dict(n_estimators=4, num_leaves=3, min_child_samples=0, verbose=-1, n_jobs=1)
+    ours, theirs = (getattr(each, name)(**parameters).fit(X, target) for each in (bocage, lightgbm))
+    for options in ({}, {"raw_score": True, "num_iteration": 2}, {"pred_contrib": True}):
+        expected = theirs.booster_.predict(X, start_iteration=1, **options)
+        for model in (ours, bocage.convert(theirs)):
+            actual = model.booster_.predict(X, start_iteration=1, **options)
+            np.testing.assert_allclose(actual, expected, atol=1e-5)

@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bocage.boosting.translation import either
+from bocage.data import count_rows
+from bocage.data.targets import read_offsets
 from bocage.estimators.boosted_docs import documented_with
 from bocage.estimators.peer_style import PeerStyle
 from bocage.estimators.prediction import Rounds
@@ -20,7 +22,8 @@ _documented = documented_with(
 raw_score : bool, default=False
     Return scores before the link.
 start_iteration, num_iteration : int, optional
-    Use `num_iteration` rounds from `start_iteration` on; by default, all.
+    Use `num_iteration` rounds from `start_iteration` on; by default, all. The starting score
+    belongs to the first round, so the raw scores of consecutive ranges add up.
 pred_leaf : bool, default=False
     Return the leaf that each row reaches in each tree, numbered from 0 within the tree.
 pred_contrib : bool, default=False
@@ -63,8 +66,8 @@ class LGBMPrediction(PeerStyle):
         usual = super().predict  # type: ignore[misc]
         if not (raw_score or start_iteration or num_iteration or pred_leaf or pred_contrib):
             return usual(X, offset=offset, rounds=rounds)
-        rounds = self._iterations(start_iteration, num_iteration, rounds)
-        return self._answer(usual, X, offset, rounds, raw_score, pred_leaf, pred_contrib)
+        span = start_iteration, num_iteration
+        return self._answer(usual, X, offset, rounds, span, raw_score, pred_leaf, pred_contrib)
 
     def _iterations(self, first: int, count: int | None, rounds: Rounds) -> Rounds:
         if not first and not count:
@@ -79,14 +82,22 @@ class LGBMPrediction(PeerStyle):
         X: Any,
         offset: ArrayLike | None,
         rounds: Rounds,
+        iterations: tuple[int, int | None],
         raw_score: bool,
         pred_leaf: bool,
         pred_contrib: bool,
     ) -> Any:
+        rounds = self._iterations(*iterations, rounds)
         if pred_leaf:
             return self._leaf_numbers(X, rounds)
+        # LightGBM keeps the starting score in the first round's trees, so later rounds lack it.
+        left_out = self._fitted_model().ensemble.base_scores if iterations[0] > 0 else None
         if pred_contrib:
-            return self._contributions(X, rounds)
+            return self._contributions(X, rounds, 0.0 if left_out is None else left_out)
+        if left_out is not None and offset is not None:
+            offset = read_offsets(offset, X) - left_out
+        elif left_out is not None and not self.model_.needs_offset:
+            offset = np.tile(-left_out, (count_rows(X), 1))
         return (self._raw_scores if raw_score else usual)(X, offset=offset, rounds=rounds)
 
     def _leaf_numbers(self, X: Any, rounds: Rounds) -> np.ndarray:
@@ -96,12 +107,12 @@ class LGBMPrediction(PeerStyle):
             column[:] = (np.cumsum(tree.feature < 0) - 1)[column]
         return nodes
 
-    def _contributions(self, X: Any, rounds: Rounds) -> np.ndarray:
+    def _contributions(self, X: Any, rounds: Rounds, left_out: Any) -> np.ndarray:
         shares = np.atleast_3d(self.shap_values(X, rounds=rounds)).transpose(0, 2, 1)
         rows, outputs, features = shares.shape
         table = np.empty((rows, outputs, features + 1))
         table[:, :, :-1] = shares
-        table[:, :, -1] = self._expected_value(rounds)
+        table[:, :, -1] = self._expected_value(rounds) - left_out
         return table.reshape(rows, outputs * (features + 1))
 
 
@@ -134,8 +145,8 @@ class LGBMProbabilities(LGBMPrediction):
             In the order of ``classes_``. With several labels, one column for each.
         """
         usual = super().predict_proba  # type: ignore[misc]
-        rounds = self._iterations(start_iteration, num_iteration, rounds)
-        return self._answer(usual, X, offset, rounds, raw_score, pred_leaf, pred_contrib)
+        span = start_iteration, num_iteration
+        return self._answer(usual, X, offset, rounds, span, raw_score, pred_leaf, pred_contrib)
 
 
 class BoosterView:
@@ -182,9 +193,9 @@ class BoosterView:
     ) -> Any:
         """As the estimator's `predict`, but with probabilities in place of labels."""
         estimator = self._estimator
-        rounds = estimator._iterations(start_iteration, num_iteration, None)
+        span = start_iteration, num_iteration
         return estimator._answer(
-            estimator._linked_scores, data, offset, rounds, raw_score, pred_leaf, pred_contrib
+            estimator._linked_scores, data, offset, None, span, raw_score, pred_leaf, pred_contrib
         )
 
     def save_model(
