@@ -198,3 +198,9 @@ def test_queries_are_for_rankers_and_must_cover_the_rows():
         bocage.LGBMRanker().fit(X, labels, group=[10, 20])
     with pytest.raises(ValueError, match="for rankers"):
         bocage.LGBMRegressor().fit(X, y, qid=labels)
+
+
+@pytest.mark.parametrize("family", REGRESSORS[:2])
+def test_a_python_loss_without_curvature_raises_instead_of_learning_nothing(family):
+    with pytest.raises(ValueError, match="no hessian above 0"):
+        family(objective=lambda y, raw: (np.sign(raw - y), np.zeros_like(y))).fit(X, y)

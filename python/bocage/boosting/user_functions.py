@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterator
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import Any
 
 import numpy as np
@@ -62,7 +62,7 @@ def by_row(planes: np.ndarray) -> np.ndarray:
 
 def custom_derivatives(function: Callable[..., Any], rows: UserRows) -> Callable[..., Any]:
     """A user's loss, in the form that the engine calls."""
-    user = UserFunction(function)
+    user, calls = UserFunction(function), count()
 
     def derivatives(scores: np.ndarray) -> tuple[np.ndarray, ...]:
         raw = by_row(scores)
@@ -70,6 +70,11 @@ def custom_derivatives(function: Callable[..., Any], rows: UserRows) -> Callable
         if not isinstance(answer, tuple | list) or len(answer) != 2:
             raise ValueError("A loss function must return two arrays: gradients and hessians.")
         planes = tuple(_as_planes(part, raw.shape) for part in answer)
+        if next(calls) == 0 and planes[0].any() and (planes[1] <= 0).all():
+            raise ValueError(
+                "The loss function returned no hessian above 0, so nothing would be learned. "
+                "Return hessians of 1 where the loss has no curvature."
+            )
         # The engine applies the weights, so it must not get them twice.
         if user.takes_weights and rows.weights is not None:
             return tuple(part / rows.weights for part in planes)
