@@ -194,7 +194,9 @@ def test_a_very_heavy_row_keeps_its_weight_without_filling_the_bags():
     assert min(tree.count[0] for tree in model.model_.ensemble.trees) > 150
 
 
-@pytest.mark.parametrize(("max_samples", "draws"), [(None, 600), (50, 50), (0.25, 150), (2.0, 1200)])
+@pytest.mark.parametrize(
+    ("max_samples", "draws"), [(None, 600), (50, 50), (0.25, 150), (2.0, 1200)]
+)
 def test_max_samples_is_the_weight_of_each_bag(max_samples, draws):
     model = RandomForestRegressor(3, max_samples=max_samples).fit(*table())
     assert [tree.hessian[0] for tree in model.model_.ensemble.trees] == [draws] * 3
@@ -229,3 +231,26 @@ def test_monotone_constraints_are_refused_for_three_classes():
     X, _ = table(30)
     with pytest.raises(ValueError, match="one of two classes"):
         RandomForestClassifier(monotonic_cst=[1, 0, 0, 0, 0]).fit(X, np.arange(30) % 3)
+
+
+@pytest.mark.parametrize("prefix", PREFIXES)
+def test_a_dataset_gives_the_model_of_its_parts(prefix):
+    (X, y), family = table(100), getattr(bocage, f"{prefix}Regressor")
+    X, weights = X.round(), np.arange(100) % 3
+    expected = family(n_estimators=3, categorical_features=[0]).fit(X, y, weights).predict(X)
+    data = bocage.Dataset(X, y, weights, categorical_feature=[0])
+    np.testing.assert_array_equal(family(n_estimators=3).fit(data).predict(X), expected)
+    with pytest.raises(ValueError, match="offsets"):
+        family().fit(bocage.Dataset(X, y, offset=y))
+
+
+def test_a_subclass_with_other_parameters_lists_its_trees():
+    class Small(RandomForestRegressor):
+        def __init__(self, trees=3):
+            self.trees = trees
+            super().__init__(n_estimators=trees)
+
+    X, y = table(100)
+    model = Small().fit(X, y)
+    means = np.mean([tree.predict(X) for tree in model.estimators_], axis=0)
+    np.testing.assert_allclose(means, model.predict(X), atol=1e-6)

@@ -204,6 +204,16 @@ def as_dataset(X: Any, y: Any = None, **companions: Any) -> Dataset:
     return X
 
 
+def plain_rows(X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Any]:
+    """The same three, taken out of X if it is a Dataset, for estimators that do not boost."""
+    if not isinstance(X, Dataset):
+        return X, y, sample_weight
+    data = as_dataset(X, y, sample_weight=sample_weight)
+    if not data._holds_features or data.offset is not None or data.qid is not None:
+        raise ValueError("Only a booster can fit a Dataset of batches, or with offsets or queries.")
+    return data.X, data.y, data.sample_weight
+
+
 def _ids_from_sizes(group: Any, rows: int) -> np.ndarray:
     sizes = np.asarray(group)
     is_numeric = sizes.ndim == 1 and sizes.dtype.kind in "iuf"

@@ -42,7 +42,7 @@ class _Bagging(AveragedTrees):
         config.tree_features = round(feature_share(wanted, features) * features)
         config.tree_features_with_replacement = parameters["bootstrap_features"]
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, comm: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, *, comm: Any = None) -> Self:
         if self.estimator is None:
             super().fit(X, y, sample_weight, comm=comm)
             self.__dict__.pop("foreign_", None)

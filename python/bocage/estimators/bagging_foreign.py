@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import is_classifier
 
 from bocage.data.targets import read_examples
+from bocage.dataset import Dataset, plain_rows
 from bocage.estimators.forest_settings import HEAVIEST_DRAW, checked_parameters, draw_count
 
 _SHARED = (
@@ -25,6 +26,9 @@ def fit_foreign_bagging(bagging: Any, X: Any, y: Any, sample_weight: Any, comm: 
 
     parameters = checked_parameters(vars(bagging))
     _refuse_tree_options(bagging, parameters, comm)
+    if isinstance(X, Dataset) and X.categorical_feature is not None:
+        raise ValueError("categorical_feature is for bocage's own trees. Leave it out.")
+    X, y, sample_weight = plain_rows(X, y, sample_weight)
     examples = read_examples(X, y, sample_weight, labels=is_classifier(bagging))
     if examples.weights is not None:
         _refuse_crowded_bags(examples.weights)

@@ -12,7 +12,9 @@ from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.utils import Tags
 
 from bocage import _core
+from bocage.boosting.translation import either
 from bocage.data.targets import Examples, read_examples
+from bocage.dataset import Dataset, plain_rows
 from bocage.estimators import forest_quantiles
 from bocage.estimators.base import Estimator
 from bocage.estimators.explanation import Explanation
@@ -54,7 +56,7 @@ class AveragedTrees(Explanation, Inspection, Estimator):
         tags.target_tags.multi_output = True
         return tags
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, comm: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, *, comm: Any = None) -> Self:
         """Fit the model.
 
         Ctrl-C leaves the finished trees as a usable model. Any other failure leaves the estimator
@@ -62,8 +64,9 @@ class AveragedTrees(Explanation, Inspection, Estimator):
 
         Parameters
         ----------
-        X : array, data frame or sparse matrix
+        X : array, data frame, sparse matrix or Dataset
             The features. Text and categorical columns, and missing values, need no preparation.
+            A Dataset brings its own `y` and weights; its bins are not reused.
         y : array of shape (rows,) or (rows, targets)
             Numbers or labels.
         sample_weight : array of shape (rows,), optional
@@ -82,6 +85,12 @@ class AveragedTrees(Explanation, Inspection, Estimator):
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, ranks: Ranks) -> None:
         parameters = checked_parameters(vars(self))
+        if isinstance(X, Dataset):
+            parameters["categorical_features"] = either(
+                categorical_features=parameters["categorical_features"],
+                categorical_feature=X.categorical_feature,
+            )
+        X, y, sample_weight = plain_rows(X, y, sample_weight)
         threads = resolve_threads(self.n_jobs)
         earlier = self._model_to_extend(parameters["n_estimators"])
         problem = ForestProblem.read(
@@ -156,7 +165,8 @@ class AveragedTrees(Explanation, Inspection, Estimator):
         members = []
         for tree in whole.trees:
             alone = _core.Ensemble(whole.features, whole.base_scores, [tree], average=True)
-            member = copy.copy(self).set_params(n_estimators=1)
+            member = copy.copy(self)
+            vars(member)["n_estimators"] = 1  # which a subclass may not have as a parameter
             member.model_ = replace(model, ensemble=alone, attributes={})
             members.append(member)
         return members
