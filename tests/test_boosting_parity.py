@@ -80,7 +80,7 @@ def test_linear_booster_matches_xgboost(classes, penalties):
 
 @pytest.mark.parametrize(
     "extra",
-    [{}, {"reg_alpha": 0.5, "reg_lambda": 3, "max_depth": 3}, {"path_smooth": 10, "max_depth": 2}],
+    [{}, {"reg_alpha": 0.5, "reg_lambda": 3, "max_depth": 3}, {"path_smooth": 10}],
     ids=["plain", "penalties", "smoothing"],
 )
 def test_lgbm_regression_matches_lightgbm(extra):

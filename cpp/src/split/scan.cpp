@@ -30,11 +30,11 @@ NodeScan::NodeScan(const TreeConfig& config, const FixedScale& fixed_scale, cons
     least_gain = kInfinity;
     return;
   }
-  parent_gain = is_free
-                    ? free_gain(node.sums, penalty.l1, penalty.l2)
-                    : gain_at(penalty.path_smoothing > 0 ? leaf_value(node.sums, penalty, children)
-                                                         : node.value,
-                              node.sums, penalty.l1, penalty.l2);
+  // As in LightGBM, a smoothed split must beat a child that takes all the rows.
+  const double value =
+      penalty.path_smoothing > 0 ? leaf_value(node.sums, penalty, children) : node.value;
+  parent_gain = is_free ? free_gain(node.sums, penalty.l1, penalty.l2)
+                        : gain_at(value, node.sums, penalty.l1, penalty.l2);
   least_gain = std::max(rounding_noise(node.sums, scale, penalty.l2, parent_gain),
                         config.prune ? 0 : penalty.min_gain);
 }
