@@ -60,7 +60,9 @@ def probes(model, X, dtype=np.float64, missing=True):
         values = np.concatenate([[0.0], *cuts])
         for precision in {np.float32, dtype}:
             near = values.astype(precision)
-            values = np.concatenate([values, near, np.nextafter(near, -9e9), np.nextafter(near, 9e9)])
+            values = np.concatenate(
+                [values, near, np.nextafter(near, -9e9), np.nextafter(near, 9e9)]
+            )
         values = values.astype(dtype)
         # LightGBM reads these as 0, and no exported threshold can tell them from it.
         values = values[(values == 0) | (np.abs(values) > 2e-35)]

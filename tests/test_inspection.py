@@ -31,7 +31,9 @@ def test_the_table_describes_the_trees_completely(family):
     model = getattr(bocage, family)(n_estimators=3, max_depth=4).fit(X, y)
     trees = [tree.set_index("node") for _, tree in model.trees_to_dataframe().groupby("tree")]
     leaves = [[walk(tree, row) for tree in trees] for row in X[:25].to_dict("records")]
-    np.testing.assert_array_equal([[leaf.name for leaf in row] for row in leaves], model.apply(X[:25]))
+    np.testing.assert_array_equal(
+        [[leaf.name for leaf in row] for row in leaves], model.apply(X[:25])
+    )
     values = np.array([[leaf["value"] for leaf in row] for row in leaves])
     ensemble = model.model_.ensemble
     sums = values.mean(axis=1) if ensemble.average else values.sum(axis=1)

@@ -55,9 +55,6 @@ void parallel_blocks(size_t count, size_t block_size, const Task& task) {
 /// loop that can run for a second.
 void check_interrupt();
 
-/// How many batches the calling thread has shared with its team so far.
-size_t barrier_count();
-
 /// The thread count that OpenMP offers, which follows OMP_NUM_THREADS and threadpoolctl.
 int openmp_thread_limit();
 

@@ -33,7 +33,9 @@ class Graph:
     def output(self, name: str, tensor: str, dtype: DTypeLike, shape: Sequence[int]) -> None:
         """Declare `tensor` as an output."""
         self._outputs.append(self._described(name, dtype, shape))
-        self._nodes.append(self._onnx.helper.make_node("Identity", [tensor], [self._outputs[-1].name]))
+        self._nodes.append(
+            self._onnx.helper.make_node("Identity", [tensor], [self._outputs[-1].name])
+        )
 
     def tensor(self, values: ArrayLike) -> Any:
         """An array as an operator's attribute."""

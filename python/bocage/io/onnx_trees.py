@@ -94,5 +94,9 @@ def _chain(nodes: Nodes, node: int, schema: Schema) -> tuple[bool, NDArray[Any]]
         left = np.append(MISSING_CODE, left)
     levels = schema.levels.get(int(nodes.feature[node]))
     go_left = levels is None or 2 * len(left) <= len(levels) + 1
-    codes = left if levels is None or go_left else np.setdiff1d(np.arange(MISSING_CODE, len(levels)), left)
+    codes = (
+        left
+        if levels is None or go_left
+        else np.setdiff1d(np.arange(MISSING_CODE, len(levels)), left)
+    )
     return go_left, codes if len(codes) else np.array([MISSING_CODE - 1])
