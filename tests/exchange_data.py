@@ -80,7 +80,7 @@ def answers(model, X, **options):
 
 
 def assert_close(found, expected, tolerance=1e-5):
-    """Equal within a share of the predictions' scale. Of two classes, the second may stand alone."""
+    """Equal within a share of the predictions' scale. The second of two classes may be alone."""
     found, expected = (np.reshape(each, (len(each), -1)) for each in (found, expected))
     if {found.shape[1], expected.shape[1]} == {1, 2}:
         found, expected = found[:, -1:], expected[:, -1:]

@@ -27,7 +27,8 @@ def levels_by_position(
         levels = np.asarray(values)
         if levels.ndim != 1 or len(set(levels.tolist())) < len(levels):
             raise CategoriesError(
-                f"categories must list each value of {column!r} once, as X[column].cat.categories does."
+                f"categories must list each value of {column!r} once, as "
+                "X[column].cat.categories does."
             )
         found[positions[column]] = levels
     return found
