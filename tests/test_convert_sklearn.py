@@ -112,3 +112,13 @@ def test_what_cannot_be_converted_is_named():
         bocage.convert(ensemble.AdaBoostRegressor(**FEW).fit(X, y))
     with pytest.raises(NotFittedError):
         bocage.convert(ensemble.RandomForestRegressor())
+
+
+def test_a_converted_booster_keeps_its_loss_for_further_fits():
+    X, y = numbers()
+    X = np.nan_to_num(X)
+    classic = ensemble.GradientBoostingRegressor(loss="quantile", alpha=0.2, **FEW)
+    ours = bocage.convert(classic.fit(X, y))
+    assert (ours.loss, ours.alpha) == ("quantile", 0.2)
+    binned = ensemble.HistGradientBoostingRegressor(loss="poisson", max_iter=2)
+    assert bocage.convert(binned.fit(X, np.abs(y))).objective == "poisson"

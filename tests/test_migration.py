@@ -243,3 +243,22 @@ def test_later_iterations_leave_out_the_starting_score_as_in_lightgbm(classes):
         for model in (ours, bocage.convert(theirs)):
             actual = model.booster_.predict(X, start_iteration=1, **options)
             np.testing.assert_allclose(actual, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("family", "loss"),
+    [
+        (bocage.XGBRegressor, {"objective": "reg:quantileerror", "quantile_alpha": 0.75}),
+        (bocage.XGBRegressor, {"objective": "reg:tweedie", "tweedie_variance_power": 1.25}),
+        (bocage.LGBMRegressor, {"objective": "huber", "alpha": 3.0}),
+        (bocage.LGBMRegressor, {"objective": "quantile", "alpha": 0.25}),
+    ],
+)
+def test_a_loaded_model_goes_on_training_on_its_own_loss(family, loss, tmp_path):
+    path, target = tmp_path / "model.json", np.abs(y)
+    family(n_estimators=2, **loss).fit(X, target).save_model(path)
+    expected = fingerprint(family(n_estimators=2, **loss).fit(X, target, init_model=path))
+    loaded = family(n_estimators=2)
+    loaded.load_model(path)
+    for model in (loaded, bocage.convert(path)):
+        assert fingerprint(model.fit(X, target, init_model=path)) == expected

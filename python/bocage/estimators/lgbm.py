@@ -20,6 +20,7 @@ _documented = documented_with(parameters=PARAMETERS)
 
 class _LGBM(LGBMPrediction):
     _translation = LIGHTGBM
+    _family = "LGBM"
     _format = "lightgbm"
 
     importance_type: str

@@ -5,12 +5,13 @@ from typing import ClassVar
 
 from bocage.estimators.boosted import Boosted
 from bocage.estimators.prediction import Rounds
-from bocage.io import read_model
+from bocage.io.conversion import loss_parameters, read_model
 
 
 class PeerStyle(Boosted):
     """A booster that reads and writes its peer's model files."""
 
+    _family: ClassVar[str]
     _format: ClassVar[str]
 
     def save_model(self, fname: str | os.PathLike[str]) -> None:
@@ -24,7 +25,7 @@ class PeerStyle(Boosted):
         self.export(fname, self._format)
 
     def load_model(self, fname: str | os.PathLike[str]) -> None:
-        """Replace the fitted model by one in the peer's format.
+        """Replace the fitted model by one in the peer's format, and take over its objective.
 
         Parameters
         ----------
@@ -38,6 +39,8 @@ class PeerStyle(Boosted):
                 f"{fname} holds {kind} classifier, which does not suit {type(self).__name__}. "
                 "bocage.convert(path) chooses the class for you."
             )
+        if not callable(vars(self)["objective"]):  # a file names a stand-in for a function
+            self.set_params(**loss_parameters(model, self._family))
         self.model_ = model
 
     def _rounds_within(self, first: int, stop: int | None) -> Rounds:

@@ -28,6 +28,7 @@ coef_, intercept_ : ndarray
 
 class _XGB(XGBPrediction):
     _translation = XGBOOST
+    _family = "XGB"
     _format = "xgboost"
 
     importance_type: str | None

@@ -16,6 +16,23 @@ from bocage.io.from_xgboost import read_xgboost
 from bocage.io.importing import CannotConvert, Imported
 from bocage.model import Model
 
+# Each family's parameters for the entries of `Model.loss`.
+_LOSS_PARAMETERS = {
+    "LGBM": {
+        "name": "objective",
+        "quantiles": "alpha",
+        "huber_delta": "alpha",
+        "tweedie_power": "tweedie_variance_power",
+    },
+    "XGB": {
+        "name": "objective",
+        "quantiles": "quantile_alpha",
+        "huber_delta": "huber_slope",
+        "tweedie_power": "tweedie_variance_power",
+    },
+    "GBDT": {"name": "loss", "quantiles": "alpha"},
+}
+
 
 def convert(source: Any, *, categories: Categories | None = None) -> Any:
     """Turn a model of LightGBM, XGBoost or scikit-learn into a fitted bocage estimator.
@@ -53,7 +70,8 @@ def convert(source: Any, *, categories: Categories | None = None) -> Any:
     else:
         task = "Ranker" if model.loss.get("name", "").startswith("rank_") else "Regressor"
     estimator = getattr(bocage, imported.family + task)(
-        n_estimators=max(model.ensemble.rounds, 1), **imported.parameters
+        n_estimators=max(model.ensemble.rounds, 1),
+        **{**loss_parameters(model, imported.family), **imported.parameters},
     )
     estimator.model_ = model
     return estimator
@@ -62,6 +80,18 @@ def convert(source: Any, *, categories: Categories | None = None) -> Any:
 def read_model(source: Any) -> Model:
     """The model of `convert(source)`, with no estimator around it."""
     return _read(source, None).model
+
+
+def loss_parameters(model: Model, family: str) -> dict[str, Any]:
+    """The parameters with which `family` would go on training an imported model on its loss."""
+    if model.loss.get("name") in (None, "custom"):
+        return {}
+    names = _LOSS_PARAMETERS.get(family, {})
+    return {
+        names[setting]: value[0] if isinstance(value, list) and len(value) == 1 else value
+        for setting, value in model.loss.items()
+        if setting in names
+    }
 
 
 def _read(source: Any, categories: Categories | None) -> Imported:
