@@ -135,3 +135,17 @@ def test_wrong_arguments_leave_no_figure(plot, options, message):
     with pytest.raises(ValueError, match=message):
         getattr(bocage, plot)(model, **options)
     assert pyplot.get_fignums() == []
+
+
+def test_the_peers_options_take_effect():
+    X, y = numbers()
+    model = bocage.XGBRegressor(n_estimators=3, max_depth=2).fit(X, y, eval_set=[(X, y)])
+    options = dict(height=0.3, color="red", show_values=False, grid=False, xlabel="Use")
+    ax = bocage.plot_importance(model.get_booster(), importance_type="total_cover", **options)
+    top = ax.containers[0][0]
+    assert top.get_width() == pytest.approx(model.importances("cover").max())
+    assert (top.get_height(), top.get_facecolor()) == (pytest.approx(0.3), (1, 0, 0, 1))
+    assert ax.get_xlabel() == "Use" and not ax.texts
+    assert not ax.get_xgridlines()[0].get_visible()
+    assert bocage.plot_metric(model, ylim=(0, 9)).get_ylim() == (0, 9)
+    assert "Tree 2" in bocage.plot_tree(model, num_trees=2, rankdir="LR").get_title("left")

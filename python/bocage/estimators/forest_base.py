@@ -166,7 +166,7 @@ class AveragedTrees(Explanation, Inspection, Estimator):
         for tree in whole.trees:
             alone = _core.Ensemble(whole.features, whole.base_scores, [tree], average=True)
             member = copy.copy(self)
-            vars(member)["n_estimators"] = 1  # which a subclass may not have as a parameter
+            member.n_estimators = 1  # which a subclass may not have as a parameter
             member.model_ = replace(model, ensemble=alone, attributes={})
             members.append(member)
         return members

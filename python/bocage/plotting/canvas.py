@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from bocage.extras import require
@@ -25,12 +25,17 @@ _CANVAS_PARAMETERS = """ax : matplotlib Axes, optional
         The size of the new figure, in inches. By default it suits what is drawn.
     title : str, optional
         Replaces the default title."""
+_CHART_PARAMETERS = """grid : bool, default=True
+        Draw faint lines along the values.
+    **properties
+        Passed to ``Axes.set``, such as `xlabel`, `ylabel`, `xlim` and `ylim`."""
 
 
 def with_canvas_parameters(plot: Plot) -> Plot:
     """Fill the parameters that every plot has into its docstring."""
     if plot.__doc__:
         plot.__doc__ = plot.__doc__.replace("{canvas}", _CANVAS_PARAMETERS)
+        plot.__doc__ = plot.__doc__.replace("{chart}", _CHART_PARAMETERS)
     return plot
 
 
@@ -52,12 +57,14 @@ def size_in_points(ax: Axes) -> tuple[float, float]:
     return ax.bbox.width * scale, ax.bbox.height * scale
 
 
-def style_as_chart(ax: Axes, title: str, grid: Any) -> None:
-    """A title, a faint grid along one axis, and no frame to the top and right."""
+def style_as_chart(ax: Axes, title: str, grid: Any, properties: Mapping[str, Any]) -> None:
+    """A title, a faint grid along an axis or None, an open frame, and the user's `properties`."""
     ax.set_title(title, loc="left", **PLAIN_TEXT)
     ax.spines[["top", "right"]].set_visible(False)
-    ax.grid(axis=grid, alpha=0.25)
+    if grid:
+        ax.grid(axis=grid, alpha=0.25)
     ax.set_axisbelow(True)
+    ax.set(**properties)
 
 
 def shortened(value: object, length: int) -> str:

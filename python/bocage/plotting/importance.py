@@ -12,7 +12,11 @@ from bocage.plotting import canvas
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_KINDS = {"gain": "gain", "count": "count", "split": "count", "weight": "count", "cover": "cover"}
+_KINDS = {
+    **dict.fromkeys(("gain", "total_gain"), "gain"),
+    **dict.fromkeys(("count", "split", "weight"), "count"),
+    **dict.fromkeys(("cover", "total_cover"), "cover"),
+}
 _AXIS_LABELS = {"gain": "Share of the gain", "count": "Splits", "cover": "Cover"}
 _NAME_LENGTH = 44
 _FONT_SIZE = 10
@@ -26,9 +30,14 @@ def plot_importance(
     *,
     importance_type: str = "gain",
     max_num_features: int | None = 20,
+    height: float = 0.72,
+    color: Any = canvas.ACCENT,
+    show_values: bool = True,
     ax: Axes | None = None,
     figsize: tuple[float, float] | None = None,
     title: str | None = None,
+    grid: bool = True,
+    **properties: Any,
 ) -> Axes:
     """Draw the most important features as bars, the largest on top.
 
@@ -38,10 +47,18 @@ def plot_importance(
         A fitted model.
     importance_type : {"gain", "count", "cover"}, default="gain"
         The share of the reduction in loss, the number of splits, or the summed hessian of the
-        rows that reached them. "split" and "weight" are the peers' words for "count".
+        rows that reached them. "split" and "weight" are the peers' words for "count", and
+        "total_gain" and "total_cover" are XGBoost's for the other two.
     max_num_features : int or None, default=20
         The most bars to draw, or None for no limit. Unused features get no bar.
+    height : float, default=0.72
+        A bar's thickness, as a share of the distance between bars.
+    color : matplotlib colour, optional
+        The bars' colour.
+    show_values : bool, default=True
+        Write each value beside its bar.
     {canvas}
+    {chart}
 
     Returns
     -------
@@ -58,16 +75,17 @@ def plot_importance(
     order = np.argsort(-values, kind="stable")
     shown = order[values[order] > 0][:max_num_features]
 
-    height = min(1.3 + _BAR_INCHES * max(len(shown), 3), _TALLEST_INCHES)
-    ax = canvas.axes_for(ax, figsize, (8, height))
+    inches = min(1.3 + _BAR_INCHES * max(len(shown), 3), _TALLEST_INCHES)
+    ax = canvas.axes_for(ax, figsize, (8, inches))
     font_size = min(_FONT_SIZE, 0.85 * canvas.size_in_points(ax)[1] / max(len(shown), 1))
     names = canvas.short_names(feature_labels(model.schema), _NAME_LENGTH)
     rows = range(len(shown))
-    bars = ax.barh(rows, values[shown], height=0.72, color=canvas.ACCENT)
+    bars = ax.barh(rows, values[shown], height=height, color=color)
     ax.set_yticks(rows, [names[each] for each in shown], fontsize=font_size, **canvas.PLAIN_TEXT)
     ax.tick_params(axis="y", length=0)
-    written = [_written(value, is_share) for value in values[shown]]
-    ax.bar_label(bars, written, padding=3, fontsize=0.9 * font_size, color=canvas.MUTED)
+    if show_values:
+        written = [_written(value, is_share) for value in values[shown]]
+        ax.bar_label(bars, written, padding=3, fontsize=0.9 * font_size, color=canvas.MUTED)
     ax.set_ylim(max(len(shown), 1) - 0.4, -0.6)
     ax.set_xlim(0, 1.15 * (values.max() or 1))
     ax.set_xlabel("Size of the coefficient" if is_linear else _AXIS_LABELS[kind])
@@ -75,7 +93,8 @@ def plot_importance(
         ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     elif kind == "count" and not is_linear:
         ax.locator_params(axis="x", integer=True)
-    canvas.style_as_chart(ax, _title(len(shown), len(values)) if title is None else title, "x")
+    title = _title(len(shown), len(values)) if title is None else title
+    canvas.style_as_chart(ax, title, "x" if grid else None, properties)
     return ax
 
 

@@ -25,6 +25,8 @@ def plot_metric(
     ax: Axes | None = None,
     figsize: tuple[float, float] | None = None,
     title: str | None = None,
+    grid: bool = True,
+    **properties: Any,
 ) -> Axes:
     """Draw a metric after each round, and mark the round that early stopping kept.
 
@@ -37,6 +39,7 @@ def plot_metric(
     dataset_names : sequence of str, optional
         Which data sets. By default, all that have the metric.
     {canvas}
+    {chart}
 
     Returns
     -------
@@ -65,7 +68,8 @@ def plot_metric(
     ax.set_xlabel("Round")
     ax.set_ylabel(canvas.shortened(metric, _NAME_LENGTH), **canvas.PLAIN_TEXT)
     ax.locator_params(axis="x", integer=True, min_n_ticks=1)
-    canvas.style_as_chart(ax, "Learning curve" if title is None else title, "y")
+    title = "Learning curve" if title is None else title
+    canvas.style_as_chart(ax, title, "y" if grid else None, properties)
     return ax
 
 

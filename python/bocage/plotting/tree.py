@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from bocage.boosting.translation import either
 from bocage.extras import require
 from bocage.inspection import model_of
 from bocage.model import Model
 from bocage.nodes import Nodes
 from bocage.plotting import canvas
 from bocage.plotting.captions import Captions
+from bocage.ranges import OneOf
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -44,13 +46,16 @@ class _Box:
 @canvas.with_canvas_parameters
 def plot_tree(
     model: Any,
-    tree_index: int = 0,
+    tree_index: int | None = None,
     *,
     max_depth: int | None = None,
     node: int = 0,
     ax: Axes | None = None,
     figsize: tuple[float, float] | None = None,
     title: str | None = None,
+    tree_idx: int | None = None,
+    num_trees: int | None = None,
+    rankdir: str = "LR",
 ) -> Axes:
     """Draw one tree, with its root on the left.
 
@@ -68,11 +73,17 @@ def plot_tree(
     node : int, default=0
         The node to start from, such as one that a dashed box names.
     {canvas}
+    tree_idx, num_trees : int, optional
+        XGBoost's names for `tree_index`.
+    rankdir : {"LR"}, default="LR"
+        XGBoost's word for left to right, which is the only layout.
 
     Returns
     -------
     matplotlib Axes
     """
+    OneOf("LR").check("rankdir", rankdir)
+    tree_index = either(tree_index=tree_index, tree_idx=tree_idx, num_trees=num_trees) or 0
     model = model_of(model)
     trees = model.ensemble.trees
     if not -len(trees) <= tree_index < len(trees):
