@@ -201,3 +201,30 @@ def test_a_file_cut_short_is_reported(share, tmp_path):
     (tmp_path / "model.json").write_bytes(content[: int(share * len(content))])
     with pytest.raises(ValueError, match=r"model\.json"):
         bocage.convert(tmp_path / "model.json")
+
+
+@pytest.mark.parametrize("booster", ["gbtree", "gblinear"])
+def test_an_offset_replaces_the_base_score(booster, tmp_path):
+    random = np.random.default_rng(0)
+    X, margin = random.integers(0, 9, (300, 3)).astype(float), random.normal(size=300)
+    y = random.poisson(np.exp(margin + X[:, 0] / 4 - 0.5))
+    parameters = {"objective": "count:poisson", "booster": booster, "n_estimators": 3, "n_jobs": 1}
+    theirs = xgboost.XGBRegressor(**parameters).fit(X, y, base_margin=margin)
+    expected = theirs.predict(X, base_margin=margin)
+    bocage.convert(theirs).save(tmp_path / "model")
+    ours = bocage.load(tmp_path / "model")
+    assert_close(ours.predict(X, base_margin=margin), expected)
+    assert_close(ours.predict(X), theirs.predict(X))
+    continued = bocage.XGBRegressor(**parameters, learning_rate=0)
+    continued.fit(X, y, base_margin=margin, xgb_model=ours)
+    assert_close(continued.predict(X, base_margin=margin), expected)
+
+
+@pytest.mark.parametrize("name", ["model.json", "model.ubj"])
+def test_our_own_file_reads_absent_entries_as_we_did(name, tmp_path):
+    X = sparse.csr_matrix(np.tile([0.0, 1, 1, 1], 50)[:, None])
+    saved = bocage.XGBRegressor(n_estimators=5).fit(X, X.toarray().ravel())
+    saved.save_model(tmp_path / name)
+    loaded = bocage.XGBRegressor()
+    loaded.load_model(tmp_path / name)
+    assert_close(loaded.predict(X), saved.predict(X))

@@ -1,13 +1,16 @@
 """Everything that fitting learns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from bocage import _core
 from bocage.data import Schema
+
+#: The attribute that holds the part of the base scores that XGBoost drops when given an offset.
+REPLACED_BY_OFFSET = "replaced_by_offset"
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +39,22 @@ class Model:
     needs_offset: bool = False
     loss: Mapping[str, Any] = field(default_factory=dict)
     attributes: Mapping[str, Any] = field(default_factory=dict)
+
+    def under_offset(self) -> "Model":
+        """The model to which an offset is simply added: itself, unless it came from XGBoost."""
+        attributes, old = dict(self.attributes), self.ensemble
+        if (replaced := attributes.pop(REPLACED_BY_OFFSET, None)) is None:
+            return self
+        ensemble = _core.Ensemble(
+            old.features,
+            old.base_scores - replaced,
+            old.trees,
+            trees_per_round=old.trees_per_round,
+            coefficients=old.coefficients if old.coefficients.size else None,
+            link=old.link,
+            absent_is_missing=old.absent_is_missing,
+        )
+        return replace(self, ensemble=ensemble, attributes=attributes)
 
     def __reduce__(self) -> tuple[Any, ...]:
         from bocage.io.model_file import pickled, unpickled

@@ -69,6 +69,7 @@ class Problem:
         examples = data._examples(labels=task == "classification", ranks=row_ranks)
         if init is not None:
             _check_can_continue(init, task, examples)
+            init = init if examples.offsets is None else init.under_offset()
         classes = None
         if task == "classification":
             classes = _classes(examples) if init is None else init.classes

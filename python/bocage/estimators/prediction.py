@@ -11,10 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from bocage import _core
 from bocage.data.targets import read_offsets
+from bocage.model import REPLACED_BY_OFFSET, Model
 from bocage.threads import resolve_threads
-
-if TYPE_CHECKING:
-    from bocage.model import Model
 
 Floats: TypeAlias = NDArray[np.float64]
 Rounds: TypeAlias = int | tuple[int, int] | None
@@ -75,7 +73,8 @@ def _offsets(model: Model, offset: ArrayLike | None, X: Any) -> Floats | None:
                 f"offset has {len(offsets)} columns, but the model has {model.ensemble.outputs} "
                 "raw scores a row. Pass one column for each."
             )
-        return offsets
+        replaced = model.attributes.get(REPLACED_BY_OFFSET)
+        return offsets if replaced is None else offsets - np.reshape(replaced, (-1, 1))
     if model.needs_offset:
         raise ValueError(
             "This model was fitted with an offset, so its predictions mean nothing without one. "

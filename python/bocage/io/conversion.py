@@ -136,12 +136,12 @@ def _read_file(path: Path, categories: Categories | None) -> Imported:
             return read_lightgbm(content.decode(), categories)
     if start.startswith(b'{"'):
         with _reporting_damage(path, "XGBoost"):
-            return read_xgboost(json.loads(content), categories)
+            return read_xgboost(json.loads(content), categories, from_file=True)
     if start.startswith((b"{L", b"binf")):  # UBJSON, and the format before it
         xgboost = require("xgboost", extra="test")
         with _reporting_damage(path, "XGBoost"):
             booster = xgboost.Booster(model_file=bytearray(content))
-            return read_xgboost(_document(booster), categories)
+            return read_xgboost(_document(booster), categories, from_file=True)
     raise ValueError(
         f"{str(path)!r} is not a model file of LightGBM or XGBoost. Read bocage's own files with "
         "bocage.load, and unpickle a pickled model before converting it."

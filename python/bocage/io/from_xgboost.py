@@ -20,13 +20,17 @@ from bocage.io.xgboost_format import (
     SORTS_QUANTILES,
     STORES_UTF8_CATEGORIES,
 )
-from bocage.model import Model
+from bocage.model import REPLACED_BY_OFFSET, Model
 
 Json = Mapping[str, Any]
 
 
 def read_xgboost(
-    document: Json, categories: Categories | None = None, wrapper: Any = None
+    document: Json,
+    categories: Categories | None = None,
+    wrapper: Any = None,
+    *,
+    from_file: bool = False,
 ) -> Imported:
     """The model in `document`. `wrapper` is the scikit-learn object that it came from, if any."""
     learner, version = document["learner"], document["version"]
@@ -35,6 +39,7 @@ def read_xgboost(
     objective = learner["objective"]["name"]
     loss, link = _loss_and_link(learner["objective"], outputs, version)
     base_scores = np.broadcast_to(_base_scores(shape["base_score"], link), outputs)
+    attributes = {REPLACED_BY_OFFSET: base_scores.tolist()}
     booster = learner["gradient_booster"]
     stored = booster.get("gbtree", booster)["model"]
     schema = _schema(learner, stored, version, categories, getattr(wrapper, "missing", None))
@@ -48,10 +53,11 @@ def read_xgboost(
         stops_early = (wrapper is not None or "scikit_learn" in notes) and "best_iteration" in notes
         rounds = int(notes["best_iteration"]) + 1 if stops_early else None
         terms = _trees(stored, booster.get("weight_drop"), outputs, rounds)
-    ensemble = _core.Ensemble(
-        schema.features, base_scores, link=link, absent_is_missing=True, **terms
-    )
-    model = Model(ensemble, schema, _classes(objective, outputs, notes, wrapper), loss=loss)
+    # A file of our own gives back the model that was saved, which may read absent entries as 0.
+    terms["absent_is_missing"] = not (from_file and "bocage_absent_is_zero" in notes)
+    ensemble = _core.Ensemble(schema.features, base_scores, link=link, **terms)
+    classes = _classes(objective, outputs, notes, wrapper)
+    model = Model(ensemble, schema, classes, loss=loss, attributes=attributes)
     return Imported(model, "XGB", {"objective": objective, "booster": booster["name"]})
 
 

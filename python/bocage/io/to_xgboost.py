@@ -56,9 +56,12 @@ def xgboost_json(model: Model, given: Categories | None) -> str:
     categorical = set(schema.levels) | set(schema.coded)
     types = ["c" if feature in categorical else "float" for feature in range(schema.features)]
     labels = labels_as_json(model)
+    notes = {"bocage_classes": labels} if labels else {}
+    if not ensemble.absent_is_missing:
+        notes["bocage_absent_is_zero"] = "1"
     is_softmax = ensemble.link == Link.softmax
     learner = {
-        "attributes": {"bocage_classes": labels} if labels else {},
+        "attributes": notes,
         "feature_names": list(schema.names or ()),
         "feature_types": types if schema.names or categorical else [],
         "gradient_booster": booster,
