@@ -10,6 +10,7 @@ nav:
   - Using:
       - data.md
       - estimators.md
+      - autoboost.md
       - losses.md
       - validation.md
       - explaining.md

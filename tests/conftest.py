@@ -32,6 +32,11 @@ class Family:
         return self.regressor(**{self.loss: loss}, **levels, **parameters)
 
 
+class SelfTuning(Family):
+    def make(self, kind, n_estimators=None, **parameters):
+        return super().make(kind, **parameters)
+
+
 BOOSTERS = {
     "LGBM": Family("LGBM", metric="metric"),
     "XGB": Family("XGB", alpha="quantile_alpha"),
@@ -46,11 +51,29 @@ FORESTS = {
     "Bagging": Family("Bagging"),
 }
 FAMILIES = BOOSTERS | FORESTS
+#: For a test that relies on `n_estimators`, which AutoBoost chooses.
+with_set_rounds = pytest.mark.parametrize("family", FAMILIES, indirect=True)
 
 
-@pytest.fixture(params=FAMILIES)
+@pytest.fixture
+def brief_recipe(monkeypatch):
+    """AutoBoost in fewer, larger steps, for tests that are not about its accuracy."""
+    for name, value in {
+        "MOST_SPLITS": 1,
+        "TRIAL_RATE": 0.6,
+        "MOST_TRIAL_ROUNDS": 25,
+        "WANTED_TRIAL_ROUNDS": 1,
+        "WANTED_FINAL_ROUNDS": 10,
+    }.items():
+        monkeypatch.setattr(f"bocage.auto.recipe.{name}", value)
+
+
+@pytest.fixture(params=[*FAMILIES, "AutoBoost"])
 def family(request):
-    return FAMILIES[request.param]
+    if request.param in FAMILIES:
+        return FAMILIES[request.param]
+    request.getfixturevalue("brief_recipe")
+    return SelfTuning("AutoBoost", loss="loss")
 
 
 @pytest.fixture(params=BOOSTERS)

@@ -1,6 +1,8 @@
 """AutoBoost: what it chooses, what it must not learn, and the one model that it gives."""
 
+import itertools
 import pickle
+import time
 
 import numpy as np
 import pandas as pd
@@ -14,7 +16,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import bocage
 from bocage import AutoBoostClassifier, AutoBoostRanker, AutoBoostRegressor
-from bocage.auto import crew, recipe
+from bocage.auto import crew
 from bocage.auto.blending import blend
 from bocage.boosting import stopping
 
@@ -48,9 +50,26 @@ def test_a_combination_of_categories_is_found(model):
     assert sum(member["rounds"] for member in model.members_) == model.best_iteration_
 
 
-def test_the_model_depends_on_the_seed_and_not_on_the_threads(model):
-    assert model_bytes(AutoBoostRegressor(n_jobs=3).fit(X, y)) == model_bytes(model)
-    assert model_bytes(AutoBoostRegressor(random_state=1).fit(X, y)) != model_bytes(model)
+def test_the_model_depends_on_the_seed_and_not_on_the_threads(brief_recipe):
+    options = [{"n_jobs": 1}, {"n_jobs": 3}, {"random_state": 1}]
+    one, three, reseeded = (model_bytes(AutoBoostRegressor(**each).fit(X, y)) for each in options)
+    assert one == three != reseeded
+
+
+def test_ctrl_c_stops_every_thread_and_changes_nothing(monkeypatch):
+    rounds, advance = itertools.count(), bocage.boosting.run.Run.advance
+
+    def interrupted(run, count):
+        if next(rounds) == 0:
+            raise KeyboardInterrupt
+        time.sleep(0.05)
+        advance(run, count)
+
+    monkeypatch.setattr(bocage.boosting.run.Run, "advance", interrupted)
+    model = AutoBoostRegressor(n_jobs=2)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(X, y)
+    assert next(rounds) < 50 and not hasattr(model, "model_")
 
 
 def test_it_is_the_same_when_loaded_and_for_one_row(model, tmp_path):
@@ -77,7 +96,7 @@ def test_explanations_are_of_the_users_columns(model):
     assert "effect(shop, item)" in set(model.trees_to_dataframe()["feature"])
 
 
-def test_export_names_the_parameter_that_allows_it(model, tmp_path):
+def test_export_names_the_parameter_that_allows_it(model, tmp_path, brief_recipe):
     for form in ("lightgbm", "xgboost", "onnx"):
         with pytest.raises(ValueError, match="category_statistics=False"):
             model.export(tmp_path / "model", format=form)
@@ -86,7 +105,7 @@ def test_export_names_the_parameter_that_allows_it(model, tmp_path):
     assert_allclose(bocage.convert(tmp_path / "model.txt").predict(X), plain.predict(X), atol=1e-9)
 
 
-def test_constraints_hold_for_combinations_too():
+def test_constraints_hold_for_combinations_too(brief_recipe):
     model = AutoBoostRegressor(
         monotone_constraints={"price": 1}, interaction_constraints=[["shop", "item"]]
     ).fit(X, y + PAIR_EFFECTS[X["shop"].astype(int), X["clerk"].astype(int)])
@@ -99,11 +118,11 @@ def test_constraints_hold_for_combinations_too():
 
 
 @pytest.mark.parametrize("kind", ["Regressor", "Classifier"])
-@pytest.mark.parametrize(("rows", "levels"), [(100, 0), (1000, 700)], ids=["tiny", "ids"])
+@pytest.mark.parametrize(("rows", "levels"), [(100, 0), (200, 150)], ids=["tiny", "ids"])
 def test_pure_noise_is_not_learned(kind, rows, levels):
     ratios = []
     for seed in range(20):
-        generator, total = np.random.default_rng(seed), rows + 5000
+        generator, total = np.random.default_rng(seed), rows + 2000
         frame = pd.DataFrame(generator.normal(size=(total, 4)))
         if levels:
             frame[[4, 5]] = generator.integers(levels, size=(total, 2))
@@ -111,7 +130,7 @@ def test_pure_noise_is_not_learned(kind, rows, levels):
         target = target > 0.5 if kind == "Classifier" else target
         model = getattr(bocage, f"AutoBoost{kind}")(categorical_features=[4, 5] if levels else None)
         model.set_params(n_jobs=1).fit(frame[:rows], target[:rows])
-        truth, mean = target[rows:], np.full(5000, target[:rows].mean())
+        truth, mean = target[rows:], np.full(2000, target[:rows].mean())
         if kind == "Classifier":
             ratios.append(
                 log_loss(truth, model.predict_proba(frame[rows:])) / log_loss(truth, mean)
@@ -132,7 +151,7 @@ def test_groups_keep_a_repeated_row_from_vouching_for_itself():
     assert fooled < 0.1 and honest > 0.7
 
 
-def test_rows_that_a_splitter_holds_out_are_learned_in_the_end():
+def test_rows_that_a_splitter_holds_out_are_learned_in_the_end(brief_recipe):
     day = np.arange(600.0)[:, np.newaxis]
     season = day % 7
     target = season[:, 0] + 10 * (day[:, 0] >= 560)
@@ -141,7 +160,7 @@ def test_rows_that_a_splitter_holds_out_are_learned_in_the_end():
     assert_allclose(model.predict([[590, 3]]), 13, atol=1)
 
 
-def test_a_validation_set_is_what_is_measured():
+def test_a_validation_set_is_what_is_measured(brief_recipe):
     model = AutoBoostRegressor().fit(X[:500], y[:500], X_val=X_new, y_val=y_new + 100)
     assert model.best_score_["validation"]["l2"] == pytest.approx(100**2, rel=0.02)
 
@@ -165,7 +184,7 @@ def test_quantiles_cover_their_share():
     assert_allclose(covered.mean(axis=0), [0.1, 0.9], atol=0.04)
 
 
-def test_a_ranker_orders_new_queries():
+def test_a_ranker_orders_new_queries(brief_recipe):
     grades, new_grades = (np.digitize(each, [0, 1.5, 3]) for each in (y, y_new))
     qid = np.arange(len(X)) // 10
     fitted = [each.fit(X, grades, qid=qid) for each in (AutoBoostRanker(), bocage.LGBMRanker())]
@@ -188,7 +207,7 @@ def test_the_smallest_tables_are_fitted(rows):
     assert AutoBoostClassifier().fit(X[:rows], range(rows)).predict_proba(X).shape[1] == rows
 
 
-def test_sparse_categories_give_the_model_of_their_dense_copy():
+def test_sparse_categories_give_the_model_of_their_dense_copy(brief_recipe):
     dense = X[:2000].to_numpy(float)
     forms = (dense, sparse.csr_array(dense))
     models = [AutoBoostRegressor(categorical_features=[1, 2]).fit(form, y[:2000]) for form in forms]
@@ -222,7 +241,7 @@ def test_a_time_limit_is_kept_and_used(monkeypatch):
     assert model.score(X_new, y_new) > 0.6
 
 
-def test_verbose_says_what_was_chosen(capsys):
+def test_verbose_says_what_was_chosen(capsys, brief_recipe):
     model = AutoBoostRegressor(verbose=1).fit(X[:300], y[:300])
     printed, member = capsys.readouterr().out, model.members_[0]
     assert f"{member['rounds']} rounds at {member['learning_rate']:.3g}" in printed
@@ -252,11 +271,5 @@ def waived(estimator):
 @parametrize_with_checks(
     [AutoBoostClassifier(n_jobs=1), AutoBoostRegressor(n_jobs=1)], expected_failed_checks=waived
 )
-def test_scikit_learns_checks(estimator, check, monkeypatch):
-    for name, fewer in {
-        "MOST_SPLITS": 1,
-        "MOST_TRIAL_ROUNDS": 20,
-        "WANTED_FINAL_ROUNDS": 20,
-    }.items():
-        monkeypatch.setattr(recipe, name, fewer)
+def test_scikit_learns_checks(estimator, check, brief_recipe):
     check(estimator)

@@ -48,7 +48,7 @@ def test_a_new_row_sees_every_training_row():
     assert_allclose(schema.table(X).to_array()[:, 2:], expected, atol=1e-6)
 
 
-def test_held_out_targets_do_not_reach_the_trials_features(monkeypatch):
+def test_held_out_targets_do_not_reach_the_trials_features(monkeypatch, brief_recipe):
     made, with_statistics = [], Encoder.with_statistics
 
     def recorded(*arguments):

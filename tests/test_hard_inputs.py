@@ -7,7 +7,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from conftest import model_bytes
+from conftest import model_bytes, with_set_rounds
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.linear_model import LinearRegression
@@ -206,6 +206,7 @@ def test_no_rows_predict_no_rows(family):
         assert model.shap_values(empty).shape == (0, 4, 3)
 
 
+@with_set_rounds
 def test_rare_flags_in_a_million_rows_can_be_split_on(family):
     rows = np.random.default_rng(0).choice(1_000_000, size=(3, 25), replace=False)
     X = np.zeros((1_000_000, 3), dtype=bool, order="F")

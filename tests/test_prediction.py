@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from conftest import with_set_rounds
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.special import expit, softmax
@@ -90,6 +91,7 @@ def test_one_numpy_row_of_category_values_is_encoded():
     assert alone[0] < alone[1] < alone[2]
 
 
+@with_set_rounds
 def test_each_stage_is_the_prediction_of_the_rounds_so_far(family):
     regressor = family.regressor(n_estimators=4).fit(X, Y)
     assert_array_equal(

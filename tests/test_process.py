@@ -14,7 +14,7 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pytest
-from conftest import FAMILIES, model_bytes
+from conftest import FAMILIES, model_bytes, with_set_rounds
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
 from test_hard_inputs import noisy
@@ -94,6 +94,7 @@ def test_a_bad_thread_count_is_refused(n_jobs):
         threads.resolve_threads(n_jobs)
 
 
+@with_set_rounds
 def test_ctrl_c_leaves_the_trees_so_far(family):
     X, y = noisy(3000)
     small(family).fit(X, y)  # so that no import is interrupted

@@ -4,6 +4,7 @@ Run this only when the format changes before the first release, or to add a fami
 """
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +33,10 @@ def fitted_models():
     X, y = frame(), ROWS * 7 % 13 + 4.0 * (ROWS % 6 % 4) + ROWS * 37 % 101 / 20
     grade = np.digitize(y, [9, 15])
     labels, few = np.array(["low", "middle", "high"])[grade], {"n_estimators": 2, "max_depth": 3}
+    auto = bocage.AutoBoostRegressor(categorical_features=["count", "size"]).fit(X, y)
+    auto.model_ = replace(auto.model_, ensemble=auto.model_.ensemble.first_rounds(8), attributes={})
     return {
+        "auto": auto,
         "lgbm": bocage.LGBMClassifier(**few, min_data_per_group=5).fit(X, labels),
         "lgbm_ranker": bocage.LGBMRanker(**few).fit(X, grade, qid=ROWS // 10),
         "xgb": bocage.XGBClassifier(**few).fit(X, y > 12, X_val=X, y_val=y > 11),

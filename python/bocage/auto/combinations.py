@@ -15,8 +15,8 @@ from bocage.boosting.constraints import interaction_groups
 FEW_CELLS = 16
 MOST_COMBINED_COLUMNS = 12
 #: Of derived features: each combination gives one for each signal, and a count.
-MOST_FROM_PAIRS = 36
-MOST_FROM_TRIPLES = 16
+MOST_FROM_PAIRS = 48
+MOST_FROM_TRIPLES = 24
 PAIRS_EXTENDED = 4
 #: In standard errors. Noise passes this about once in 30,000 times.
 LEAST_EVIDENCE = 4.0

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from time import monotonic
 from typing import TypeVar
 
@@ -42,10 +42,14 @@ class Crew:
             return list(map(run, range(len(jobs))))
         with ThreadPoolExecutor(at_once) as pool:
             try:
-                return list(pool.map(run, range(len(jobs))))
-            except BaseException:
-                self._cancelled.set()  # Ctrl-C reaches only this thread
+                futures = [pool.submit(run, index) for index in range(len(jobs))]
+                for future in as_completed(futures):
+                    future.result()
+            except BaseException:  # Ctrl-C reaches only this thread, and an error only its own
+                self._cancelled.set()
+                pool.shutdown(cancel_futures=True)
                 raise
+        return [future.result() for future in futures]
 
 
 class _CancellableClock(Clock):

@@ -7,26 +7,32 @@ from enum import IntEnum
 from bocage.boosting.settings import Settings
 
 TRIAL_RATE = 0.2
-LOWEST_TRIAL_RATE = 0.04
-#: A trial that is best sooner than half of this took steps too coarse to judge by.
-WANTED_TRIAL_ROUNDS = 120
-MOST_TRIAL_ROUNDS = 400
+LOWEST_TRIAL_RATE = 0.05
+FEW_ROWS = 5_000
+WANTED_TRIAL_ROUNDS = 80
+MOST_TRIAL_ROUNDS = 250
 PATIENCE = 25
 
 VOTES = 4
 #: The rate and rounds for data that cannot be split.
 UNTRIED_SCHEDULE = (0.05, 100)
-WANTED_FINAL_ROUNDS = 500
-LOWEST_FINAL_RATE = 0.01
+WANTED_FINAL_ROUNDS = 300
+MOST_FINAL_ROUNDS = 1_000  # of all members together
+LOWEST_FINAL_RATE = 0.02
 HIGHEST_HURRIED_RATE = 0.4
 #: More rows, smaller steps and averaging each put off overfitting.
 FINAL_STRETCH = 1.25
+UNFINISHED_STRETCH = 1.8
+#: As rate times rounds. A ranking metric moves in jumps, and often peaks early by chance.
+LEAST_RANKING_DISTANCE = 7.5
 
 #: Small data is split several times, until about this many rows have been held out.
-WANTED_HELD_OUT_ROWS = 3_000
-MOST_SPLITS = 6
+WANTED_HELD_OUT_ROWS = 2_000
+MOST_SPLITS = FOLDS = 5
 MOST_HELD_OUT_ROWS = 100_000
 WIDE = 200  # features
+#: In log odds. A rare class has small hessians, and its first Newton steps would overshoot.
+LARGEST_CLASS_STEP = 2.5
 
 
 @dataclass(frozen=True)
@@ -44,13 +50,13 @@ class Shape:
         return f"{self.leaves} leaves, L2 of {self.l2_rows:g} rows{thresholds}"
 
 
+TINY = Shape(4, 20, 30, one_hot_levels=64)
 SMALL = Shape(10, 10, 10, one_hot_levels=64)
+SMALL_RANDOM = Shape(20, 10, 20, random_thresholds=True)
 MEDIUM = Shape(48, 8, 5)
-#: The second pair of trials goes on in the direction that won the first.
-BEYOND = {
-    SMALL: (Shape(4, 20, 30, one_hot_levels=64), Shape(16, 20, 100, random_thresholds=True)),
-    MEDIUM: (Shape(200, 4, 5), Shape(64, 3, 1, random_thresholds=True)),
-}
+MEDIUM_RANDOM = Shape(64, 3, 2, random_thresholds=True)
+LARGE = Shape(200, 4, 1)
+FIRST_SHAPES = (SMALL, MEDIUM)
 
 
 class Statistics(IntEnum):
@@ -96,20 +102,38 @@ def split_count(held_out_rows: int) -> int:
     return min(MOST_SPLITS, math.ceil(WANTED_HELD_OUT_ROWS / held_out_rows))
 
 
-def held_out_share(rows: int) -> float:
-    return min(0.2, MOST_HELD_OUT_ROWS / rows)
+def fold_count(rows: int) -> int:
+    return max(FOLDS, rows // MOST_HELD_OUT_ROWS)
 
 
-def finer_trial_rate(best_rounds: int) -> float | None:
-    """The rate at which to repeat the first trials, if they need it."""
-    if 2 * best_rounds >= WANTED_TRIAL_ROUNDS:
-        return None
-    return max(LOWEST_TRIAL_RATE, TRIAL_RATE * best_rounds / WANTED_TRIAL_ROUNDS)
+def first_trial_rate(rows: int) -> float:
+    return TRIAL_RATE if rows >= FEW_ROWS else TRIAL_RATE / 2
 
 
-def final_schedule(rate: float, rounds: int, affordable_rounds: float) -> tuple[float, int]:
-    """The rate and rounds that go as far as a trial's did, in smaller steps if there is time."""
-    distance = rate * rounds * FINAL_STRETCH
-    final_rate = min(max(distance / WANTED_FINAL_ROUNDS, LOWEST_FINAL_RATE), rate / 2)
-    final_rate = max(final_rate, min(distance / max(affordable_rounds, 1), HIGHEST_HURRIED_RATE))
-    return final_rate, round(distance / final_rate)
+def finer_trial_rate(rate: float, best_rounds: int) -> float | None:
+    """The rate at which to repeat the first trials, if their steps were too coarse to judge by."""
+    finer = max(LOWEST_TRIAL_RATE, rate * best_rounds / WANTED_TRIAL_ROUNDS)
+    return finer if finer < rate / 2 else None
+
+
+def shapes_beyond(best: Shape, rounds: int) -> list[Shape]:
+    """What to try next, in the direction that won the first trials."""
+    if best == MEDIUM:
+        return [LARGE, MEDIUM_RANDOM]
+    # Smaller trees need more rounds, and a trial may have none to spare.
+    return [TINY, SMALL_RANDOM] if 2 * rounds < MOST_TRIAL_ROUNDS else [SMALL_RANDOM]
+
+
+def final_distance(rate: float, rounds: int, is_ranking: bool) -> float:
+    """Rate times rounds for training on every row, given a trial's best."""
+    was_improving = rounds + PATIENCE > MOST_TRIAL_ROUNDS
+    distance = rate * rounds * (UNFINISHED_STRETCH if was_improving else FINAL_STRETCH)
+    return max(distance, LEAST_RANKING_DISTANCE) if is_ranking else distance
+
+
+def final_rate(distance: float, trial_rate: float, share: float, affordable_rounds: float) -> float:
+    """Smaller steps than the trial's, unless they would take too long."""
+    fine = min(max(distance / WANTED_FINAL_ROUNDS, LOWEST_FINAL_RATE), trial_rate / 2)
+    thrifty = min(distance / (share * MOST_FINAL_ROUNDS), trial_rate)
+    hurried = min(distance / max(affordable_rounds, 1), HIGHEST_HURRIED_RATE)
+    return max(fine, thrifty, hurried)

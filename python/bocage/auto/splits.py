@@ -28,9 +28,7 @@ def trial_splits(problem: Problem, arguments: FitArguments) -> list[tuple[Exampl
         count = recipe.split_count(max(1, len(splits[-1][1])))
         return [divide(problem, split, "validation") for split in splits[: -count - 1 : -1]]
     if validation is None:
-        if not _can_split(problem, units_of(problem, problem.examples, arguments.groups)):
-            return []
-        validation = recipe.held_out_share(len(problem.examples))
+        return _own_splits(problem, arguments.groups)
 
     def split(number: int) -> tuple[Examples, Examples]:
         reseeded = replace(problem, settings=replace(settings, seed=settings.seed + number))
@@ -48,8 +46,38 @@ def units_of(problem: Problem, rows: Examples, groups: Any) -> np.ndarray | None
     return units if rows.positions is None else units[rows.positions]
 
 
-def _can_split(problem: Problem, units: np.ndarray | None) -> bool:
-    if units is not None:
-        return bool((units != units[:1]).any())
-    strata = len(problem.classes) if isinstance(problem.classes, np.ndarray) else 1
-    return len(problem.examples) > strata
+def _own_splits(problem: Problem, groups: Any) -> list[tuple[Examples, Examples]]:
+    """The first few folds of a cross-validation, which hold out no row twice."""
+    examples = problem.examples
+    fold_of_row = _deal(problem, groups, recipe.fold_count(len(examples)))
+    count = recipe.split_count(max(1, np.count_nonzero(fold_of_row == 0)))
+    positions = np.arange(len(examples)) if examples.positions is None else examples.positions
+    sides = (fold_of_row == fold for fold in range(count))
+    return [
+        divide(problem, (positions[~held_out], positions[held_out]), "groups")
+        for held_out in sides
+        if held_out.any()
+    ]
+
+
+def _deal(problem: Problem, groups: Any, count: int) -> np.ndarray:
+    """Each row's fold. Groups stay whole or, failing those, each class is dealt out in turn.
+
+    The only member of a class, or the only group, gets -1 and is always trained on.
+    """
+    examples = problem.examples
+    units = units_of(problem, examples, groups)
+    unit_of_row = np.arange(len(examples)) if units is None else _numbered(units)
+    strata = np.zeros(unit_of_row.max() + 1, np.intp)
+    if units is None and isinstance(problem.classes, np.ndarray):
+        strata = _numbered(examples.y)
+    order = np.random.RandomState(problem.settings.seed % 2**32).permutation(len(strata))
+    order = order[np.argsort(strata[order], kind="stable")]
+    order = order[np.bincount(strata)[strata[order]] > 1]
+    fold_of_unit = np.full(len(strata), -1)
+    fold_of_unit[order] = np.arange(len(order)) % count
+    return fold_of_unit[unit_of_row]
+
+
+def _numbered(values: np.ndarray) -> np.ndarray:
+    return np.unique(values, return_inverse=True)[1]

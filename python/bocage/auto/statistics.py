@@ -31,6 +31,7 @@ class Signals:
 
     gradients: np.ndarray  # (signals, rows)
     hessians: np.ndarray
+    priors: np.ndarray  # (signals,)
     names: tuple[str, ...]
     row_hessian: float  # of a typical row and output
 
@@ -44,12 +45,20 @@ class Signals:
         gradients, hessians = _core.loss_derivatives(loss, training.targets, scores)
         kept = np.sort(np.argsort(-hessians.sum(axis=1), kind="stable")[:MOST_SIGNALS])
         names = tuple("effect" if len(start) == 1 else f"effect{output}" for output in kept)
-        return cls(gradients[kept], hessians[kept], names, float(hessians.mean()))
+        typical = np.array([_typical(each) for each in hessians])
+        return cls(
+            gradients[kept],
+            hessians[kept],
+            PRIOR_ROWS * typical[kept],
+            names,
+            float(typical.mean()),
+        )
 
-    @property
-    def priors(self) -> np.ndarray:
-        hessians = self.hessians.mean(axis=1)
-        return PRIOR_ROWS * np.where(hessians > 0, hessians, 1)
+
+def _typical(hessians: np.ndarray) -> float:
+    """A median, so that one heavy row does not set the penalty for all."""
+    positive = hessians[hessians > 0]
+    return float(np.median(positive)) if len(positive) else 1.0
 
 
 class Encoder:

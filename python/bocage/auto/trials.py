@@ -52,6 +52,8 @@ def run_of(
     """A booster with trees of `shape`."""
     rows, hessian = len(training.examples), encoder.signals.row_hessian
     settings = recipe.shaped(settings, shape, rows, training.schema.features, hessian)
+    if encoder.problem.classes is not None:
+        settings = replace(settings, max_step=recipe.LARGEST_CLASS_STEP)
     return Run(replace(encoder.problem, settings=settings), training, sets)
 
 
@@ -82,16 +84,18 @@ class Arena:
 
     def compete(self, crew: Crew) -> list[Trial]:
         """Try small and medium trees, and then go on in the direction that wins."""
-        shapes = recipe.BEYOND
+        shapes = recipe.FIRST_SHAPES
         first = [Candidate(shape, each) for each in self._training_sets for shape in shapes]
-        trials = self._try(crew, first, recipe.TRIAL_RATE, _DEADLINES["first"])
+        rate = recipe.first_trial_rate(len(self._encoders[0].training.examples))
+        trials = self._try(crew, first, rate, _DEADLINES["first"])
         best = min(trials, key=self.loss)
-        finer = recipe.finer_trial_rate(best.rounds)
+        finer = recipe.finer_trial_rate(rate, best.rounds)
         if finer and not best.was_cut_short and crew.seconds_until(_DEADLINES["first"] / 2) > 0:
             trials = self._try(crew, first, finer, _DEADLINES["finer"])
             best = min(trials, key=self.loss)
         if crew.seconds_until(_DEADLINES["first"]) > 0 and not best.was_cut_short:
-            beyond = [replace(best.candidate, shape=each) for each in shapes[best.candidate.shape]]
+            further = recipe.shapes_beyond(best.candidate.shape, best.rounds)
+            beyond = [replace(best.candidate, shape=shape) for shape in further]
             trials += self._try(crew, beyond, best.rate, _DEADLINES["beyond"])
         return trials
 

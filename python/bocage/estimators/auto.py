@@ -79,7 +79,7 @@ class _AutoBoost(Boosted):
         for name in ("callbacks", "init_model", "comm"):
             if passed[name] is not None:
                 raise ValueError(
-                    f"AutoBoost trains several boosters of its own, and takes no {name}. {_USE_LGBM}"
+                    f"AutoBoost trains several boosters, and takes no {name}. {_USE_LGBM}"
                 )
         if isinstance(passed["X"], Dataset) and not passed["X"]._holds_features:
             raise ValueError(f"AutoBoost needs the rows in memory, and not as batches. {_USE_LGBM}")
