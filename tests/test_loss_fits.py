@@ -108,3 +108,12 @@ def test_a_bad_target_is_named_by_its_row_although_others_were_dropped():
     y[[1, 7]], weights[:3] = -1, 0
     with pytest.raises(ValueError, match="row 7 is -1"):
         bocage.LGBMRegressor(objective="poisson").fit(np.eye(10), y, sample_weight=weights)
+
+
+@pytest.mark.parametrize("unit", [1e-130, 1e130])
+def test_a_target_in_extreme_units_is_learned_and_one_past_the_limits_is_refused(unit):
+    X = np.repeat([[1.0], [2.0]], 100, axis=0)
+    model = bocage.LGBMRegressor().fit(X, X[:, 0] * unit)
+    assert_allclose(model.predict(X) / unit, X[:, 0], rtol=1e-4)
+    with pytest.raises(ValueError, match=r"[Rr]escale"):
+        bocage.LGBMRegressor().fit(X, X[:, 0] * unit**1.5)

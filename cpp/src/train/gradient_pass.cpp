@@ -85,6 +85,10 @@ Gradients& GradientPass::run(RawScores scores, size_t round) {
              " the loss has a gradient or hessian that is not finite, or is ",
              "above 1e150. Lower the learning rate, or rescale the target.");
     }
+    if (round == 0 && i < outputs_ && maxima[i] > 0 && maxima[i] < 1e-140) {
+      reject("The target varies by only ", maxima[i],
+             ", and the square of that underflows. Rescale it to above 1e-140.");
+    }
     // Below this, nothing is left to learn and squares would underflow.
     const double unit = unit_for(std::max(maxima[i], maxima[i] > 0 ? 1e-150 : 0));
     units_changed |= unit != plane(i).unit;
