@@ -228,6 +228,20 @@ def test_a_subclass_keeps_the_parameters_that_it_passes_on():
     assert (model.ceiling, model.n_estimators_, model.lambda_l1) == (2, 3, 1)
 
 
+@pytest.mark.parametrize("family", [bocage.LGBMRegressor, bocage.XGBRegressor])
+def test_a_subclass_that_fixes_a_parameter_can_be_cloned_and_loaded(family, tmp_path):
+    class Shallow(family):
+        def __init__(self, **others):
+            super().__init__(max_depth=2, **others)
+
+    model = clone(Shallow(n_estimators=3, eta=0.5)).fit(X, y)
+    assert fingerprint(model) == fingerprint(family(max_depth=2, n_estimators=3, eta=0.5).fit(X, y))
+    model.save(tmp_path / "model.bocage")
+    assert Shallow.load(tmp_path / "model.bocage").get_params() == model.get_params()
+    deeper = clone(model.set_params(max_depth=4))
+    assert deeper.max_depth == 4 and not hasattr(deeper, "model_")
+
+
 @pytest.mark.parametrize(
     ("model", "message"),
     [

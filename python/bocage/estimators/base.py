@@ -196,8 +196,13 @@ def _stored_class(saved: SavedEstimator, path: str | os.PathLike[str]) -> type[E
 
 
 def _restore(cls: Any, parameters: dict[str, Any], model: Model, path: Any) -> Any:
+    # A subclass's constructor may fix a parameter, and then cannot be given it again.
+    names, takes_any_keyword = _signature(cls)
+    unnamed = {name: parameters[name] for name in parameters if name not in names}
+    later = unnamed if takes_any_keyword else {}
     try:
-        estimator = cls(**parameters)
+        estimator = cls(**{name: parameters[name] for name in parameters if name not in later})
+        estimator.set_params(**later)
     except TypeError as error:
         raise ValueError(f"{os.fspath(path)!r} cannot be loaded: {error}") from None
     if issubclass(cls, ClassifierMixin) != (model.classes is not None):

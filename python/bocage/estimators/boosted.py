@@ -1,12 +1,13 @@
 """What every boosting estimator shares. A family adds a signature and a Translation."""
 
+import copy
 import inspect
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.base import ClassifierMixin, RegressorMixin, clone
 from sklearn.utils import Tags
 
 from bocage import _core, losses
@@ -104,6 +105,15 @@ class Boosted(Prediction, Explanation, Inspection, Estimator):
         self.__dict__.update(parameters)
         return self
 
+    def __sklearn_clone__(self) -> Self:
+        # A subclass may fix a parameter and pass on the rest. Its constructor cannot be given
+        # that one again, so whatever its signature does not name is set afterwards.
+        bare = copy.copy(self)
+        unnamed = self.get_params(deep=False).keys() - self._get_param_names()
+        others = {name: vars(bare).pop(name) for name in self._parameter_values() if name in unnamed}
+        fresh: Self = super(Boosted, bare).__sklearn_clone__()
+        return fresh.set_params(**clone(others, safe=False))
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = self._task != "ranking"
@@ -191,9 +201,9 @@ class Boosted(Prediction, Explanation, Inspection, Estimator):
 
     def _with_model(self, model: Model) -> Self:
         """A copy with the same parameters, fitted as `model`."""
-        copy = object.__new__(type(self))
-        copy.__dict__.update(vars(self), model_=model)
-        return copy
+        fitted = copy.copy(self)
+        fitted.model_ = model
+        return fitted
 
     @property
     def evals_result_(self) -> History:
