@@ -11,7 +11,7 @@ import pytest
 import xgboost
 from boosting_data import as_classes, fingerprint, integer_table
 from lightgbm.basic import _ConfigAliases
-from sklearn import ensemble
+from sklearn import ensemble, metrics
 
 import bocage
 
@@ -192,6 +192,34 @@ def test_xgboosts_ways_of_predicting_and_inspecting():
         )
         assert mine == pytest.approx(its, rel=1e-4)
     np.testing.assert_allclose(ours.feature_importances_, theirs.feature_importances_, atol=1e-5)
+
+
+@pytest.mark.parametrize("limit", [0, 0.3])
+def test_max_delta_step_damps_the_poisson_loss_as_in_xgboost(limit):
+    parameters = dict(objective="count:poisson", max_delta_step=limit, max_depth=2, n_jobs=1)
+    ours, theirs = (
+        library.XGBRegressor(n_estimators=3, **parameters).fit(X, np.abs(y).round()).predict(X)
+        for library in (bocage, xgboost)
+    )
+    np.testing.assert_allclose(ours, theirs, rtol=1e-4)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_multi_softmax_gives_a_metric_classes(classes):
+    labels = as_classes(y, classes)
+    model = bocage.XGBClassifier(
+        n_estimators=3, objective="multi:softmax", eval_metric=metrics.accuracy_score
+    ).fit(X, labels, eval_set=[(X, labels)])
+    expected = [np.mean(stage == labels) for stage in model.staged_predict(X)]
+    assert model.evals_result()["validation_0"]["accuracy_score"] == expected
+
+
+@pytest.mark.filterwarnings("ignore:[\\s\\S]*are not used")
+def test_get_xgb_params_can_be_given_to_xgboosts_engine():
+    model = bocage.XGBRegressor(n_estimators=2, max_depth=2, eta=0.5, n_jobs=1, missing=np.nan)
+    booster = xgboost.train(model.get_xgb_params(), xgboost.DMatrix(X, y), num_boost_round=2)
+    np.testing.assert_allclose(model.fit(X, y).predict(X), booster.inplace_predict(X), atol=1e-4)
+    assert not {"n_estimators", "missing", "verbose"} & model.get_xgb_params().keys()
 
 
 @pytest.mark.parametrize(

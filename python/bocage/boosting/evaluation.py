@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from bocage import _core, losses
 from bocage.boosting.problem import Problem, TrainingSet
 from bocage.boosting.settings import DEFAULT_METRIC, Settings, as_list
@@ -50,6 +52,9 @@ class Evaluation:
             self._predictor = _core.Predictor(booster.ensemble())
             # Like the peers, give a user's loss and their metric the same raw scores.
             self._answer = _core.Answer.raw if loss.name == "custom" else _core.Answer.linked
+            # This objective differs from "multi:softprob" only in what a metric is given.
+            self._gives_classes = str(problem.settings.loss).lower() == "multi:softmax"
+            self._is_softmax = loss.name == "softmax"
 
     def __bool__(self) -> bool:
         return bool(self._sets)
@@ -96,8 +101,10 @@ class Evaluation:
                 )
                 continue
             answers = self._predictor.answers_from(self._booster.scores(index), self._answer)
-            answers = self._row_ranks.joined(answers)
-            for label, value, maximize in metric(self._user_rows[name], by_row(answers.T)):
+            predictions = by_row(self._row_ranks.joined(answers).T)
+            if self._gives_classes:
+                predictions = _likeliest_classes(predictions, self._is_softmax)
+            for label, value, maximize in metric(self._user_rows[name], predictions):
                 while label in results:  # a user's "auc" beside ours
                     label += "_"
                 results[label] = EvalResult(name, label, value, maximize)
@@ -107,6 +114,13 @@ class Evaluation:
 def record(history: History, results: Sequence[EvalResult]) -> None:
     for data, metric, value, _ in results:
         history.setdefault(data, {}).setdefault(metric, []).append(value)
+
+
+def _likeliest_classes(probabilities: np.ndarray, is_softmax: bool) -> np.ndarray:
+    """Positions in `classes_`, from each class's probability or else from the second of two's."""
+    if not is_softmax:
+        return (probabilities > 0.5).astype(np.float64)
+    return probabilities.reshape(len(probabilities), -1).argmax(axis=1).astype(np.float64)
 
 
 def _resolve_metrics(settings: Settings, loss: _core.LossConfig) -> list[Any]:

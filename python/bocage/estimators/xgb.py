@@ -25,6 +25,13 @@ coef_, intercept_ : ndarray
 {attributes}""",
 )
 
+# What XGBoost's estimators use themselves, and do not pass on to its engine.
+_ESTIMATOR_PARAMETERS = frozenset(
+    {"n_estimators", "early_stopping_rounds", "callbacks", "importance_type"}
+    | {"missing", "enable_categorical", "feature_types", "feature_weights"}
+)
+_NOT_IN_XGBOOST = frozenset({"class_weight", "validation", "time_limit", "tree_learner", "verbose"})
+
 
 class _XGB(XGBPrediction):
     _translation = XGBOOST
@@ -46,7 +53,7 @@ class _XGB(XGBPrediction):
         max_bin: int = 256,
         gamma: float = 0.0,
         min_child_weight: float = 1.0,
-        max_delta_step: float = 0.0,
+        max_delta_step: float | None = None,
         reg_alpha: float | None = None,
         reg_lambda: float | None = None,
         subsample: float = 1.0,
@@ -161,6 +168,22 @@ class _XGB(XGBPrediction):
             It has ``get_score``, ``feature_names``, ``num_boosted_rounds`` and ``save_model``.
         """
         return BoosterView(self._with_model(self._fitted_model()))
+
+    def get_xgb_params(self) -> dict[str, Any]:
+        """Give the parameters that XGBoost's engine has too.
+
+        Returns
+        -------
+        dict
+            `get_params` without functions, our own parameters, and those that XGBoost keeps to
+            its estimators, such as `n_estimators`. None means the default.
+        """
+        left_out = _ESTIMATOR_PARAMETERS | _NOT_IN_XGBOOST
+        return {
+            name: value
+            for name, value in self._parameter_values().items()
+            if name not in left_out and not callable(value)
+        }
 
     def evals_result(self) -> History:
         """Give each metric after each round.

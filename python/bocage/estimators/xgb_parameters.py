@@ -20,7 +20,7 @@ def _feature_types(name: str, types: Any) -> dict[str, Any]:
 
 def _max_delta_step(name: str, limit: Any) -> dict[str, Any]:
     limit = NON_NEGATIVE.check(name, limit)
-    return {"max_step": limit, "poisson_damping": min(limit, 100)} if limit else {}
+    return {"max_step": limit, "poisson_damping": min(limit, 100)}
 
 
 def _eval_metric(name: str, metrics: Any) -> dict[str, Any]:
@@ -141,8 +141,9 @@ gamma : float, default=0
     The least gain that a split must bring.
 min_child_weight : float, default=1
     The least sum of hessians in a leaf.
-max_delta_step : float, default=0
-    The largest size of a leaf value, before the learning rate; 0 for no limit.
+max_delta_step : float, optional
+    The largest size of a leaf value, before the learning rate; by default, or at 0, no limit.
+    The Poisson loss also multiplies its hessians by ``exp`` of this, or by default of 0.7.
 reg_alpha, reg_lambda : float, optional
     The L1 and L2 penalties. By default 0 and 1, and both 0 for the linear booster.
 subsample : float, default=1
