@@ -1,16 +1,12 @@
 """Docstring text that the boosters share."""
 
-import inspect
-import textwrap
 from collections.abc import Callable
-from typing import TypeVar
 
-from bocage.estimators.prediction import _PARAMETERS
-
-Documented = TypeVar("Documented")
+from bocage.docstrings import Documented, filled_from
+from bocage.estimators.prediction import PREDICTION_PARAMETERS
 
 _SHARED = {
-    **{name: textwrap.dedent(" " * 8 + text) for name, text in _PARAMETERS.items()},
+    **PREDICTION_PARAMETERS,
     "fit_summary": """\
 Fit the model.
 
@@ -88,26 +84,9 @@ feature_names_in_ : ndarray of shape (features,)
 }
 
 
-def fill(text: str, **sections: str) -> str:
-    """Replace each line ``{name}`` of a docstring by that section, at the line's indentation."""
-    known = {**_SHARED, **sections}
-    lines = []
-    for line in inspect.cleandoc(text).splitlines():
-        name = line.strip().removeprefix("{").removesuffix("}")
-        if line.strip() == f"{{{name}}}":
-            line = textwrap.indent(fill("\n" + known[name], **sections), line[: line.index("{")])
-        lines.append(line)
-    return "\n".join(lines)
-
-
 def documented_with(**sections: str) -> Callable[[Documented], Documented]:
     """A decorator that fills in a docstring from the shared sections and `sections`."""
-
-    def decorate(thing: Documented) -> Documented:
-        thing.__doc__ = thing.__doc__ and fill(thing.__doc__, **sections)
-        return thing
-
-    return decorate
+    return filled_from(_SHARED | sections)
 
 
 documented = documented_with()

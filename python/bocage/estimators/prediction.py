@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, TypeAlias
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -11,36 +11,33 @@ from numpy.typing import ArrayLike, NDArray
 
 from bocage import _core
 from bocage.data.targets import read_offsets
+from bocage.docstrings import filled_from
 from bocage.model import REPLACED_BY_OFFSET, Model
 from bocage.threads import resolve_threads
 
 Floats: TypeAlias = NDArray[np.float64]
 Rounds: TypeAlias = int | tuple[int, int] | None
-Method = TypeVar("Method", bound=Callable[..., Any])
 
 _RAW = _core.Answer.raw
 _LINKED = _core.Answer.linked
 _PROBABILITIES = _core.Answer.probabilities
 
-_PARAMETERS = {
-    "X": """X : array, data frame, sparse matrix or dict
-            The rows, with the features seen in ``fit``. A dict of values by name is one row.""",
-    "offset": """offset : array of shape (rows,) or (rows, outputs), optional
-            Added to the raw score. Required if the model was fitted with one.""",
-    "rounds": """rounds : int or (int, int), optional
-            Use only the first ``rounds`` rounds, or those from ``first`` up to but not including
-            ``stop``. A forest has one tree a round. The base score always counts.""",
+PREDICTION_PARAMETERS = {
+    "X": """\
+X : array, data frame, sparse matrix or dict
+    The rows, with the features seen in ``fit``. A dict of values by name is one row.""",
+    "offset": """\
+offset : array of shape (rows,) or (rows, outputs), optional
+    Added to the raw score. Required if the model was fitted with one.""",
+    "rounds": """\
+rounds : int or (int, int), optional
+    Use only the first ``rounds`` rounds, or those from ``first`` up to but not including
+    ``stop``. A forest has one tree a round. The base score always counts.""",
 }
+with_parameters = filled_from(PREDICTION_PARAMETERS)
 
 # Kept beside the models and not in them, so that predicting never changes what is pickled.
 _predictors: WeakKeyDictionary[Model, _core.Predictor] = WeakKeyDictionary()
-
-
-def with_parameters(method: Method) -> Method:
-    """Fill the shared parameter descriptions into a docstring."""
-    if method.__doc__:
-        method.__doc__ = method.__doc__.format_map(_PARAMETERS)
-    return method
 
 
 def predictor_of(model: Model) -> _core.Predictor:

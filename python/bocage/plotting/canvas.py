@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
+from bocage.docstrings import filled_from
 from bocage.extras import require
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-Plot = TypeVar("Plot", bound=Callable[..., Any])
 
 POINTS_PER_INCH = 72
 ACCENT = "#3d7a5a"
@@ -19,24 +18,22 @@ MUTED = "#6b7280"
 # Keeps matplotlib from reading $, _ and backslashes in names as mathematics or TeX.
 PLAIN_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 
-_CANVAS_PARAMETERS = """ax : matplotlib Axes, optional
-        Where to draw. By default, a new figure.
-    figsize : (float, float), optional
-        The size of the new figure, in inches. By default it suits what is drawn.
-    title : str, optional
-        Replaces the default title."""
-_CHART_PARAMETERS = """grid : bool, default=True
-        Draw faint lines along the values.
-    **properties
-        Passed to ``Axes.set``, such as `xlabel`, `ylabel`, `xlim` and `ylim`."""
-
-
-def with_canvas_parameters(plot: Plot) -> Plot:
-    """Fill the parameters that every plot has into its docstring."""
-    if plot.__doc__:
-        plot.__doc__ = plot.__doc__.replace("{canvas}", _CANVAS_PARAMETERS)
-        plot.__doc__ = plot.__doc__.replace("{chart}", _CHART_PARAMETERS)
-    return plot
+with_canvas_parameters = filled_from(
+    {
+        "canvas": """\
+ax : matplotlib Axes, optional
+    Where to draw. By default, a new figure.
+figsize : (float, float), optional
+    The size of the new figure, in inches. By default it suits what is drawn.
+title : str, optional
+    Replaces the default title.""",
+        "chart": """\
+grid : bool, default=True
+    Draw faint lines along the values.
+**properties
+    Passed to ``Axes.set``, such as `xlabel`, `ylabel`, `xlim` and `ylim`.""",
+    }
+)
 
 
 def axes_for(
