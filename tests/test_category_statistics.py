@@ -48,6 +48,12 @@ def test_a_new_row_sees_every_training_row():
     assert_allclose(schema.table(X).to_array()[:, 2:], expected, atol=1e-6)
 
 
+@pytest.mark.parametrize("unit", [1e-100, 1e100])
+def test_a_target_of_any_size_gives_the_same_effects_up_to_a_factor(unit):
+    usual, scaled = (encoded(target)[1][:, 0] for target in (y, y * unit))
+    assert_allclose(scaled / scaled.max(), usual / usual.max(), atol=1e-6)
+
+
 def test_held_out_targets_do_not_reach_the_trials_features(monkeypatch, brief_recipe):
     made, with_statistics = [], Encoder.with_statistics
 

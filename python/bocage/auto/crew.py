@@ -38,7 +38,7 @@ class Crew:
             clock = _CancellableClock(self.seconds_until(until) / turns_left, self._cancelled)
             return work(jobs[index], self.threads // at_once, clock)
 
-        if at_once == 1:
+        if at_once <= 1:
             return list(map(run, range(len(jobs))))
         with ThreadPoolExecutor(at_once) as pool:
             try:

@@ -61,7 +61,7 @@ def fit(task: Task, settings: Settings, arguments: FitArguments, statistics: boo
             score = f"{arena.metric.label} {arena.score(trial):.6g}"
             say(f"  {trial.candidate}: {score} after {trial.rounds} rounds at {trial.rate:.3g}")
         votes = elect(arena.with_abstention(trials), arena.loss, recipe.VOTES)
-        members = _members(votes, problem, crew)
+        members = _members(votes, arena.trust(*votes.elements()), problem, crew)
         attributes = {
             "evals_result": min(trials, key=arena.loss).history,
             "best_score": {"validation": {arena.metric.label: arena.score(*votes.elements())}},
@@ -80,7 +80,7 @@ def fit(task: Task, settings: Settings, arguments: FitArguments, statistics: boo
     return replace(model, attributes=attributes | {"members": list(map(_describe, members))})
 
 
-def _members(votes: Counter[Trial], problem: Problem, crew: Crew) -> list[Member]:
+def _members(votes: Counter[Trial], trust: float, problem: Problem, crew: Crew) -> list[Member]:
     """A booster for each trial elected; with statistics, for each vote, to average their noise."""
     seats = [
         (trial, count / copies / votes.total())
@@ -95,7 +95,9 @@ def _members(votes: Counter[Trial], problem: Problem, crew: Crew) -> list[Member
         rounds = recipe.MOST_TRIAL_ROUNDS if trial.was_cut_short else trial.rounds
         distance = recipe.final_distance(trial.rate, rounds, problem.task == "ranking")
         rate = recipe.final_rate(distance, trial.rate, share, affordable)
-        members.append(Member(trial.candidate, share, rate, round(distance / rate)))
+        members.append(
+            Member(trial.candidate, trust * share, rate, round(distance / rate) if trust else 0)
+        )
     return members
 
 

@@ -31,6 +31,8 @@ WANTED_HELD_OUT_ROWS = 2_000
 MOST_SPLITS = FOLDS = 5
 MOST_HELD_OUT_ROWS = 100_000
 WIDE = 200  # features
+#: Each leaf costs a scan of the features, which here makes large trees too slow.
+VERY_WIDE = 5_000
 #: In log odds. A rare class has small hessians, and its first Newton steps would overshoot.
 LARGEST_CLASS_STEP = 2.5
 
@@ -116,10 +118,10 @@ def finer_trial_rate(rate: float, best_rounds: int) -> float | None:
     return finer if finer < rate / 2 else None
 
 
-def shapes_beyond(best: Shape, rounds: int) -> list[Shape]:
+def shapes_beyond(best: Shape, rounds: int, features: int) -> list[Shape]:
     """What to try next, in the direction that won the first trials."""
     if best == MEDIUM:
-        return [LARGE, MEDIUM_RANDOM]
+        return [LARGE, MEDIUM_RANDOM] if features <= VERY_WIDE else []
     # Smaller trees need more rounds, and a trial may have none to spare.
     return [TINY, SMALL_RANDOM] if 2 * rounds < MOST_TRIAL_ROUNDS else [SMALL_RANDOM]
 

@@ -10,6 +10,7 @@ from bocage.boosting.arguments import FitArguments
 from bocage.boosting.problem import Problem
 from bocage.boosting.splits import divide, folds, hold_out
 from bocage.boosting.training import read_validation
+from bocage.data.labels import read_labels
 from bocage.data.targets import Examples, read_rows
 
 
@@ -43,7 +44,8 @@ def units_of(problem: Problem, rows: Examples, groups: Any) -> np.ndarray | None
     if groups is None:
         return rows.qid
     units = read_rows(groups, "groups", problem.data.X)
-    return units if rows.positions is None else units[rows.positions]
+    units = units if rows.positions is None else units[rows.positions]
+    return read_labels(units, "groups", rows.positions)
 
 
 def _own_splits(problem: Problem, groups: Any) -> list[tuple[Examples, Examples]]:

@@ -1,5 +1,6 @@
 """Target statistics and counts of categories, as further features of a training set."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -46,6 +47,9 @@ class Signals:
         kept = np.sort(np.argsort(-hessians.sum(axis=1), kind="stable")[:MOST_SIGNALS])
         names = tuple("effect" if len(start) == 1 else f"effect{output}" for output in kept)
         typical = np.array([_typical(each) for each in hessians])
+        # Effects are kept as float32, so a target of extreme size needs another unit.
+        exponent = math.frexp(np.abs(gradients).max() / typical.max())[1]
+        gradients = np.ldexp(gradients, -64 * round(exponent / 64))
         return cls(
             gradients[kept],
             hessians[kept],

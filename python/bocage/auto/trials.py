@@ -42,6 +42,11 @@ class Trial:
     was_cut_short: bool  # by the time limit, while still improving
 
 
+def _abstention(like: Trial) -> Trial:
+    plain = Candidate(recipe.SMALL)
+    return replace(like, candidate=plain, rounds=0, scores=like.start_scores, was_cut_short=False)
+
+
 def run_of(
     encoder: Encoder,
     training: TrainingSet,
@@ -67,6 +72,7 @@ class Arena:
         problem, training = self._encoders[0].problem, self._encoders[0].training
         self._settings = settings = problem.settings
         self._held_out = [rows.with_class_weight(settings.class_weight) for rows in held_out]
+        self._is_ranking = problem.task == "ranking"  # where shrinking the scores changes nothing
         self._targets = [rows.targets(problem.classes) for rows in self._held_out]
         self._training_sets = {Statistics.NONE: [encoder.training for encoder in encoders]}
         fewer: list[list[Combination]] = [[] for _ in encoders]
@@ -84,9 +90,9 @@ class Arena:
 
     def compete(self, crew: Crew) -> list[Trial]:
         """Try small and medium trees, and then go on in the direction that wins."""
-        shapes = recipe.FIRST_SHAPES
+        shapes, training = recipe.FIRST_SHAPES, self._encoders[0].training
         first = [Candidate(shape, each) for each in self._training_sets for shape in shapes]
-        rate = recipe.first_trial_rate(len(self._encoders[0].training.examples))
+        rate = recipe.first_trial_rate(len(training.examples))
         trials = self._try(crew, first, rate, _DEADLINES["first"])
         best = min(trials, key=self.loss)
         finer = recipe.finer_trial_rate(rate, best.rounds)
@@ -94,42 +100,40 @@ class Arena:
             trials = self._try(crew, first, finer, _DEADLINES["finer"])
             best = min(trials, key=self.loss)
         if crew.seconds_until(_DEADLINES["first"]) > 0 and not best.was_cut_short:
-            further = recipe.shapes_beyond(best.candidate.shape, best.rounds)
+            further = recipe.shapes_beyond(
+                best.candidate.shape, best.rounds, training.schema.features
+            )
             beyond = [replace(best.candidate, shape=shape) for shape in further]
             trials += self._try(crew, beyond, best.rate, _DEADLINES["beyond"])
         return trials
 
     def with_abstention(self, trials: list[Trial]) -> list[Trial]:
         """The trials, and a model of no trees: a vote for it shrinks the others."""
-        if self._encoders[0].problem.task == "ranking":
-            return trials
-        return [
-            replace(
-                trials[0],
-                candidate=Candidate(recipe.SMALL),
-                rounds=0,
-                scores=trials[0].start_scores,
-                was_cut_short=False,
-            ),
-            *trials,
-        ]
+        return trials if self._is_ranking else [_abstention(trials[0]), *trials]
 
     def score(self, *trials: Trial) -> float:
         """The metric of the trials' average, as a mean over the splits."""
-        values = [
-            _core.evaluate_metric(
-                self.metric.config,
-                targets,
-                np.mean([trial.scores[split] for trial in trials], axis=0),
-                *trials[0].link,
-            )
-            for split, targets in enumerate(self._targets)
-        ]
-        return float(np.mean(values))
+        return float(self._scores_by_split(trials).mean())
+
+    def trust(self, *trials: Trial) -> float:
+        """From 0 to 1: how well the splits agree that the trials' average beats no trees."""
+        if self._is_ranking:
+            return 1.0
+        gains = self._scores_by_split([_abstention(trials[0])]) - self._scores_by_split(trials)
+        return max(0.0, float(gains.sum() / np.abs(gains).sum())) if gains.any() else 0.0
 
     def loss(self, *trials: Trial) -> float:
         """The score, signed so that lower is better."""
         return -self.score(*trials) if self.metric.higher_is_better else self.score(*trials)
+
+    def _scores_by_split(self, trials: Sequence[Trial]) -> np.ndarray:
+        averages = (np.mean(each, axis=0) for each in zip(*(t.scores for t in trials), strict=True))
+        return np.array(
+            [
+                _core.evaluate_metric(self.metric.config, targets, scores, *trials[0].link)
+                for targets, scores in zip(self._targets, averages, strict=True)
+            ]
+        )
 
     def _try(
         self, crew: Crew, candidates: list[Candidate], rate: float, until: float
