@@ -6,6 +6,7 @@ from bocage import _core
 from bocage.boosting.constraints import interaction_groups, monotone_signs
 from bocage.boosting.settings import Settings
 from bocage.data import Schema
+from bocage.data.names import describe
 from bocage.tree_sizes import feature_share, row_count
 
 # Up to here exact splits cost little, and bins would hold only a few rows each.
@@ -84,9 +85,8 @@ def _check_linear(settings: Settings, schema: Schema) -> None:
     if monotone_signs(settings.monotone, schema):
         raise ValueError("The linear booster cannot keep monotone_constraints. Use trees.")
     if schema.levels:
-        feature = min(schema.levels)
         raise ValueError(
-            f"Column {schema.names[feature] if schema.names else feature!r} is categorical, and "
+            f"{describe(schema.names, min(schema.levels))} is categorical, and "
             "the linear booster takes numbers only. One-hot encode it, or use trees."
         )
 

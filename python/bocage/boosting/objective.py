@@ -26,10 +26,10 @@ _LOSSES_OF_SETTING = {
 def loss_config(problem: Problem, training: TrainingSet) -> _core.LossConfig:
     settings, classes = problem.settings, problem.classes
     loss = _core.LossConfig()
-    loss.name = name = _loss_name(problem)
-    loss.convention = getattr(_core.Convention, settings.convention)
     if classes is not None:
         loss.classes = 2 if isinstance(classes, list) else len(classes)
+    loss.name = name = _loss_name(problem, loss.classes)
+    loss.convention = getattr(_core.Convention, settings.convention)
     if name == "quantile":
         loss.quantiles = _quantiles(settings)
     if name == "huber" and settings.convention == "sklearn":
@@ -75,7 +75,7 @@ def base_scores(settings: Settings, loss: _core.LossConfig, columns: int) -> lis
     return raw * outputs if len(raw) == 1 else raw
 
 
-def _loss_name(problem: Problem) -> str:
+def _loss_name(problem: Problem, class_count: int) -> str:
     given, parameter = problem.settings.loss, problem.settings.name("loss")
     if callable(given):
         name = "custom"
@@ -87,10 +87,9 @@ def _loss_name(problem: Problem) -> str:
         raise ValueError(f"{parameter} must be the name of a loss, or a function; got {given!r}.")
     if problem.classes is None:
         return name
-    count = 2 if isinstance(problem.classes, list) else len(problem.classes)
-    if count > 2 and name == "exponential":
-        raise ValueError(f"{parameter}={given!r} is for two classes, but y has {count}.")
-    if count == 1 or (count > 2 and name != "custom"):
+    if class_count > 2 and name == "exponential":
+        raise ValueError(f"{parameter}={given!r} is for two classes, but y has {class_count}.")
+    if class_count == 1 or (class_count > 2 and name != "custom"):
         return "softmax"
     return "log_loss" if name == "softmax" else name
 

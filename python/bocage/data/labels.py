@@ -57,6 +57,11 @@ def find_classes(labels: np.ndarray) -> Classes:
     return classes
 
 
+def classes_by_target(classes: Classes) -> list[np.ndarray]:
+    """A classifier's labels as a list, even if it has one target."""
+    return classes if isinstance(classes, list) else [classes]
+
+
 def merge_classes(parts: Sequence[Classes]) -> Classes:
     """The classes of a whole table, from those of its batches or ranks."""
     if isinstance(parts[0], list):

@@ -8,7 +8,7 @@ from scipy import sparse
 from bocage import _core
 from bocage.data.columns import Column, ColumnTypeError, Kind
 from bocage.data.inputs import as_features, as_source, check_size
-from bocage.data.names import check_distinct, describe, read_labels, select_features
+from bocage.data.names import check_distinct, column_labels, describe, select_features
 from bocage.data.schema import Schema, read_column
 from bocage.data.sparse_rows import stored_columns
 from bocage.data.summary import (
@@ -68,7 +68,7 @@ def _read(X: Any, categorical: Any) -> tuple[Summary, list[Column] | None]:
         return _summarize_sparse(X, select_features(categorical, None, X.shape[1])), None
     source = as_source(X)
     check_size(source.rows, source.width)
-    labels = None if source.labels is None else read_labels(source.labels)
+    labels = None if source.labels is None else column_labels(source.labels)
     check_distinct(labels or (), labels or ())
     chosen = set(select_features(categorical, labels, source.width))
     is_numeric = type(X) is np.ndarray and X.dtype.kind in "fiub"

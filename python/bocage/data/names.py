@@ -11,7 +11,7 @@ import numpy as np
 Label: TypeAlias = str | int
 
 
-def read_labels(labels: Iterable[Any]) -> list[Label]:
+def column_labels(labels: Iterable[Any]) -> list[Label]:
     """Column labels as plain text or integers."""
     return [
         label if type(label) is str else int(label) if isinstance(label, Integral) else str(label)
@@ -32,7 +32,7 @@ def match_columns(fitted: list[Label] | None, given: list[Any] | None) -> list[i
     """Where each fitted column is among those given, or None if they are paired by position."""
     if fitted is None or given is None or given == fitted:
         return None
-    given = read_labels(given)
+    given = column_labels(given)
     positions = {label: position for position, label in enumerate(given)}
     absent = [label for label in fitted if label not in positions]
     if not absent:

@@ -20,7 +20,7 @@ from bocage.data.columns import (
 )
 from bocage.data.inputs import as_features, as_source
 from bocage.data.lookups import Lookups
-from bocage.data.names import check_distinct, describe, match_columns, read_labels
+from bocage.data.names import check_distinct, column_labels, describe, match_columns
 from bocage.data.sources import Source
 from bocage.data.sparse_rows import recoded
 
@@ -71,7 +71,7 @@ class Schema:
         lookups: Sequence[Sequence] = (),
     ) -> None:
         self.features = features
-        self.labels = None if names is None else read_labels(names)
+        self.labels = None if names is None else column_labels(names)
         self.levels = {int(at): _level_array(each) for at, each in sorted((levels or {}).items())}
         self.kinds = {at: Kind.TEXT for at, each in self.levels.items() if _is_text(each)}
         self.kinds |= {at: Kind[kind] for at, kind in (kinds or {}).items()}

@@ -23,10 +23,8 @@ from bocage.estimators.base import Estimator, unknown_parameter
 from bocage.estimators.boosted_docs import documented
 from bocage.estimators.explanation import Explanation
 from bocage.estimators.prediction import (
-    Floats,
     Prediction,
     RegressorPrediction,
-    Rounds,
     ScoringClassifierPrediction,
 )
 from bocage.inspection import Inspection
@@ -110,7 +108,9 @@ class Boosted(Prediction, Explanation, Inspection, Estimator):
         # that one again, so whatever its signature does not name is set afterwards.
         bare = copy.copy(self)
         unnamed = self.get_params(deep=False).keys() - self._get_param_names()
-        others = {name: vars(bare).pop(name) for name in self._parameter_values() if name in unnamed}
+        others = {
+            name: bare.__dict__.pop(name) for name in self._parameter_values() if name in unnamed
+        }
         fresh: Self = super(Boosted, bare).__sklearn_clone__()
         return fresh.set_params(**clone(others, safe=False))
 
@@ -191,13 +191,6 @@ class Boosted(Prediction, Explanation, Inspection, Estimator):
         if n_jobs is None:
             n_jobs = own.get("nthread", own.get("num_threads"))
         return resolve_threads(n_jobs)
-
-    def _linked_scores(
-        self, X: Any, offset: ArrayLike | None = None, rounds: Rounds = None
-    ) -> Floats:
-        """What the peers' boosters predict: for two classes, the second's probability."""
-        answers = self._answers(X, offset, rounds, _core.Answer.linked)
-        return answers.ravel() if answers.shape[1] == 1 else answers
 
     def _with_model(self, model: Model) -> Self:
         """A copy with the same parameters, fitted as `model`."""

@@ -17,11 +17,12 @@ from bocage.data.targets import Examples, read_examples
 from bocage.dataset import Dataset, plain_rows
 from bocage.estimators import forest_quantiles
 from bocage.estimators.base import Estimator
+from bocage.estimators.class_answers import class_probabilities
 from bocage.estimators.explanation import Explanation
 from bocage.estimators.forest_out_of_bag import out_of_bag_results
 from bocage.estimators.forest_settings import checked_parameters
 from bocage.estimators.forest_training import ForestGrowth, ForestProblem
-from bocage.estimators.prediction import ClassifierPrediction, RegressorPrediction, _probabilities
+from bocage.estimators.prediction import ClassifierPrediction, RegressorPrediction
 from bocage.inspection import Inspection
 from bocage.model import Model
 from bocage.ranks import Ranks
@@ -215,7 +216,7 @@ class AveragedClassifier(ClassifierPrediction, ClassifierMixin, AveragedTrees):
     @property
     def oob_decision_function_(self) -> Any:
         """Each training row's class probabilities, from the trees that did not see it."""
-        return _probabilities(self.classes_, self._fitted_attribute("oob_means", _OOB_HINT))
+        return class_probabilities(self.classes_, self._fitted_attribute("oob_means", _OOB_HINT))
 
 
 @dataclass(repr=False, eq=False, kw_only=True)

@@ -9,8 +9,9 @@ from sklearn.metrics import r2_score
 
 from bocage import _core
 from bocage.data import count_rows
+from bocage.estimators.class_answers import likeliest_labels
 from bocage.estimators.forest_training import ForestProblem
-from bocage.estimators.prediction import _labels, predictor_of
+from bocage.estimators.prediction import predictor_of
 from bocage.model import Model
 
 
@@ -46,7 +47,7 @@ def _score(
         return np.nan
     if model.classes is None:
         return float((metric or r2_score)(y, means.reshape(y.shape)))
-    labels = _labels(model.classes, means)
+    labels = likeliest_labels(model.classes, means)
     if metric is not None:
         return float(metric(y, labels))
     return float((labels == y).reshape(len(y), -1).all(axis=1).mean())

@@ -10,7 +10,7 @@ import numpy as np
 
 from bocage import _core
 from bocage.data import Schema, learn_schema
-from bocage.data.labels import Classes, find_classes
+from bocage.data.labels import Classes, classes_by_target, find_classes
 from bocage.data.targets import Examples
 from bocage.estimators.forest_settings import bin_limit, divide_weights, draw_count
 from bocage.fingerprints import describe_ensemble, describe_rows, describe_value
@@ -107,11 +107,6 @@ class ForestProblem:
         """The weight of each row in one tree, which is 0 out of its bag."""
         counts = self.config.bag.counts(self.table.rows, tree)
         return counts if self.examples.weights is None else counts * self.examples.weights
-
-
-def classes_by_target(classes: Classes) -> list[np.ndarray]:
-    """A classifier's labels as a list, even if it has one target."""
-    return classes if isinstance(classes, list) else [classes]
 
 
 class ForestGrowth:

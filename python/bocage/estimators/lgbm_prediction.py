@@ -14,6 +14,7 @@ from bocage.data.targets import read_offsets
 from bocage.estimators.boosted_docs import documented_with
 from bocage.estimators.peer_style import PeerStyle
 from bocage.estimators.prediction import Rounds
+from bocage.io.lightgbm_format import default_names
 from bocage.ranges import OneOf
 
 _documented = documented_with(
@@ -170,7 +171,7 @@ class BoosterView:
     def feature_name(self) -> list[str]:
         """The columns' names, or Column_0, Column_1 and so on if they had none."""
         schema = self.model_.schema
-        return list(schema.names or (f"Column_{index}" for index in range(schema.features)))
+        return list(schema.names or default_names(schema.features))
 
     def current_iteration(self) -> int:
         """The number of rounds."""

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from bocage import _core
 from bocage.data.targets import read_offsets
 from bocage.docstrings import filled_from
+from bocage.estimators.class_answers import class_probabilities, likeliest_labels
 from bocage.model import REPLACED_BY_OFFSET, Model
 from bocage.threads import resolve_threads
 
@@ -124,6 +125,12 @@ class Prediction(ModelUser):
         """Scores before the link: (rows,) for one output, else (rows, outputs)."""
         return _one_column_flat(self._answers(X, offset, rounds, _RAW))
 
+    def _linked_scores(
+        self, X: Any, offset: ArrayLike | None = None, rounds: Rounds = None
+    ) -> Floats:
+        """Scores after the link: for two boosted classes, the second's probability."""
+        return _one_column_flat(self._answers(X, offset, rounds, _LINKED))
+
     def _answers(
         self, X: Any, offset: ArrayLike | None, rounds: Rounds, answer: _core.Answer
     ) -> Floats:
@@ -191,33 +198,6 @@ class RegressorPrediction(Prediction):
         yield from map(_one_column_flat, self._stages(X, offset, _LINKED))
 
 
-def _is_multi_label(classes: Any, answers: Floats) -> bool:
-    """Whether each of several targets has one score, and not a column for each of its classes."""
-    return answers.shape[1] != sum(map(len, classes))
-
-
-def _probabilities(classes: Any, answers: Floats) -> Any:
-    if not isinstance(classes, list):
-        return answers if len(classes) > 1 else np.ones((len(answers), 1))
-    if _is_multi_label(classes, answers):
-        return answers
-    return np.split(answers, np.cumsum([len(labels) for labels in classes[:-1]]), axis=1)
-
-
-def _labels(classes: Any, answers: Floats) -> NDArray[Any]:
-    if not isinstance(classes, list):
-        # On two columns, a comparison is several times faster than argmax.
-        best = answers[:, 1] > answers[:, 0] if answers.shape[1] == 2 else answers.argmax(axis=1)
-        return np.asarray(classes.take(best, mode="clip"))
-    if _is_multi_label(classes, answers):
-        chosen = list((answers.T > 0.5).astype(np.intp))
-    else:
-        chosen = [part.argmax(axis=1) for part in _probabilities(classes, answers)]
-    return np.column_stack(
-        [labels.take(index, mode="clip") for labels, index in zip(classes, chosen, strict=True)]
-    )
-
-
 class ClassifierPrediction(Prediction):
     """Predictions of classifiers, whose linked scores are class probabilities."""
 
@@ -239,7 +219,7 @@ class ClassifierPrediction(Prediction):
             Labels from ``classes_``.
         """
         answers = self._answers(X, offset, rounds, _PROBABILITIES)
-        return _labels(self.model_.classes, answers)
+        return likeliest_labels(self.model_.classes, answers)
 
     @with_parameters
     def predict_proba(
@@ -260,7 +240,7 @@ class ClassifierPrediction(Prediction):
             arrays, and a booster gives one column for each label.
         """
         answers = self._answers(X, offset, rounds, _PROBABILITIES)
-        return _probabilities(self.model_.classes, answers)
+        return class_probabilities(self.model_.classes, answers)
 
     @with_parameters
     def predict_log_proba(
@@ -298,7 +278,7 @@ class ClassifierPrediction(Prediction):
             What ``predict`` gives for the rounds so far.
         """
         for answers in self._stages(X, offset, _PROBABILITIES):
-            yield _labels(self.model_.classes, answers)
+            yield likeliest_labels(self.model_.classes, answers)
 
     @with_parameters
     def staged_predict_proba(self, X: Any, *, offset: ArrayLike | None = None) -> Iterator[Any]:
@@ -315,7 +295,7 @@ class ClassifierPrediction(Prediction):
             What ``predict_proba`` gives for the rounds so far.
         """
         for answers in self._stages(X, offset, _PROBABILITIES):
-            yield _probabilities(self.model_.classes, answers)
+            yield class_probabilities(self.model_.classes, answers)
 
 
 class ScoringClassifierPrediction(ClassifierPrediction):

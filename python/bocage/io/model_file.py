@@ -10,6 +10,7 @@ import numpy as np
 import bocage
 from bocage import _core
 from bocage.data import Schema
+from bocage.data.labels import classes_by_target
 from bocage.io import container
 from bocage.io.atomic import write_atomically
 from bocage.model import Model
@@ -197,7 +198,7 @@ def _check_leaf_targets(table: dict[str, np.ndarray], nodes: int) -> None:
 
 
 def _check_classes(classes: Any, outputs: int) -> None:
-    targets = classes if isinstance(classes, list) else [classes]
+    targets = classes_by_target(classes)
     if not all(isinstance(each, np.ndarray) and each.ndim == 1 and len(each) for each in targets):
         raise ValueError("its classes are not arrays of labels")
     counts = [len(each) for each in targets]

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 import bocage
 from bocage._core import Link
 from bocage.data import Schema
+from bocage.data.labels import classes_by_target
 from bocage.inspection import feature_labels
 from bocage.io import float32
 from bocage.io.flattening import CannotExport, refuse_computed_columns
@@ -185,7 +186,8 @@ def _linked(graph: Graph, model: Model, scores: str) -> str:
 def _class_outputs(graph: Graph, model: Model, linked: str, dtype: np.dtype[Any]) -> None:
     """Labels, and probabilities laid out as by `predict_proba`, with lists side by side."""
     several = isinstance(model.classes, list)
-    targets = model.classes if isinstance(model.classes, list) else [np.asarray(model.classes)]
+    assert model.classes is not None
+    targets = classes_by_target(model.classes)
     one_score_each = model.ensemble.outputs != sum(map(len, targets))
     parts, start = [], 0
     for classes in targets:
