@@ -52,7 +52,7 @@ def _own_splits(problem: Problem, groups: Any) -> list[tuple[Examples, Examples]
     """The first few folds of a cross-validation, which hold out no row twice."""
     examples = problem.examples
     fold_of_row = _deal(problem, groups, recipe.fold_count(len(examples)))
-    count = recipe.split_count(max(1, np.count_nonzero(fold_of_row == 0)))
+    count = recipe.split_count(max(1, int(np.count_nonzero(fold_of_row == 0))))
     positions = np.arange(len(examples)) if examples.positions is None else examples.positions
     sides = (fold_of_row == fold for fold in range(count))
     return [
