@@ -19,6 +19,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import KFold
 
 import bocage
+from bocage.data import Schema
 from bocage.io import container
 
 EXPECTED = json.loads((FOLDER / "predictions.json").read_text())
@@ -208,3 +209,8 @@ def test_saving_over_a_file_keeps_its_permissions_and_links(path):
     assert link.is_symlink()
     assert path.stat().st_mode & 0o777 == 0o600
     assert summary(bocage.load(path)) == EXPECTED["lgbm"]
+
+
+def test_an_origin_that_no_column_could_have_is_refused():
+    with pytest.raises(ValueError, match="origin"):
+        Schema(1, origins={0: 10**30})

@@ -231,6 +231,8 @@ class Schema:
             has_text_levels = feature in self.levels and _is_text(self.levels[feature])
             if has_text_levels != (self.kinds.get(feature) is Kind.TEXT):
                 raise ValueError(f"The levels of feature {feature} are not of its kind.")
+        if any(abs(origin) > 2**64 for origin in self.origins.values()):
+            raise ValueError("The origin of a feature is not a 64-bit integer.")
         for sources in self.lookups.sources:
             if not all(type(feature) is int and feature in self.levels for feature in sources):
                 raise ValueError(f"The features {sources} of a look-up are not all categorical.")
