@@ -62,6 +62,7 @@ def damage_array(header, data, generator):
     nearby = int(generator.random() < 0.5) * 2 - 1 + generator.choice(array).item()
     extremes = FLOATS if array.dtype.kind == "f" else INTEGERS
     value = generator.choice([nearby, generator.choice(array), generator.choice(extremes)])
+    value = np.uint64(value % 2**64) if isinstance(value, int) else value
     array[where] = np.array(value).astype(array.dtype)
 
 

@@ -2,6 +2,7 @@
 
 import lightgbm
 import numpy as np
+import pandas as pd
 import pytest
 import xgboost
 from boosting_data import as_classes, integer_table
@@ -146,3 +147,15 @@ def test_exact_and_histogram_trees_agree_when_every_value_has_its_own_bin(model)
         np.testing.assert_array_equal(
             model.set_params(tree_method="hist").fit(X, y).apply(X), exact
         )
+
+
+@pytest.mark.parametrize("levels", [12, 400])
+def test_xgb_category_sets_match_xgboost(levels):
+    for seed in range(3):
+        rng = np.random.default_rng(seed)
+        codes, number = rng.permutation(3000) % levels, rng.integers(10, size=3000)
+        X = pd.DataFrame({"level": pd.Categorical(codes), "number": number})
+        y = rng.normal(size=levels)[codes] + number / 3 + rng.normal(size=3000)
+        pair = xgb_pair(0, n_estimators=3, max_depth=3, enable_categorical=True)
+        actual, expected = (model.fit(X, y).predict(X) for model in pair)
+        np.testing.assert_allclose(actual, expected, rtol=0, atol=1e-4 * expected.std())

@@ -38,6 +38,7 @@ void bind_tree(py::module_& module) {
       .def(py::init<>())
       .def_readwrite("max_one_hot", &CategoryConfig::max_one_hot)
       .def_readwrite("max_set", &CategoryConfig::max_set)
+      .def_readwrite("counts_absent", &CategoryConfig::counts_absent)
       .def_readwrite("smoothing", &CategoryConfig::smoothing)
       .def_readwrite("l2", &CategoryConfig::l2)
       .def_readwrite("min_group_rows", &CategoryConfig::min_group_rows);

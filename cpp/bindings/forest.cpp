@@ -56,9 +56,8 @@ class PyForest {
       : config_(config), targets_(targets), features_(table.features), threads_(threads) {
     check_problem(table, targets, config);
     if (categories.size() != table.features) reject("Every feature needs its count of levels.");
-    run_engine(threads, [&] {
-      forest_ = std::make_unique<Forest>(table, categories, targets_, config_);
-    });
+    run_engine(threads,
+               [&] { forest_ = std::make_unique<Forest>(table, categories, targets_, config_); });
   }
 
   void grow(size_t first, size_t stop) {
@@ -138,7 +137,8 @@ void bind_forest_config(py::module_& module) {
       .def_readwrite("balance_classes", &ForestConfig::balance_classes)
       .def_readwrite("bag", &ForestConfig::bag)
       .def_readwrite("tree_features", &ForestConfig::tree_features)
-      .def_readwrite("tree_features_with_replacement", &ForestConfig::tree_features_with_replacement)
+      .def_readwrite("tree_features_with_replacement",
+                     &ForestConfig::tree_features_with_replacement)
       .def_readwrite("node_features", &ForestConfig::node_features)
       .def_readwrite("max_bins", &ForestConfig::max_bins)
       .def_readwrite("random_thresholds", &ForestConfig::random_thresholds)

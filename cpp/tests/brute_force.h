@@ -24,11 +24,10 @@ struct MixedTable {
     if (with_category) categories.back() = kLevels;
     RandomStream random(seed);
     for (size_t row = 0; row < rows; ++row) {
-      const double values[] = {random.uniform() - 0.5,
-                               random.below(8) == 0 ? kMissing : double(random.below(9)) - 4,
-                               random.below(10) > 0 ? 0 : double(random.below(7)) - 2.5,
-                               double(random.below(2)),
-                               random.below(9) == 0 ? kMissing : random.below(kLevels)};
+      const double values[] = {
+          random.uniform() - 0.5, random.below(8) == 0 ? kMissing : double(random.below(9)) - 4,
+          random.below(10) > 0 ? 0 : double(random.below(7)) - 2.5, double(random.below(2)),
+          random.below(9) == 0 ? kMissing : random.below(kLevels)};
       for (size_t feature = 0; feature < kFeatures; ++feature) {
         cells.push_back(values[feature]);
         if (values[feature] == 0) continue;
@@ -87,8 +86,9 @@ inline std::vector<RowList> rows_by_node(const Tree& tree, const Table& table, R
   rows[0] = std::move(root);
   for (size_t node = 0; node < tree.size(); ++node) {
     if (tree.is_leaf(node)) continue;
-    std::tie(rows[tree.child[node]], rows[tree.child[node] + 1]) = divide(
-        rows[node], [&](u32 row) { return tree.goes_left(node, table.at(row, tree.feature[node])); });
+    std::tie(rows[tree.child[node]], rows[tree.child[node] + 1]) = divide(rows[node], [&](u32 row) {
+      return tree.goes_left(node, table.at(row, tree.feature[node]));
+    });
   }
   return rows;
 }

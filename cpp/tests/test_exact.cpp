@@ -53,7 +53,8 @@ struct ExactData {
   void check_leaves(const Tree& tree) const {
     std::vector<u32> walked;
     for (size_t row = 0; row < leaf_of_row.size(); ++row) {
-      walked.push_back(tree.child[tree.find_leaf([&](size_t f) { return table.dense.at(row, f); })]);
+      walked.push_back(
+          tree.child[tree.find_leaf([&](size_t f) { return table.dense.at(row, f); })]);
     }
     CHECK(walked == leaf_of_row);
   }

@@ -511,6 +511,7 @@ class Penalty:
     def path_smoothing(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
         ...
 class CategoryConfig:
+    counts_absent: bool
     def __init__(self) -> None:
         ...
     @property

@@ -108,7 +108,7 @@ class BinFinder {
   /// Neighbouring features are read together, since a row-major table has them in one cache line.
   void summarise_dense(const Table& batch, bool whole) {
     // Each thread holds the samples of a whole group, so large samples get smaller groups.
-    const size_t widest = sampled_.size() > 65'536 ? kWidestGroup / 2 : kWidestGroup;
+    const size_t widest = sampled_.size() > 65'536 ? kWidestGroup / 4 : kWidestGroup;
     const size_t groups =
         std::min(batch.features, round_up(divide_up(batch.features, widest), thread_count()));
     parallel_for(groups, [&](size_t index, size_t thread) {
@@ -141,7 +141,8 @@ class BinFinder {
     });
   }
 
-  /// Regroups the entries by feature, each feature's sampled ones first.
+  /// Each task takes features with an equal share of the entries. A large table gets more tasks
+  /// than threads, so that only a part of it is ever copied at once.
   void summarise_sparse(const Table& batch, bool whole) {
     const SparseRows& sparse = batch.sparse;
     std::vector<u8> is_sampled(batch.rows);
@@ -151,32 +152,48 @@ class BinFinder {
       ++starts[sparse.features[entry] + 1];
     }
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
-    std::vector<size_t> front(starts.begin(), starts.end() - 1),
-        back(starts.begin() + 1, starts.end());
-    Buffer<double> values(starts.back());
-    parallel_for(thread_count(), [&, parts = thread_count()](size_t part, size_t) {
-      const Range own = share_of(batch.features, part, parts);
-      for (size_t row = 0; row < batch.rows; ++row) {
-        const Range entries = sparse.entries(row, own);
-        for (size_t entry = entries.begin; entry < entries.end; ++entry) {
-          const i32 feature = sparse.features[entry];
-          values[is_sampled[row] ? front[feature]++ : --back[feature]] = sparse.values[entry];
-        }
-      }
+
+    const size_t parts = thread_count() * std::clamp<size_t>(starts.back() >> 20, 1, 4);
+    const auto feature_at = [&](size_t entry) {
+      return size_t(std::lower_bound(starts.begin(), starts.end() - 1, entry) - starts.begin());
+    };
+    parallel_for(parts, [&](size_t part, size_t thread) {
+      const Range entries = share_of(starts.back(), part, parts);
+      const Range own{feature_at(entries.begin),
+                      part + 1 < parts ? feature_at(entries.end) : batch.features};
+      if (own.size() > 0) summarise_entries(batch, own, starts, is_sampled, whole, thread);
     });
-    parallel_blocks(batch.features, 16, [&](Range group, size_t thread) {
-      Worker& own = worker(thread, 1);
-      for (size_t feature = group.begin; feature < group.end; ++feature) {
-        const auto column =
-            values.span().subspan(starts[feature], starts[feature + 1] - starts[feature]);
-        own.positions.resize(front[feature] - starts[feature]);
-        std::iota(own.positions.begin(), own.positions.end(), 0);
-        mark_unknown_codes(column, batches_.categories[feature]);
-        own.writers[0].add(summaries_[feature], column, own.positions);
-        own.writers[0].finish(summaries_[feature]);
+  }
+
+  /// Regroups the entries of `features` by feature, each one's sampled entries first.
+  void summarise_entries(const Table& batch, Range features, std::span<const size_t> starts,
+                         std::span<const u8> is_sampled, bool whole, size_t thread) {
+    const size_t first = starts[features.begin];
+    Buffer<double> values(starts[features.end] - first);
+    std::vector<Range> unfilled;
+    for (size_t feature = features.begin; feature < features.end; ++feature) {
+      unfilled.push_back({starts[feature] - first, starts[feature + 1] - first});
+    }
+    for (size_t row = 0; row < batch.rows; ++row) {
+      const Range entries = batch.sparse.entries(row, features);
+      for (size_t entry = entries.begin; entry < entries.end; ++entry) {
+        Range& gap = unfilled[batch.sparse.features[entry] - features.begin];
+        values[is_sampled[row] ? gap.begin++ : --gap.end] = batch.sparse.values[entry];
       }
-      if (whole) choose(group, thread);
-    });
+    }
+
+    Worker& own = worker(thread, 1);
+    for (size_t feature = features.begin; feature < features.end; ++feature) {
+      const size_t start = starts[feature] - first;
+      const auto column = values.span().subspan(start, starts[feature + 1] - starts[feature]);
+      own.positions.resize(unfilled[feature - features.begin].begin - start);
+      std::iota(own.positions.begin(), own.positions.end(), 0);
+      mark_unknown_codes(column, batches_.categories[feature]);
+      own.writers[0].add(summaries_[feature], column, own.positions);
+      own.writers[0].finish(summaries_[feature]);
+      if (whole) choose({feature, feature + 1}, thread);
+      check_interrupt();
+    }
   }
 
   void gather_bins(Range own) {

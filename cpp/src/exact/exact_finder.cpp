@@ -51,19 +51,21 @@ class ExactFinder final : public GradientFinder {
     begin_search(nodes);
     const RowBits* goes_left = nodes[0].id == 0 ? nullptr : &rows_.goes_left();
     const std::vector<Task> tasks = plan_tasks();
-    run_tasks(tasks.size(), planned_links_ >= kFewestLinksForThreads, [&](size_t index, size_t thread) {
-      const auto [family, share] = tasks[index];
-      Worker& worker = workers_[thread];
-      for (size_t i = share.begin; i < share.end; ++i) {
-        if (goes_left == nullptr) {
-          search_run(worker, 0, i, family->runs[i]);
-          continue;
-        }
-        const auto [left, right] = columns_.divide(family->runs[i], *goes_left, worker.spare.data());
-        search_run(worker, family->first_child, i, left);
-        search_run(worker, family->first_child + 1, i, right);
-      }
-    });
+    run_tasks(tasks.size(), planned_links_ >= kFewestLinksForThreads,
+              [&](size_t index, size_t thread) {
+                const auto [family, share] = tasks[index];
+                Worker& worker = workers_[thread];
+                for (size_t i = share.begin; i < share.end; ++i) {
+                  if (goes_left == nullptr) {
+                    search_run(worker, 0, i, family->runs[i]);
+                    continue;
+                  }
+                  const auto [left, right] =
+                      columns_.divide(family->runs[i], *goes_left, worker.spare.data());
+                  search_run(worker, family->first_child, i, left);
+                  search_run(worker, family->first_child + 1, i, right);
+                }
+              });
     for (size_t i = 0; i < nodes.size(); ++i) {
       for (Worker& worker : workers_) {
         if (worker.best[i].beats(best[i])) best[i] = std::move(worker.best[i]);
@@ -110,7 +112,8 @@ class ExactFinder final : public GradientFinder {
       scans_.emplace_back(config_, scale_, node);
     }
     while (workers_.size() < thread_count()) {
-      workers_.push_back({{table_, categories_, config_, row_sums_.data()}, Buffer<u32>(table_.rows), {}});
+      workers_.push_back(
+          {{table_, categories_, config_, row_sums_.data()}, Buffer<u32>(table_.rows), {}});
     }
     for (Worker& worker : workers_) worker.best.assign(nodes.size(), {});
   }

@@ -65,9 +65,8 @@ class PresortedColumns {
 
 namespace bocage {
 
-/// Writes the links whose row has its bit set to `left`, which may lie at or before `links`, and the
-/// others to `right`. Both keep their order and are marked anew. Returns how many
-/// went left.
+/// Writes the links whose row has its bit set to `left`, which may lie at or before `links`, and
+/// the others to `right`. Both keep their order and are marked anew. Returns how many went left.
 BOCAGE_KERNEL(size_t, divide_links,
               (std::span<const u32> links, const u32* row_bits, u32* left, u32* right));
 

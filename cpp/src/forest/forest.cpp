@@ -81,8 +81,8 @@ Tree Forest::grow_one(size_t number, ForestFinder& finder) const {
   shape.penalty.min_child_rows = i64(config_.min_leaf_rows);
   shape.penalty.min_gain = config_.min_decrease * root.hessian / unit;
   shape.monotone = config_.monotone;
-  Tree tree =
-      grow_tree(finder, shape, root, coded_.columns.size(), {}, tree_key(config_.bag, number, Draw::nodes));
+  Tree tree = grow_tree(finder, shape, root, coded_.columns.size(), {},
+                        tree_key(config_.bag, number, Draw::nodes));
 
   std::vector<u32> grown_as;
   if (config_.leaf_cost > 0) grown_as = prune(tree, config_.leaf_cost * root.hessian / unit);
@@ -98,7 +98,8 @@ std::vector<BagRow> Forest::fill_bag(size_t number) const {
   std::vector<BagRow> rows(counts.size());
   size_t drawn = 0;
   for (u32 row = 0; row < counts.size(); ++row) {
-    const double weight = counts[row] * math::max(targets_.weight(row) * weight_scale_, kLightestRow);
+    const double weight =
+        counts[row] * math::max(targets_.weight(row) * weight_scale_, kLightestRow);
     rows[drawn] = {row, float(weight), targets_.y[0][row] * targets_.scale};
     drawn += counts[row] > 0;
   }

@@ -66,8 +66,8 @@ class ForestFinder final : public SplitFinder {
 
   std::vector<BagRow> rows_;  // each node's are a run of these
   Buffer<BagRow> right_rows_;
-  std::vector<Range> ranges_;       // of each node
-  std::vector<u32> features_;       // shuffled as a node draws them
+  std::vector<Range> ranges_;  // of each node
+  std::vector<u32> features_;  // shuffled as a node draws them
   std::vector<u32> swaps_;
   std::vector<Range> constant_in_;  // for each feature, the last run found to have one value
   std::vector<u32> left_levels_;    // of the best split so far

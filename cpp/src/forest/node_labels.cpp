@@ -45,7 +45,7 @@ bool NodeLabels::load_two_classes(std::span<const BagRow> rows, double second) {
   Cell sum;
   for (const BagRow& row : rows) {
     const u64 mass = mass_of(row);
-    sum += *cell++ = {i64(mass >> 32) * i64(row.first_target >= second), mass};
+    sum += * cell++ = {i64(mass >> 32) * i64(row.first_target >= second), mass};
   }
   totals.assign(1, sum);
   return sum.amount > 0 && sum.amount < sum.weight();

@@ -60,11 +60,11 @@ class NodeLabels {
     return origins_[0] + double(amount) / weight * (weight_scale / amount_scale);
   }
 
-  const size_t width;        // cells a row
+  const size_t width;            // cells a row
   const bool has_whole_weights;  // which then need no scale
-  Buffer<Cell> cells;        // [row][target]
-  Buffer<u32> lanes;         // the lane of each cell
-  std::vector<Cell> totals;  // of each lane
+  Buffer<Cell> cells;            // [row][target]
+  Buffer<u32> lanes;             // the lane of each cell
+  std::vector<Cell> totals;      // of each lane
   Cell total;
   double weight_scale = 1;
   double amount_scale = 1;

@@ -58,8 +58,8 @@ void add_error_rises(const Tree& tree, const Table& table, const Targets& target
         // The rows are in random order, so a rotation of them is a shuffle.
         const u32 donor = rows[(i + derive_key(key, feature) % rows.size()) % rows.size()];
         const double borrowed = table.at(donor, feature);
-        const size_t leaf =
-            tree.find_leaf([&](size_t asked) { return asked == feature ? borrowed : own_value(asked); });
+        const size_t leaf = tree.find_leaf(
+            [&](size_t asked) { return asked == feature ? borrowed : own_value(asked); });
         rises[feature] += (error_at(leaf) - own_error) / double(rows.size());
       }
       node = tree.child[node] + !tree.goes_left(node, own_value(feature));
@@ -81,8 +81,8 @@ void predict_out_of_bag(const Ensemble& ensemble, const Table& table, const BagC
     const std::vector<u32> rows = rows_out_of_bag(sampler, number);
     parallel_blocks(rows.size(), kRowsPerTask, [&](Range block, size_t) {
       for (const size_t row : std::span(rows).subspan(block.begin, block.size())) {
-        const auto values =
-            tree.leaf_values(tree.find_leaf([&](size_t feature) { return table.at(row, feature); }));
+        const auto values = tree.leaf_values(
+            tree.find_leaf([&](size_t feature) { return table.at(row, feature); }));
         for (size_t k = 0; k < outputs; ++k) means[row * outputs + k] += values[k];
         ++votes[row];
       }

@@ -63,13 +63,13 @@ bool scan_entries(Accumulator sums, std::span<const Entry> entries, u32 missing,
       sums.move_left(entries[i]);
       if (Accumulator::kIsCostly && entries[i].code == entries[i + 1].code) continue;
       const Ratio ratio = sums.score();
-      if (!(ratio.numerator > best_score * ratio.denominator)) [[likely]] continue;
+      if (!(ratio.numerator > best_score * ratio.denominator)) [[likely]]
+        continue;
       if (entries[i].code == entries[i + 1].code) continue;
       const double score = ratio.numerator / ratio.denominator;
       if (!(score > best_score) || !is_acceptable(sums, labels, limits)) continue;
       best_score = score;
-      best = {score,        entries[i].code, entries[i + 1].code,
-              missing_left, has_missing,     sums.left};
+      best = {score, entries[i].code, entries[i + 1].code, missing_left, has_missing, sums.left};
     }
     if (!has_missing) break;
   }

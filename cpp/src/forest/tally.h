@@ -1,8 +1,8 @@
 // Putting a node's rows in the order of one feature.
 //
-// The result is a list of entries for the scan. Sorting gives an entry for each cell; counting, which
-// is cheaper when the rows outnumber the codes, gives one for each code and lane. The sums at the
-// boundaries between codes are the same either way, so the choice never changes a tree.
+// The result is a list of entries for the scan. Sorting gives an entry for each cell; counting,
+// which is cheaper when the rows outnumber the codes, gives one for each code and lane. The sums at
+// the boundaries between codes are the same either way, so the choice never changes a tree.
 #pragma once
 
 #include "forest/coded_column.h"

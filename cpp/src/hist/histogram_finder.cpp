@@ -9,7 +9,7 @@
 namespace bocage {
 namespace {
 
-constexpr size_t kPoolBytes = size_t{128} << 20;
+constexpr size_t kPoolBytes = size_t{96} << 20;
 /// With this many additions for each thread and leaf, the barriers of a split no longer show.
 constexpr double kAdditionsToHideBarriers = 200'000;
 constexpr size_t kFewestPooled = 4;

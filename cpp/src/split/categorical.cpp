@@ -82,14 +82,20 @@ void CategorySearch::append_smallest(size_t count) {
 }
 
 void CategorySearch::list_runs(const NodeScan& scan, const CategoryConfig& config,
-                               std::span<const Level> levels) {
-  const size_t count = order_.size(), longest = std::min(config.max_set, (count + 1) / 2);
+                               std::span<const Level> levels, size_t absent) {
+  // Past the middle a run is the complement of one from the other end, but for the absent levels.
+  const size_t count = order_.size(),
+               longest = std::min(config.max_set, absent > 0 ? count : (count + 1) / 2);
   const i64 most_rows = scan.scale.rows(scan.total) - config.min_group_rows;
   for (const bool from_front : {true, false}) {
     FixedSums sums;
     i64 rows_at_last = 0;
     for (size_t length = 1; length <= longest; ++length) {
-      sums += levels[order_[from_front ? length - 1 : count - length] & kIndexMask].sums;
+      const FixedSums next =
+          levels[order_[from_front ? length - 1 : count - length] & kIndexMask].sums;
+      const bool is_past_zero = (next.gradient > 0) == from_front;
+      if (is_past_zero && length + absent > config.max_set) break;
+      sums += next;
       const i64 rows = scan.scale.rows(sums);
       if (rows > most_rows) break;
       if (rows - rows_at_last < config.min_group_rows || !scan.fits(sums)) continue;
@@ -104,7 +110,7 @@ void CategorySearch::improve(Split& best, const NodeScan& node_scan, const TreeC
                              std::span<const Level> levels) {
   if (levels.empty()) return;
   members_.clear();
-  if (const size_t most = levels.size() + 1 + kScanPadding; gradients_.size() < most) {
+  if (const size_t most = 2 * levels.size() + kScanPadding; gradients_.size() < most) {
     gradients_.resize(most);
     hessians_.resize(most);
   }
@@ -114,7 +120,9 @@ void CategorySearch::improve(Split& best, const NodeScan& node_scan, const TreeC
     list_single_levels(levels);
   } else {
     order_levels(scan, config.categories, levels);
-    list_runs(scan, config.categories, levels);
+    const size_t present = levels.size() - (levels.back().code == kMissingLevel);
+    list_runs(scan, config.categories, levels,
+              config.categories.counts_absent ? level_count - present : 0);
   }
   if (members_.empty()) return;
 

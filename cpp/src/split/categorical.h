@@ -37,7 +37,8 @@ class CategorySearch {
   void order_levels(const NodeScan& scan, const CategoryConfig& config,
                     std::span<const Level> levels);
   void append_smallest(size_t count);
-  void list_runs(const NodeScan& scan, const CategoryConfig& config, std::span<const Level> levels);
+  void list_runs(const NodeScan& scan, const CategoryConfig& config, std::span<const Level> levels,
+                 size_t absent);
   void add_candidate(FixedSums sums, Range members);
 
   std::vector<u64> order_;  // sort keys, whose low bits index `levels`

@@ -24,6 +24,9 @@ struct CategoryConfig {
   double smoothing = 0;    // added to a level's hessian for ordering; rarer levels join no set
   double l2 = 0;           // added to Penalty::l2 for many-against-many splits
   i64 min_group_rows = 1;  // rows between one candidate set and the next
+  /// As in XGBoost, levels without rows in the node stand at 0 in the order, and count towards
+  /// `max_set`. So the sets of a many-valued feature get smaller deep in a tree.
+  bool counts_absent = false;
 };
 
 struct TreeConfig {

@@ -119,7 +119,9 @@ def _fill_tree(tree: _core.TreeConfig, settings: Settings, schema: Schema, exten
 
     categories = tree.categories
     categories.max_one_hot = settings.max_one_hot
-    categories.max_set = settings.max_category_set
+    # XGBoost's sets stay below its limit, where LightGBM's may reach it.
+    categories.counts_absent = settings.convention == "xgboost"
+    categories.max_set = settings.max_category_set - categories.counts_absent
     categories.smoothing = settings.category_smoothing
     categories.l2 = settings.category_l2
     categories.min_group_rows = settings.min_category_group_rows

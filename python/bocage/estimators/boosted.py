@@ -67,7 +67,8 @@ class Boosted(Prediction, Explanation, Inspection, Estimator):
         for name in names:
             if name not in known and name not in self._translation.other_names:
                 spellings = [*known, *self._translation.aliases]
-                raise UnknownParameterError(unknown_parameter(type(self).__name__, name, spellings))
+                owner, documented = type(self).__name__, self._get_param_names()
+                raise UnknownParameterError(unknown_parameter(owner, name, spellings, documented))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Get the estimator's parameters, with any that were given under a peer's other name.

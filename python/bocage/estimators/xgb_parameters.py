@@ -158,8 +158,8 @@ feature_types : list of str, optional
     "c" for each column to treat as categories, else "q". Text and categorical columns always
     are categories.
 max_cat_to_onehot, max_cat_threshold : int, default=4 and 64
-    Below the first number of levels, one is split from the rest. Otherwise a set of at most
-    the second number is.
+    Below the first number of levels, one is split from the rest. Otherwise a set of fewer
+    than the second number is.
 rate_drop, skip_drop : float, default=0
     DART's chance of dropping each earlier round, and of dropping none. A `rate_drop` above 0
     turns DART on.
