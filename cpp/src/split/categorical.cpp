@@ -37,7 +37,8 @@ void CategorySearch::order_levels(const NodeScan& scan, const CategoryConfig& co
   // Without smoothing, levels are ordered by their regularised leaf value.
   const double prior = config.smoothing > 0 ? config.smoothing : scan.penalty.l2;
   // A level whose rows have little hessian is already predicted near 0 or 1, often by chance, and
-  // picking it again only overfits. So each of its rows counts for less, down to a quarter.
+  // picking it again only overfits. So its rows count for less, down to a quarter each, and
+  // those of an uncertain level for more.
   const NodeSums total = scan.scale.real(scan.total);
   const double rows_per_hessian =
       double(total.rows) / std::max(total.hessian, scan.scale.hessian_step);
@@ -47,7 +48,8 @@ void CategorySearch::order_levels(const NodeScan& scan, const CategoryConfig& co
     const double ratio = sums.gradient / std::max(sums.hessian + prior, scan.scale.hessian_step);
     unsorted_[count] = (ordered_bits(ratio) & ~kIndexMask) | index;
     const double rows = double(sums.rows);
-    count += std::clamp(sums.hessian * rows_per_hessian + 0.5, rows / 4, rows) >= config.smoothing;
+    count += std::clamp(sums.hessian * rows_per_hessian + 0.5, rows / 4, rows * kMostRowsPerRow) >=
+             config.smoothing;
   }
   unsorted_.resize(count);
   if (count <= kMostForCountingSort || count / 2 <= config.max_set)

@@ -16,12 +16,15 @@ struct Level {
   i32 code = 0;
 };
 
+/// What a row of high hessian can count for, towards `CategoryConfig::smoothing`.
+inline constexpr double kMostRowsPerRow = 2;
+
 /// A level with fewer rows joins no set. A caller may leave such levels out of the search, unless
 /// the node has missing values.
 inline i64 fewest_rows_in_set(const CategoryConfig& config, size_t level_count) {
   return level_count <= config.max_one_hot
              ? 1
-             : i64(std::clamp(std::ceil(config.smoothing), 1.0, 0x1p31));
+             : i64(std::clamp(std::ceil(config.smoothing / kMostRowsPerRow), 1.0, 0x1p31));
 }
 
 /// Keeps its working memory between searches. One for each thread.
