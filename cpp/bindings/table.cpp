@@ -21,7 +21,7 @@ NumberType number_type(const py::array& array) {
     if (is('u', 2)) return NumberType::u16;
     if (is('u', 1) || is('b', 1)) return NumberType::u8;
   }
-  reject("The engine cannot read numbers of type ", std::string(py::str(dtype)), ".");
+  reject("The engine cannot read numbers of type ", std::string(py::str(py::handle(dtype))), ".");
 }
 
 PyTable empty_table(size_t rows, size_t features) {

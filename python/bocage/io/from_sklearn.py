@@ -184,7 +184,7 @@ def _lowbias32(keys: NDArray[np.uint32]) -> NDArray[np.uint32]:
     """Chris Wellons' integer hash, by which extra trees deal categories to the two sides."""
     keys = (keys ^ (keys >> 16)) * np.uint32(0x7FEB352D)
     keys = (keys ^ (keys >> 15)) * np.uint32(0x846CA68B)
-    return keys ^ (keys >> 16)
+    return (keys ^ (keys >> 16)).astype(np.uint32)
 
 
 def _histogram_tree(predictor: Any, columns: NDArray[np.intp], output: int) -> _core.Tree:

@@ -156,7 +156,7 @@ def _tree_fields(tree: ScalarTree, categories: PeerCategories, labels: list[str]
     nodes = tree.nodes
     _refuse_tiny_thresholds(nodes, labels)
     splits, leaves = nodes.is_split, ~nodes.is_split
-    number = np.where(splits, np.cumsum(splits) - 1, -np.cumsum(leaves))
+    number = np.where(splits, np.cumsum(splits) - 1, -np.cumsum(leaves, dtype=np.int64))
     left, right, threshold = nodes.left.copy(), nodes.right.copy(), nodes.threshold.copy()
     decision = np.where(nodes.zero_is_missing, layout.ZERO_IS_MISSING, layout.NAN_IS_MISSING)
     decision |= np.where(nodes.missing_left, layout.DEFAULT_LEFT, 0)
