@@ -127,6 +127,9 @@ def test_gbdt_limits_mean_what_they_do_in_scikit_learn(limits):
     for seed in SEEDS[:3]:
         parameters = dict(n_estimators=5, min_samples_leaf=15, **limits)
         theirs = ensemble.GradientBoostingRegressor(random_state=0, **parameters)
+        # Older versions have a criterion that scales the decrease in its own way.
+        if getattr(theirs, "criterion", None) == "friedman_mse":
+            theirs.criterion = "squared_error"
         assert_same_scores(bocage.GBDTRegressor(**parameters), theirs, 0, seed, weighted=True)
 
 

@@ -156,7 +156,10 @@ def _trees(
 
 def _tree(tree: Json, output: int, weight: float) -> _core.Tree:
     keys = ("left_children", "right_children", "split_indices", "default_left")
-    left, right, feature, default_left = np.array([tree[key] for key in keys], dtype=np.int32)
+    indices = np.array([tree[key] for key in keys], dtype=np.int64)
+    left, right, feature, default_left = narrow = indices.astype(np.int32)
+    if (narrow != indices).any():
+        raise OverflowError("An index of a tree does not fit 32 bits.")
     conditions = float32.rounded(tree["split_conditions"])
     width = int(tree["tree_param"]["size_leaf_vector"])
     if width <= 1:
