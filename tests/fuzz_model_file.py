@@ -21,7 +21,7 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from saved_models.regenerate import FOLDER, frame
+from saved_models.samples import FOLDER, frame
 
 import bocage
 

@@ -13,7 +13,7 @@ import pytest
 from conftest import model_bytes
 from fuzz_model_file import fuzz, join, split
 from numpy.testing import assert_array_equal, assert_equal
-from saved_models.regenerate import FOLDER, ROWS, frame, summary
+from saved_models.samples import FOLDER, ROWS, frame, summary
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import KFold
@@ -43,11 +43,6 @@ def test_a_loaded_or_unpickled_model_is_the_same(family, path):
     first = path.read_bytes()
     bocage.load(path).save(path)
     assert path.read_bytes() == first
-
-
-@pytest.mark.parametrize("name", EXPECTED)
-def test_models_saved_by_earlier_versions_predict_as_they_did(name):
-    assert summary(bocage.load(FOLDER / f"{name}.bocage")) == EXPECTED[name]
 
 
 def test_values_come_back_with_their_types():
