@@ -41,7 +41,7 @@ def test_every_early_stopping_callback_does_what_the_parameter_does(callback):
 
 
 def test_early_stopping_options():
-    assert fit(bocage.early_stopping(3, min_delta=10)).best_iteration_ == 1
+    assert fit(bocage.early_stopping(3, min_delta=10)).best_iteration_ == 4
     assert fit(callbacks.EarlyStopping(3, maximize=True)).best_iteration_ == 1
     with pytest.raises(ValueError, match="'l1' on 'valid_0', but only"):
         fit(callbacks.EarlyStopping(3, metric_name="l1"))

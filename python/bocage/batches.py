@@ -11,7 +11,7 @@ from bocage import _core
 from bocage.data import Schema, Summary, summarize, take_rows
 from bocage.data.joining import join_rows
 from bocage.data.shards import shared_schema
-from bocage.data.targets import Examples, read_rows
+from bocage.data.targets import Examples, read_rows, spread
 from bocage.dataset import Dataset, Features
 
 _SAME_ROWS = "make_iterator must give the same rows, in the same order, each time it is called."
@@ -124,11 +124,9 @@ class BatchedDataset(Dataset):
 def _companions(batch: Dataset) -> dict[str, np.ndarray]:
     """Copies, since a view could keep the whole batch alive."""
     weights = batch._row_weights()
-    if np.isscalar(weights):
-        weights = np.full(batch.X.shape[0], weights)
     given = {"y": batch.y, "sample_weight": weights, "offset": batch.offset, "qid": batch.qid}
     return {
-        name: read_rows(values, name, batch.X).copy()
+        name: read_rows(spread(values, batch.X.shape[0]), name, batch.X).copy()
         for name, values in given.items()
         if values is not None
     }

@@ -144,7 +144,7 @@ def _out_of_fold(models: list[Any], splits: list[Split], data: Dataset) -> np.nd
     answers = []
     for model, (_, rows) in zip(models, splits, strict=True):
         predict = getattr(model, "predict_proba", model.predict)
-        offset = None if data.offset is None else np.asarray(data.offset)[rows]
+        offset = data.offset if np.ndim(data.offset) == 0 else np.asarray(data.offset)[rows]
         answers.append(predict(take_rows(data.X, rows), offset=offset))
     positions = np.concatenate([rows for _, rows in splits])
     totals = np.zeros((data.X.shape[0], *answers[0].shape[1:]))

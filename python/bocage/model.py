@@ -26,7 +26,7 @@ class Model:
     classes : ndarray, list of ndarray or None
         A classifier's labels; one array for each target if it has several.
     needs_offset : bool
-        Whether it was fitted with an offset, and so cannot predict without one.
+        Whether it was fitted with an offset, and refuses to predict without one.
     loss : mapping
         The engine's name for the loss, under "name", and its settings.
     attributes : mapping
@@ -56,7 +56,12 @@ class Model:
         )
         return replace(self, ensemble=ensemble, attributes=attributes)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        from bocage.io.model_file import pickled, unpickled
+    def __getstate__(self) -> tuple[bytes, list[Any]]:
+        from bocage.io.model_file import pickled
 
-        return unpickled, pickled(self)
+        return pickled(self)
+
+    def __setstate__(self, state: tuple[bytes, list[Any]]) -> None:
+        from bocage.io.model_file import unpickled
+
+        vars(self).update(vars(unpickled(*state)))

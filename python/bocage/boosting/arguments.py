@@ -1,7 +1,7 @@
 """The arguments of `fit`, under one name each, and the data sets that they describe."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from bocage.boosting.translation import either
@@ -57,8 +57,11 @@ class FitArguments:
         companions = {name: getattr(self, name) for name, _, _ in _COMPANIONS}
         return as_dataset(self.X, self.y, **companions)
 
-    def validation_data(self, training: Dataset) -> list[Dataset]:
-        """Those of `eval_set`, then X_val. One that is the training data is given as `training`."""
+    def validation_data(self, training: Dataset, inherits_weights: bool = True) -> list[Dataset]:
+        """Those of `eval_set`, then X_val. One that is the training data is given as `training`.
+
+        LightGBM gives such a set the training weights, and XGBoost only weights of its own.
+        """
         pairs = _pairs(self.eval_set)
         companions: list[dict[str, Any]] = [{} for _ in pairs]
         for name, _, listed in _COMPANIONS:
@@ -75,10 +78,15 @@ class FitArguments:
             if self.X_val is None and len(pairs) != 1:
                 raise ValueError(f"{single} belongs to X_val, which was not passed.")
             companions[-1][name] = either(**{single: value, listed: companions[-1].get(name)})
-        return [
-            training if self._is_training(X, y, own) else as_dataset(X, y, **own)
-            for (X, y), own in zip(pairs, companions, strict=True)
-        ]
+
+        def data_of(X: Any, y: Any, own: dict[str, Any]) -> Dataset:
+            if not self._is_training(X, y, own):
+                return as_dataset(X, y, **own)
+            if inherits_weights or own.get("sample_weight") is self.sample_weight:
+                return training
+            return replace(self, sample_weight=None).training_data()
+
+        return [data_of(X, y, own) for (X, y), own in zip(pairs, companions, strict=True)]
 
     def for_each_set(self, name: str) -> list[Any]:
         """The list `name`, or a None for each of `eval_set`."""

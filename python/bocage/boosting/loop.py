@@ -129,8 +129,10 @@ class Loop:
         if self._patience and self._patience.is_spent(rounds_done):
             return True
         if self._checkpoint and self._checkpoint.is_due(rounds_done):
-            best = self._patience and [self._patience.best_round, self._patience.best_loss]
-            progress = {"learning_rate": self.runs[0].booster.learning_rate, "best": best}
+            progress: dict[str, Any] = {"learning_rate": self.runs[0].booster.learning_rate}
+            if self._patience:
+                progress["best"] = self._patience.best_round, self._patience.best_loss
+                progress["last_gain"] = self._patience.last_gain
             self._checkpoint.write(self._snapshot(), progress)
         return self._clock.is_up()
 
@@ -141,6 +143,7 @@ class Loop:
             self._choose_deciding_metric()
         if self._patience:
             self._patience.best_round, self._patience.best_loss = progress["best"]
+            self._patience.last_gain = progress.get("last_gain", progress["best"])
             self._kept_rounds = self._patience.best_round
 
     def _report_best(self) -> None:

@@ -3,6 +3,7 @@
 Training on several ranks must agree on exactly these.
 """
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal, Self
@@ -16,7 +17,7 @@ from bocage.boosting.translation import either
 from bocage.data import Schema
 from bocage.data.labels import Classes, encode_labels, find_classes, merge_classes
 from bocage.data.shards import row_runs
-from bocage.data.targets import Examples, scaled_weights
+from bocage.data.targets import Examples, is_one_number, scaled_weights
 from bocage.dataset import Dataset
 from bocage.model import Model
 from bocage.ranks import SOLO, Ranks
@@ -48,6 +49,7 @@ class Problem:
     classes: Classes | None
     init: Model | None = None
     ranks: Ranks = SOLO  # all of them; `examples.ranks` are those that hold other rows
+    needs_offset: bool = True  # whether an offset, if there is one, is required at prediction
 
     @classmethod
     def read(
@@ -73,6 +75,8 @@ class Problem:
         classes = None
         if task == "classification":
             classes = _classes(examples) if init is None else init.classes
+        if is_one_number(data.offset):
+            examples = examples.with_offset_repeated(_outputs(settings, examples, classes))
         return cls(task, settings, data, examples, classes, init, ranks)
 
     def training_set(self, rows: Examples) -> TrainingSet:
@@ -134,6 +138,12 @@ def _classes(examples: Examples) -> Classes:
             f"{len(classes[column])}. Use scikit-learn's MultiOutputClassifier, or a forest."
         )
     return [shared] * len(classes)
+
+
+def _outputs(settings: Settings, examples: Examples, classes: Classes | None) -> int:
+    if isinstance(classes, np.ndarray) and len(classes) > 2:
+        return len(classes)
+    return math.prod(examples.y.shape[1:]) * int(np.size(settings.quantiles))
 
 
 def _check_can_continue(init: Model, task: Task, examples: Examples) -> None:

@@ -94,11 +94,14 @@ class Run:
         }
         if deciding:
             attributes["deciding_metric"] = deciding
+        has_offset = self._training.examples.offsets is not None
+        if has_offset and not self._problem.needs_offset:
+            attributes["takes_offset"] = True
         return Model(
             ensemble,
             self._training.schema,
             self._problem.classes,
-            needs_offset=self._training.examples.offsets is not None,
+            needs_offset=has_offset and self._problem.needs_offset,
             loss=losses.loss_settings(self._loss),
             attributes=attributes,
         )

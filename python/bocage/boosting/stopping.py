@@ -30,16 +30,20 @@ def stopping_rule(settings: Settings, callbacks: Sequence[EarlyStopping]) -> Ear
 
 
 class Patience:
-    """Follows the deciding metric, and knows its best round."""
+    """Follows the deciding metric, and knows its best round.
+
+    A gain of at most `min_delta` makes a round the best, but does not put off the end.
+    """
 
     def __init__(self, rule: EarlyStopping, data_name: str, metric_name: str) -> None:
         self.rule = rule
         self.key = (rule.data_name or data_name, rule.metric_name or metric_name)
         self.best_round: int | None = None
         self.best_loss = math.inf
+        self.last_gain = 0, math.inf  # the round and the loss from which the wait is counted
 
     def improves(self, results: Sequence[EvalResult], rounds_done: int) -> bool:
-        """Take in a round's results."""
+        """Take in a round's results, and say whether they are the best so far."""
         result = find_result(results, self.key)
         maximize = result.maximize if self.rule.maximize is None else self.rule.maximize
         loss = -result.metric_value if maximize else result.metric_value
@@ -48,13 +52,15 @@ class Patience:
                 f"The metric {result.metric_name!r} is NaN on {result.dataset_name!r} after round "
                 f"{rounds_done}, so early stopping cannot tell better from worse."
             )
-        improved = self.best_round is None or loss < self.best_loss - self.rule.min_delta
+        if self.best_round is None or loss < self.last_gain[1] - self.rule.min_delta:
+            self.last_gain = rounds_done, loss
+        improved = self.best_round is None or loss < self.best_loss
         if improved:
             self.best_loss, self.best_round = loss, rounds_done
         return improved
 
     def is_spent(self, rounds_done: int) -> bool:
-        return self.best_round is not None and rounds_done - self.best_round >= self.rule.rounds
+        return self.best_round is not None and rounds_done - self.last_gain[0] >= self.rule.rounds
 
 
 def find_result(results: Sequence[EvalResult], key: tuple[str, str]) -> EvalResult:

@@ -1,6 +1,7 @@
 """From the arguments of one `fit` to a loop that is ready to run."""
 
 import os
+from dataclasses import replace
 from typing import Any
 
 from bocage.boosting.arguments import FitArguments
@@ -14,7 +15,7 @@ from bocage.boosting.settings import Settings, as_list
 from bocage.boosting.sharing import check_data, check_settings
 from bocage.boosting.splits import hold_out
 from bocage.boosting.stopping import Clock
-from bocage.data.targets import Examples
+from bocage.data.targets import Examples, is_one_number
 from bocage.dataset import Dataset
 from bocage.io import read_model
 from bocage.io.container import MAGIC
@@ -36,7 +37,9 @@ def prepare(
     if ranks.size > 1:
         check_settings(task, settings, init, ranks)
     problem = Problem.read(task, settings, arguments.training_data(), init, ranks)
-    given = arguments.validation_data(problem.data)
+    # Under the peers' names for it, as in the peers, an offset is optional at prediction.
+    problem = replace(problem, needs_offset="offset" not in arguments.names)
+    given = arguments.validation_data(problem.data, settings.convention == "lightgbm")
 
     rows, held_out = problem.examples, None
     if settings.validation is not None:
@@ -112,4 +115,6 @@ def read_validation(problem: Problem, data: Dataset, name: str) -> Examples:
             raise ValueError(f"y_val has shape {rows.y.shape}, and y {problem.examples.y.shape}.")
     except ValueError as error:
         raise ValueError(f"In the validation set {name!r}: {error}") from None
+    if problem.examples.offsets is not None and is_one_number(data.offset):
+        rows = rows.with_offset_repeated(problem.examples.offsets.shape[1])
     return data._loaded(rows)

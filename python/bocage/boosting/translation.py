@@ -1,6 +1,7 @@
 """From one family's parameters to Settings."""
 
 import functools
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -80,6 +81,7 @@ class Translation:
         for name, value in values.items():
             if self.flags_as_text and isinstance(value, str):
                 value = _TEXT_FLAGS.get(value.lower(), value)
+            _warn_if_gpu(name, value)
             if name in self.refused:
                 self.refused[name].check(name, value)
             elif name in self.inert or (name in defaults and same(value, defaults[name])):
@@ -112,6 +114,12 @@ class Translation:
             names.update(dict.fromkeys(given, name))
         settings["callbacks"] = as_list(settings.get("callbacks")) + as_list(callbacks)
         return Settings(**settings, names=names, chosen=frozenset(touched))
+
+
+def _warn_if_gpu(name: str, value: Any) -> None:
+    chooses_device = name in ("device", "device_type", "tree_method", "predictor")
+    if chooses_device and str(value).lower().startswith(("cuda", "gpu", "sycl")):
+        warnings.warn(f"{name}={value!r}: no effect, since bocage runs on the CPU.", stacklevel=2)
 
 
 def same(first: Any, second: Any) -> bool:

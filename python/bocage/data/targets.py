@@ -73,13 +73,16 @@ class Examples:
         weights = factors if self.weights is None else factors * self.weights
         return replace(self, weights=weights)._without_weightless_rows()
 
-    def targets(
-        self, classes: Classes | None = None, *, scale_weights: bool = True
-    ) -> "_core.Targets":
+    def with_offset_repeated(self, outputs: int) -> Self:
+        """The same rows, with their one column of offsets serving every output."""
+        assert self.offsets is not None
+        return replace(self, offsets=np.repeat(self.offsets, outputs, axis=1))
+
+    def targets(self, classes: Classes | None = None) -> "_core.Targets":
         """The engine's view of the rows. A label becomes its place in `classes`."""
         y = self.y if classes is None else encode_labels(self.y, classes, f"y{self.suffix}")
         weights = self.weights
-        if weights is not None and scale_weights:
+        if weights is not None:
             weights = scaled_weights(weights, self.ranks)
         return _core.Targets(
             np.ascontiguousarray(np.atleast_2d(y.T), dtype=np.float64),
@@ -127,14 +130,12 @@ def read_examples(
         ranks.require_same(facts, "Every rank passes the same arguments, even if it has no rows.")
 
     def read(values: Any, name: str) -> np.ndarray:
-        array = read_rows(values, name + suffix, X)
+        array = read_rows(spread(values, len(y)), name + suffix, X)
         _check_length(array, name + suffix, len(y))
         return array
 
     weights = None
     if sample_weight is not None:
-        if np.isscalar(sample_weight):
-            sample_weight = np.full(len(y), sample_weight)
         weights = read_weights(
             read(sample_weight, "sample_weight"), f"sample_weight{suffix}", ranks
         )
@@ -150,9 +151,26 @@ def read_examples(
     return _with_checked_values(examples, labels)
 
 
-def read_offsets(offset: Any, X: Any, name: str = "offset") -> np.ndarray:
-    """Offsets for the rows of X, as float64 of shape (rows, outputs)."""
-    return finite_numbers(_as_columns(read_rows(offset, name, X)), name)
+def read_offsets(offset: Any, X: Any, outputs: int) -> np.ndarray:
+    """Offsets for the rows of X, as float64 of shape (rows, outputs). One number serves all."""
+    offset = spread(offset, (count_rows(X), outputs))
+    offsets = finite_numbers(_as_columns(read_rows(offset, "offset", X)), "offset")
+    if offsets.shape[1] != outputs:
+        raise ValueError(
+            f"offset has {offsets.shape[1]} columns, but the model has {outputs} raw scores a row. "
+            "Pass one column for each."
+        )
+    return offsets
+
+
+def is_one_number(values: Any) -> bool:
+    """Whether a weight or an offset is given once for all rows."""
+    return np.isscalar(values) or getattr(values, "shape", None) == ()
+
+
+def spread(values: Any, shape: int | tuple[int, ...]) -> Any:
+    """An array of `shape` if `values` is one number, and otherwise `values`."""
+    return np.full(shape, values) if is_one_number(values) else values
 
 
 def read_rows(values: Any, name: str, X: Any = None) -> np.ndarray:

@@ -230,7 +230,9 @@ def unknown_parameter(
     """The message for a parameter that does not exist, with the nearest one that does."""
     nearest = difflib.get_close_matches(name, preferred, n=1, cutoff=0.8)
     nearest = nearest or difflib.get_close_matches(name, known, n=1, cutoff=0.5)
-    advice = f"Did you mean {nearest[0]!r}?" if nearest else f"It has: {', '.join(sorted(known))}."
+    advice = (
+        f"Did you mean {nearest[0]!r}?" if nearest else f"It has: {', '.join(sorted({*known}))}."
+    )
     return f"Invalid parameter {name!r} for {owner}. {advice}"
 
 

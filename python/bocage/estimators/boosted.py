@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, RegressorMixin, clone
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import Tags
 
 from bocage import _core, losses
@@ -199,6 +200,10 @@ class Boosted(Prediction, Explanation, Inspection, Estimator):
         fitted.model_ = model
         return fitted
 
+    def _held(self) -> Self:
+        """A copy that no later fit changes, for a call that reads the model more than once."""
+        return self._with_model(self._fitted_model())
+
     @property
     def evals_result_(self) -> History:
         """Each metric after each round of the last fit: ``[data set][metric][round]``."""
@@ -219,16 +224,39 @@ class Boosted(Prediction, Explanation, Inspection, Estimator):
     @property
     def best_score_(self) -> dict[str, dict[str, float]]:
         """Each metric at the best round: ``[data set][metric]``."""
-        best = self.best_iteration_ - self._fitted_model().attributes.get("first_round", 0) - 1
+        held = self._held()
+        best = held.best_iteration_ - held.model_.attributes.get("first_round", 0) - 1
         return {
             # An interrupted fit may have ended between a round and its metrics.
             data: {metric: values[: best + 1][-1] for metric, values in metrics.items()}
-            for data, metrics in self.evals_result_.items()
+            for data, metrics in held.evals_result_.items()
         }
 
 
 class BoostedRegressor(RegressorPrediction, RegressorMixin, Boosted):
     _task = "regression"
+
+    @documented
+    def score(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        offset: ArrayLike | None = None,
+    ) -> float:
+        """Measure the predictions by R².
+
+        Parameters
+        ----------
+        {score_parameters}
+
+        Returns
+        -------
+        float
+            1 for perfect predictions, and 0 for the mean of `y`.
+        """
+        return float(r2_score(y, self.predict(X, offset=offset), sample_weight=sample_weight))
 
 
 class BoostedRanker(RegressorPrediction, Boosted):
@@ -259,16 +287,39 @@ class BoostedRanker(RegressorPrediction, Boosted):
             Its mean over the queries.
         """
         rows = Dataset(X, y, sample_weight, offset=offset, qid=qid)._examples(labels=False)
-        scores = self._raw_scores(rows.X, rows.offsets)[np.newaxis]
+        held = self._held()
+        scores = held._raw_scores(rows.X, rows.offsets)[np.newaxis]
         loss = _core.LossConfig()
         loss.rank_gain = relevance_gain(self._settings())
         (measure,) = losses.parse_metric(metric, loss)
-        link = self.model_.ensemble.link
+        link = held.model_.ensemble.link
         return _core.evaluate_metric(measure.config, rows.targets(), scores, link)
 
 
 class BoostedClassifier(ScoringClassifierPrediction, ClassifierMixin, Boosted):
     _task = "classification"
+
+    @documented
+    def score(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        offset: ArrayLike | None = None,
+    ) -> float:
+        """Measure the predictions by their accuracy.
+
+        Parameters
+        ----------
+        {score_parameters}
+
+        Returns
+        -------
+        float
+            The share of rows whose labels are all right.
+        """
+        return float(accuracy_score(y, self.predict(X, offset=offset), sample_weight=sample_weight))
 
     @property
     def classes_(self) -> Any:

@@ -23,7 +23,7 @@ X_val, y_val, sample_weight_val : optional
     Validation data, on which the metrics are computed after each round.
 eval_set : list of (X, y), optional
     Several validation sets. The last one decides early stopping.
-offset, offset_val : array of shape (rows,) or (rows, outputs), optional
+offset, offset_val : float, or array of shape (rows,) or (rows, outputs), optional
     Added to the raw score, such as the log of the exposure. `predict` then needs one too.
 qid, qid_val : array of shape (rows,), optional
     For a ranker, each row's query, in any order.
@@ -35,6 +35,10 @@ init_model : estimator or path, optional
     A boosted model, ours or a peer's, to which `n_estimators` more rounds are added.
 comm : mpi4py communicator, optional
     Train together with its other ranks, as `tree_learner` says.""",
+    "score_parameters": """\
+X, y, sample_weight
+    As in `fit`.
+{offset}""",
     "constraints": """\
 monotone_constraints : list or dict, optional
     1 where predictions may only rise with a feature, -1 where they may only fall, else 0.

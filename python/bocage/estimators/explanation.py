@@ -11,6 +11,7 @@ from bocage import _core
 from bocage.data import Schema
 from bocage.estimators.prediction import Floats, ModelUser, Rounds, round_range, with_parameters
 from bocage.extras import require
+from bocage.model import Model
 
 
 def _feature_numbers(schema: Schema, table: _core.Table) -> Floats:
@@ -33,13 +34,19 @@ def _labelled(schema: Schema, numbers: Floats) -> NDArray[np.object_]:
     return cells
 
 
+def expected_value(model: Model, rounds: Rounds = None) -> float | Floats:
+    """The raw score when no feature is known: a number, or one for each output."""
+    expected = _core.expected_scores(model.ensemble, round_range(rounds, model.ensemble.rounds))
+    return float(expected[0]) if len(expected) == 1 else expected
+
+
 class Explanation(ModelUser):
     """Exact Shapley values of the raw score, with branches weighed by their training cover."""
 
     @property
     def expected_value_(self) -> float | Floats:
         """The raw score when no feature is known: a number, or one for each output."""
-        return self._expected_value()
+        return expected_value(self._fitted_model())
 
     @with_parameters
     def shap_values(self, X: Any, *, rounds: Rounds = None) -> Floats:
@@ -55,7 +62,8 @@ class Explanation(ModelUser):
         ndarray of shape (rows, features) or (rows, features, outputs)
             With ``expected_value_``, a row's values sum to its raw score, offset aside.
         """
-        return self._shares(self._fitted_model().schema.table(X), rounds, pairs=False)
+        model = self._fitted_model()
+        return self._shares(model, model.schema.table(X), rounds, pairs=False)
 
     @with_parameters
     def shap_interaction_values(self, X: Any, *, rounds: Rounds = None) -> Floats:
@@ -72,7 +80,8 @@ class Explanation(ModelUser):
             A symmetric matrix for each row, with main effects on its diagonal and half of a
             pair's effect on each side. Its rows sum to ``shap_values``.
         """
-        return self._shares(self._fitted_model().schema.table(X), rounds, pairs=True)
+        model = self._fitted_model()
+        return self._shares(model, model.schema.table(X), rounds, pairs=True)
 
     @with_parameters
     def explain(self, X: Any, *, rounds: Rounds = None) -> Any:
@@ -92,7 +101,8 @@ class Explanation(ModelUser):
         shap = require("shap", extra="plot")
         model = self._fitted_model()
         schema, table = model.schema, model.schema.table(X)
-        values, expected = self._shares(table, rounds, pairs=False), self._expected_value(rounds)
+        values = self._shares(model, table, rounds, pairs=False)
+        expected = expected_value(model, rounds)
         numbers = _feature_numbers(schema, table)
         by_class = isinstance(model.classes, np.ndarray) and values.shape[2:] == model.classes.shape
         return shap.Explanation(
@@ -104,13 +114,7 @@ class Explanation(ModelUser):
             output_names=list(map(str, np.asarray(model.classes))) if by_class else None,
         )
 
-    def _expected_value(self, rounds: Rounds = None) -> float | Floats:
-        ensemble = self._fitted_model().ensemble
-        expected = _core.expected_scores(ensemble, round_range(rounds, ensemble.rounds))
-        return float(expected[0]) if len(expected) == 1 else expected
-
-    def _shares(self, table: _core.Table, rounds: Rounds, pairs: bool) -> Floats:
-        model = self._fitted_model()
+    def _shares(self, model: Model, table: _core.Table, rounds: Rounds, pairs: bool) -> Floats:
         span = round_range(rounds, model.ensemble.rounds)
         values = _core.shap_values(model.ensemble, table, span, pairs, self._threads())
         for axis in (1, 2) if pairs else (1,):

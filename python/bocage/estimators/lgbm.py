@@ -138,7 +138,7 @@ class _LGBM(LGBMPrediction):
         eval_at : int or list of int, optional
             The cut-offs of ranking metrics.
         init_score : array, optional
-            LightGBM's name for `offset`.
+            LightGBM's name for `offset`. After it, `predict` takes an offset but needs none.
         group : array of shape (queries,), optional
             In place of `qid`, the sizes of consecutive queries.
         eval_sample_weight, eval_init_score, eval_group : list, optional
@@ -184,7 +184,7 @@ class _LGBM(LGBMPrediction):
     @property
     def booster_(self) -> BoosterView:
         """The model, under the method names of LightGBM's ``Booster``."""
-        return BoosterView(self._with_model(self._fitted_model()))
+        return BoosterView(self._held())
 
     @property
     def feature_importances_(self) -> np.ndarray:

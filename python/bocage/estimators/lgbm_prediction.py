@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bocage.boosting.translation import either
-from bocage.data import count_rows
 from bocage.data.targets import read_offsets
 from bocage.estimators.boosted_docs import documented_with
+from bocage.estimators.explanation import expected_value
 from bocage.estimators.peer_style import PeerStyle
 from bocage.estimators.prediction import Rounds
 from bocage.io.lightgbm_format import default_names
@@ -64,11 +64,11 @@ class LGBMPrediction(PeerStyle):
         ndarray of shape (rows,) or (rows, outputs)
             The predictions.
         """
-        usual = super().predict  # type: ignore[misc]
         if not (raw_score or start_iteration or num_iteration or pred_leaf or pred_contrib):
-            return usual(X, offset=offset, rounds=rounds)
-        span = start_iteration, num_iteration
-        return self._answer(usual, X, offset, rounds, span, raw_score, pred_leaf, pred_contrib)
+            return super().predict(X, offset=offset, rounds=rounds)  # type: ignore[misc]
+        held, span = self._held(), (start_iteration, num_iteration)
+        usual = super(LGBMPrediction, held).predict  # type: ignore[misc]
+        return held._answer(usual, X, offset, rounds, span, raw_score, pred_leaf, pred_contrib)
 
     def _iterations(self, first: int, count: int | None, rounds: Rounds) -> Rounds:
         if not first and not count:
@@ -95,10 +95,8 @@ class LGBMPrediction(PeerStyle):
         left_out = self._fitted_model().ensemble.base_scores if iterations[0] > 0 else None
         if pred_contrib:
             return self._contributions(X, rounds, 0.0 if left_out is None else left_out)
-        if left_out is not None and offset is not None:
-            offset = read_offsets(offset, X) - left_out
-        elif left_out is not None and not self.model_.needs_offset:
-            offset = np.tile(-left_out, (count_rows(X), 1))
+        if left_out is not None and (offset is not None or not self.model_.needs_offset):
+            offset = read_offsets(0 if offset is None else offset, X, len(left_out)) - left_out
         return (self._raw_scores if raw_score else usual)(X, offset=offset, rounds=rounds)
 
     def _leaf_numbers(self, X: Any, rounds: Rounds) -> np.ndarray:
@@ -113,7 +111,7 @@ class LGBMPrediction(PeerStyle):
         rows, outputs, features = shares.shape
         table = np.empty((rows, outputs, features + 1))
         table[:, :, :-1] = shares
-        table[:, :, -1] = self._expected_value(rounds) - left_out
+        table[:, :, -1] = expected_value(self.model_, rounds) - left_out
         return table.reshape(rows, outputs * (features + 1))
 
 
@@ -145,9 +143,11 @@ class LGBMProbabilities(LGBMPrediction):
         ndarray of shape (rows, classes)
             In the order of ``classes_``. With several labels, one column for each.
         """
-        usual = super().predict_proba  # type: ignore[misc]
-        span = start_iteration, num_iteration
-        return self._answer(usual, X, offset, rounds, span, raw_score, pred_leaf, pred_contrib)
+        if not (raw_score or start_iteration or num_iteration or pred_leaf or pred_contrib):
+            return super().predict_proba(X, offset=offset, rounds=rounds)  # type: ignore[misc]
+        held, span = self._held(), (start_iteration, num_iteration)
+        usual = super(LGBMProbabilities, held).predict_proba  # type: ignore[misc]
+        return held._answer(usual, X, offset, rounds, span, raw_score, pred_leaf, pred_contrib)
 
 
 class BoosterView:

@@ -1,4 +1,7 @@
-"""The prediction methods of every estimator. They read only ``model_`` and ``n_jobs``."""
+"""The prediction methods of every estimator. They read only ``model_`` and ``n_jobs``.
+
+A call reads ``model_`` once, since another thread may fit the estimator again meanwhile.
+"""
 
 from __future__ import annotations
 
@@ -28,8 +31,8 @@ PREDICTION_PARAMETERS = {
 X : array, data frame, sparse matrix or dict
     The rows, with the features seen in ``fit``. A dict of values by name is one row.""",
     "offset": """\
-offset : array of shape (rows,) or (rows, outputs), optional
-    Added to the raw score. Required if the model was fitted with one.""",
+offset : float, or array of shape (rows,) or (rows, outputs), optional
+    Added to the raw score. Required if ``fit`` was given ``offset``.""",
     "rounds": """\
 rounds : int or (int, int), optional
     Use only the first ``rounds`` rounds, or those from ``first`` up to but not including
@@ -65,18 +68,13 @@ def round_range(rounds: Rounds, total: int) -> tuple[int, int]:
 
 def _offsets(model: Model, offset: ArrayLike | None, X: Any) -> Floats | None:
     if offset is not None:
-        offsets = read_offsets(offset, X).T
-        if len(offsets) != model.ensemble.outputs:
-            raise ValueError(
-                f"offset has {len(offsets)} columns, but the model has {model.ensemble.outputs} "
-                "raw scores a row. Pass one column for each."
-            )
+        offsets = read_offsets(offset, X, model.ensemble.outputs).T
         replaced = model.attributes.get(REPLACED_BY_OFFSET)
         return offsets if replaced is None else offsets - np.reshape(replaced, (-1, 1))
     if model.needs_offset:
         raise ValueError(
             "This model was fitted with an offset, so its predictions mean nothing without one. "
-            "Pass offset=..., with zeros if you want none."
+            "Pass offset=..., or offset=0 if you want none."
         )
     return None
 
@@ -123,18 +121,17 @@ class Prediction(ModelUser):
 
     def _raw_scores(self, X: Any, offset: ArrayLike | None = None, rounds: Rounds = None) -> Floats:
         """Scores before the link: (rows,) for one output, else (rows, outputs)."""
-        return _one_column_flat(self._answers(X, offset, rounds, _RAW))
+        return _one_column_flat(self._answers(self._fitted_model(), X, offset, rounds, _RAW))
 
     def _linked_scores(
         self, X: Any, offset: ArrayLike | None = None, rounds: Rounds = None
     ) -> Floats:
         """Scores after the link: for two boosted classes, the second's probability."""
-        return _one_column_flat(self._answers(X, offset, rounds, _LINKED))
+        return _one_column_flat(self._answers(self._fitted_model(), X, offset, rounds, _LINKED))
 
     def _answers(
-        self, X: Any, offset: ArrayLike | None, rounds: Rounds, answer: _core.Answer
+        self, model: Model, X: Any, offset: ArrayLike | None, rounds: Rounds, answer: _core.Answer
     ) -> Floats:
-        model = self._fitted_model()
         predictor, schema = predictor_of(model), model.schema
         if type(X) is np.ndarray and offset is None and rounds is None:
             is_plain = not (schema.encoded or model.needs_offset) and schema.missing_value is None
@@ -145,9 +142,10 @@ class Prediction(ModelUser):
         threads = 1 if table.rows == 1 else self._threads()
         return predictor.predict(table, span, answer, _offsets(model, offset, X), threads)
 
-    def _stages(self, X: Any, offset: ArrayLike | None, answer: _core.Answer) -> Iterator[Floats]:
+    def _stages(
+        self, model: Model, X: Any, offset: ArrayLike | None, answer: _core.Answer
+    ) -> Iterator[Floats]:
         """Yield the answers after each round, adding that round's trees to a running sum."""
-        model = self._fitted_model()
         predictor, threads = predictor_of(model), self._threads()
         table = model.schema.table(X)
         offsets = _offsets(model, offset, X)
@@ -179,7 +177,7 @@ class RegressorPrediction(Prediction):
         ndarray of shape (rows,) or (rows, outputs)
             The predictions.
         """
-        return _one_column_flat(self._answers(X, offset, rounds, _LINKED))
+        return _one_column_flat(self._answers(self._fitted_model(), X, offset, rounds, _LINKED))
 
     @with_parameters
     def staged_predict(self, X: Any, *, offset: ArrayLike | None = None) -> Iterator[Floats]:
@@ -195,7 +193,7 @@ class RegressorPrediction(Prediction):
         ndarray of shape (rows,) or (rows, outputs)
             What ``predict`` gives for the rounds so far.
         """
-        yield from map(_one_column_flat, self._stages(X, offset, _LINKED))
+        yield from map(_one_column_flat, self._stages(self._fitted_model(), X, offset, _LINKED))
 
 
 class ClassifierPrediction(Prediction):
@@ -218,8 +216,9 @@ class ClassifierPrediction(Prediction):
         ndarray of shape (rows,) or (rows, targets)
             Labels from ``classes_``.
         """
-        answers = self._answers(X, offset, rounds, _PROBABILITIES)
-        return likeliest_labels(self.model_.classes, answers)
+        model = self._fitted_model()
+        answers = self._answers(model, X, offset, rounds, _PROBABILITIES)
+        return likeliest_labels(model.classes, answers)
 
     @with_parameters
     def predict_proba(
@@ -239,8 +238,9 @@ class ClassifierPrediction(Prediction):
             In the order of ``classes_``. With several targets, a forest gives a list of such
             arrays, and a booster gives one column for each label.
         """
-        answers = self._answers(X, offset, rounds, _PROBABILITIES)
-        return class_probabilities(self.model_.classes, answers)
+        model = self._fitted_model()
+        answers = self._answers(model, X, offset, rounds, _PROBABILITIES)
+        return class_probabilities(model.classes, answers)
 
     @with_parameters
     def predict_log_proba(
@@ -277,8 +277,9 @@ class ClassifierPrediction(Prediction):
         ndarray of shape (rows,) or (rows, targets)
             What ``predict`` gives for the rounds so far.
         """
-        for answers in self._stages(X, offset, _PROBABILITIES):
-            yield likeliest_labels(self.model_.classes, answers)
+        model = self._fitted_model()
+        for answers in self._stages(model, X, offset, _PROBABILITIES):
+            yield likeliest_labels(model.classes, answers)
 
     @with_parameters
     def staged_predict_proba(self, X: Any, *, offset: ArrayLike | None = None) -> Iterator[Any]:
@@ -294,8 +295,9 @@ class ClassifierPrediction(Prediction):
         ndarray of shape (rows, classes)
             What ``predict_proba`` gives for the rounds so far.
         """
-        for answers in self._stages(X, offset, _PROBABILITIES):
-            yield class_probabilities(self.model_.classes, answers)
+        model = self._fitted_model()
+        for answers in self._stages(model, X, offset, _PROBABILITIES):
+            yield class_probabilities(model.classes, answers)
 
 
 class ScoringClassifierPrediction(ClassifierPrediction):
@@ -336,4 +338,4 @@ class ScoringClassifierPrediction(ClassifierPrediction):
         ndarray of shape (rows,) or (rows, classes)
             What ``decision_function`` gives for the rounds so far.
         """
-        yield from map(_one_column_flat, self._stages(X, offset, _RAW))
+        yield from map(_one_column_flat, self._stages(self._fitted_model(), X, offset, _RAW))

@@ -134,7 +134,8 @@ class _XGB(XGBPrediction):
         verbose : bool or int, default=False
             Print the validation metrics after every round, or every this many.
         base_margin, xgb_model : optional
-            XGBoost's names for `offset` and `init_model`.
+            XGBoost's names for `offset` and `init_model`. After `base_margin`, `predict` takes
+            one but needs none.
         group : array of shape (queries,), optional
             In place of `qid`, the sizes of consecutive queries.
         sample_weight_eval_set, base_margin_eval_set, eval_qid, eval_group : list, optional
@@ -167,7 +168,7 @@ class _XGB(XGBPrediction):
         BoosterView
             It has ``get_score``, ``feature_names``, ``num_boosted_rounds`` and ``save_model``.
         """
-        return BoosterView(self._with_model(self._fitted_model()))
+        return BoosterView(self._held())
 
     def get_xgb_params(self) -> dict[str, Any]:
         """Give the parameters that XGBoost's engine has too.
@@ -203,17 +204,19 @@ class _XGB(XGBPrediction):
     @property
     def best_score(self) -> float:
         """The deciding metric at the best round."""
-        data, metric = self._fitted_attribute(
+        held = self._held()
+        data, metric = held._fitted_attribute(
             "deciding_metric", "best_score needs validation data."
         )
-        return self.best_score_[data][metric]
+        return held.best_score_[data][metric]
 
     @property
     def feature_importances_(self) -> np.ndarray:
-        """Each feature's share of `importance_type`; for the linear booster, of ``abs(coef_)``."""
-        if self._fitted_model().ensemble.coefficients.size:
-            return shares(self.importances())
-        return shares(self.get_booster()._scores(self.importance_type or "gain"))
+        """Each feature's share of `importance_type`; if linear, of ``abs(coef_.T)``."""
+        held = self._held()
+        if held.model_.ensemble.coefficients.size:
+            return shares(np.abs(held.coef_.T))
+        return shares(held.get_booster()._scores(self.importance_type or "gain"))
 
     @property
     def coef_(self) -> np.ndarray:

@@ -55,9 +55,10 @@ class XGBPrediction(PeerStyle):
         ndarray of shape (rows,) or (rows, outputs)
             The predictions.
         """
+        held = self if iteration_range is None else self._held()
         if base_margin is not None or iteration_range is not None:
-            offset, rounds = self._in_our_names(offset, base_margin, rounds, iteration_range)
-        answer = self._raw_scores if output_margin else super().predict  # type: ignore[misc]
+            offset, rounds = held._in_our_names(offset, base_margin, rounds, iteration_range)
+        answer = held._raw_scores if output_margin else super(XGBPrediction, held).predict  # type: ignore[misc]
         return answer(X, offset=offset, rounds=rounds)
 
     def _in_our_names(
@@ -96,9 +97,11 @@ class XGBProbabilities(XGBPrediction):
         ndarray of shape (rows, classes)
             In the order of ``classes_``. With several labels, one column for each.
         """
+        held = self if iteration_range is None else self._held()
         if base_margin is not None or iteration_range is not None:
-            offset, rounds = self._in_our_names(offset, base_margin, rounds, iteration_range)
-        return super().predict_proba(X, offset=offset, rounds=rounds)  # type: ignore[misc]
+            offset, rounds = held._in_our_names(offset, base_margin, rounds, iteration_range)
+        usual = super(XGBProbabilities, held).predict_proba  # type: ignore[misc]
+        return usual(X, offset=offset, rounds=rounds)
 
 
 class BoosterView:

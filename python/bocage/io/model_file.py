@@ -110,7 +110,7 @@ def pickled(model: Model) -> tuple[bytes, list[Any]]:
 
 
 def unpickled(content: bytes, objects: list[Any]) -> Model:
-    """The inverse of `pickled`."""
+    """The inverse of `pickled`. Pickles of format version 1 call it by this name."""
     return _explaining_damage(
         lambda: _model_of(container.decode(memoryview(content), objects.__getitem__)), "The pickle"
     )
