@@ -3,7 +3,7 @@ project(bocage LANGUAGES CXX)
 
 option(BOCAGE_PYTHON "Build the Python extension" ON)
 option(BOCAGE_TESTS "Build the C++ unit tests" OFF)
-option(BOCAGE_OPENMP "Use OpenMP threads where the compiler has them" ON)
+option(BOCAGE_OPENMP "Follow OpenMP's limit on threads, where the compiler has OpenMP" ON)
 option(BOCAGE_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 option(BOCAGE_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -22,6 +22,8 @@ list(REMOVE_ITEM sources ${kernels})
 
 add_library(engine STATIC ${sources})
 target_include_directories(engine PUBLIC cpp/src)
+find_package(Threads REQUIRED)
+target_link_libraries(engine PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
 # Each *.simd.cpp is compiled once for every instruction set; see cpp/src/base/isa.h.
 foreach(isa BASELINE AVX2 AVX512)

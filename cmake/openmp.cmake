@@ -10,7 +10,7 @@ endif()
 
 find_package(OpenMP COMPONENTS CXX)
 if(NOT OpenMP_CXX_FOUND)
-  message(WARNING "No OpenMP was found, so bocage will use one thread. See docs/install.md.")
+  message(WARNING "No OpenMP was found, so n_jobs will default to 1. See docs/install.md.")
   return()
 endif()
 

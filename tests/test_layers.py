@@ -46,7 +46,7 @@ def test_no_header_includes_itself_through_others():
 
 @pytest.mark.parametrize(
     ("pattern", "files"),
-    [(r"<(pybind11/|Python\.h)", []), (r"<omp\.h>|pragma omp", ["base/parallel.cpp"])],
+    [(r"<(pybind11/|Python\.h)", []), (r"<omp\.h>|pragma omp", ["base/cores.cpp"])],
 )
 def test_python_and_openmp_stay_at_their_seams(pattern, files):
     assert [file for file, text in TEXTS.items() if re.search(pattern, text)] == files

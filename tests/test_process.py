@@ -1,5 +1,6 @@
 """Living in someone else's process: forks, threads, signals, and memory that runs out."""
 
+import copy
 import multiprocessing
 import os
 import pickle
@@ -82,9 +83,9 @@ def test_the_default_thread_count_follows_affinity():
 
 
 def test_the_default_thread_count_follows_the_quota_that_joblib_reads(monkeypatch):
-    monkeypatch.setattr(joblib, "cpu_count", lambda: 3)
+    monkeypatch.setattr(threads.loky, "cpu_count", lambda: 3)
     monkeypatch.setattr(_core, "openmp_thread_limit", lambda: 64)
-    monkeypatch.setattr(threads, "_usable_cores", threads._usable_cores.__wrapped__)
+    monkeypatch.setattr(threads, "_cores_within_quota", threads._cores_within_quota.__wrapped__)
     assert [threads.resolve_threads(n) for n in (None, -1, -2, -9)] == [3, 3, 2, 1]
 
 
@@ -151,6 +152,70 @@ def test_running_out_of_memory_is_a_memory_error():
     assert run.stdout.split() == ["True"] * len(FAMILIES), run.stderr
 
 
+NO_MORE_THREADS = """
+import resource
+import numpy as np
+import bocage
+
+X = np.random.default_rng(0).random((20_000, 8))
+model = bocage.RandomForestRegressor(8, max_depth=3, n_jobs=1)
+expected = model.fit(X, X[:, 0]).predict(X)
+with open("/proc/self/statm") as status:
+    used = int(status.read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + 2**28, resource.getrlimit(resource.RLIMIT_AS)[1]))
+print(np.array_equal(model.set_params(n_jobs=8).fit(X, X[:, 0]).predict(X), expected))
+"""
+
+
+@linux_only
+def test_a_fit_goes_on_when_the_system_refuses_threads():
+    # Each new thread would need a stack of 1 GB.
+    command = ["sh", "-c", 'ulimit -s 1000000 && exec "$@"', "sh", sys.executable, "-c"]
+    run = subprocess.run([*command, NO_MORE_THREADS], capture_output=True, text=True, timeout=300)
+    assert run.stdout.split() == ["True"], run.stderr
+
+
+def test_a_python_loss_may_call_the_engine_on_threads_of_its_own():
+    X, y = noisy(6000)
+    teacher = bocage.RandomForestRegressor(4, n_jobs=2).fit(X, y)
+
+    def fit(answers):
+        model = bocage.LGBMRegressor(n_estimators=3, n_jobs=2)
+        model.set_params(objective=lambda y, scores: (scores - answers(), np.ones_like(y)))
+        return model.fit(X, y).predict(X)
+
+    known = teacher.predict(X)
+    assert_array_equal(fit(lambda: teacher.predict(X)), fit(lambda: known))
+
+
+ENGINE_CLASSES = [
+    each
+    for each in vars(_core).values()
+    if isinstance(each, type) and not issubclass(each, Exception)
+]
+
+
+@pytest.mark.parametrize("kind", ENGINE_CLASSES, ids=lambda kind: kind.__name__)
+def test_an_object_of_the_engine_is_copied_or_refused_and_never_crashes(kind):
+    ways = [copy.copy, copy.deepcopy]
+    ways += [
+        lambda each, protocol=protocol: pickle.loads(pickle.dumps(each, protocol))
+        for protocol in range(pickle.HIGHEST_PROTOCOL + 1)
+    ]
+    members = getattr(kind, "__members__", {}).values()
+    for member in members:
+        assert [way(member) for way in ways] == [member] * len(ways)
+
+    bare = kind.__new__(kind)
+    for way in [*ways, kind.__reduce__]:
+        with pytest.raises(TypeError):
+            way(bare)
+    for name, attribute in vars(kind).items():
+        if type(attribute) is property and name != "name":
+            with pytest.raises((TypeError, RuntimeError)):
+                getattr(bare, name)
+
+
 def test_a_failed_fit_changes_nothing(family):
     X, y = noisy()
     model = family.classifier(n_estimators=3)
@@ -197,12 +262,12 @@ def test_a_tree_100_000_levels_deep_needs_no_stack(tmp_path):
 
     def use():
         model.save(tmp_path / "deep")
-        copy = pickle.loads(pickle.dumps(bocage.load(tmp_path / "deep")))
-        assert_array_equal(copy.predict(X), X[:, 0])
-        assert_array_equal(copy.predict(X[-1:]), [depth])
-        assert_allclose(copy.shap_values(X[:4])[:, 0] + copy.expected_value_, X[:4, 0], atol=0.1)
-        assert copy.feature_importances_.tolist() == [1]
-        assert len(copy.trees_to_dataframe()) == len(nodes)
+        again = pickle.loads(pickle.dumps(bocage.load(tmp_path / "deep")))
+        assert_array_equal(again.predict(X), X[:, 0])
+        assert_array_equal(again.predict(X[-1:]), [depth])
+        assert_allclose(again.shap_values(X[:4])[:, 0] + again.expected_value_, X[:4, 0], atol=0.1)
+        assert again.feature_importances_.tolist() == [1]
+        assert len(again.trees_to_dataframe()) == len(nodes)
 
     on_a_small_stack(use)
 

@@ -1,3 +1,4 @@
+#include "base/cores.h"
 #include "base/isa.h"
 #include "base/limits.h"
 #include "base/parallel_statistics.h"
@@ -8,6 +9,47 @@ void bind_encode(py::module_& module);
 }
 
 using namespace bocage;
+
+namespace {
+
+std::vector<size_t> usable_core_numbers() {
+  const Cores cores = usable_cores();
+  std::vector<size_t> numbers;
+  for (size_t core = 0, count = cores.count(); numbers.size() < count; ++core) {
+    if (cores[core]) numbers.push_back(core);
+  }
+  return numbers;
+}
+
+/// Python's own `__reduce__` makes an instance of pybind11's base class, which ends the process.
+py::tuple reduce(const py::object& self) {
+  const py::type type = py::type::of(self);
+  if (!py::hasattr(type, "__setstate__")) {
+    throw py::type_error("cannot pickle '" + type.attr("__name__").cast<std::string>() +
+                         "', which is a part of bocage's engine. Pickle the estimator instead.");
+  }
+  return py::make_tuple(py::module_::import("copyreg").attr("__newobj__"), py::make_tuple(type),
+                        self.attr("__getstate__")());
+}
+
+/// Makes every class raise where tools that copy or store objects would crash the interpreter.
+void guard_classes(const py::module_& module) {
+  for (const auto [name, value] : py::dict(module.attr("__dict__"))) {
+    if (!PyType_Check(value.ptr())) continue;
+    auto* info = py::detail::get_type_info(reinterpret_cast<PyTypeObject*>(value.ptr()));
+    if (info == nullptr) continue;
+    if (!value.attr("__dict__").contains("__reduce__")) {
+      value.attr("__reduce__") =
+          py::cpp_function(reduce, py::name("__reduce__"), py::is_method(value));
+    }
+    // pybind11 calls this only for an object that a bare `__new__` made, and then uses raw memory.
+    info->operator_new = [](size_t) -> void* {
+      throw py::type_error("This part of bocage's engine was created without its __init__.");
+    };
+  }
+}
+
+}  // namespace
 
 PYBIND11_MODULE(_core, module) {
   module.doc() = "The C++ engine of bocage. Private: its names may change in any release.";
@@ -28,6 +70,7 @@ PYBIND11_MODULE(_core, module) {
   module.attr("MAX_DEPTH") = kMaxDepth;
   module.attr("MAX_THREADS") = kMaxThreads;
   module.def("openmp_thread_limit", &openmp_thread_limit);
+  module.def("usable_cores", &usable_core_numbers, "Empty where the system does not say.");
   module.def("barriers_and_shared_seconds", [] {
     const auto [barriers, seconds] = parallel_statistics();
     return std::pair(barriers, seconds);
@@ -42,4 +85,5 @@ PYBIND11_MODULE(_core, module) {
   bind_booster(module);
   bind_forest(module);
   bind_predict(module);
+  guard_classes(module);
 }

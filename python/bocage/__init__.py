@@ -6,11 +6,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from bocage.openmp import load_engine
+from bocage.affinity import affinity_restored
 
 __version__ = "0.1.0"
 
-load_engine()
+with affinity_restored():
+    import_module("bocage._core")
 
 _NAMES_BY_MODULE = {
     "estimators.auto": ["AutoBoostClassifier", "AutoBoostRanker", "AutoBoostRegressor"],
@@ -73,6 +74,7 @@ else:
     # Hidden from type checkers, which would otherwise accept any misspelt name.
     __all__ = sorted(_MODULE_OF)
 
+    @affinity_restored()  # the first name also loads scikit-learn's OpenMP runtime
     def __getattr__(name: str) -> object:
         if name in _SUBMODULES:
             value = import_module(f"{__name__}.{_SUBMODULES[name]}")

@@ -1,12 +1,12 @@
 """How many threads a call uses."""
 
 import functools
-import os
 from numbers import Integral
 
-import joblib
+from joblib.externals import loky
 
 from bocage import _core
+from bocage.affinity import affinity_restored
 
 
 def resolve_threads(n_jobs: int | None) -> int:
@@ -31,11 +31,13 @@ def default_threads() -> int:
 
     threadpoolctl and joblib's workers set OpenMP's limit.
     """
-    affinity = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None
-    return min(_usable_cores(affinity), _core.openmp_thread_limit(), _core.MAX_THREADS)
+    cores = _cores_within_quota(tuple(_core.usable_cores()))
+    return min(cores, _core.openmp_thread_limit(), _core.MAX_THREADS)
 
 
 @functools.cache
-def _usable_cores(affinity: int | None) -> int:
+def _cores_within_quota(cores: tuple[int, ...]) -> int:
     # Reading the quota takes far longer than predicting a row, so it is done once an affinity.
-    return int(joblib.cpu_count())
+    # joblib's own count is 1 when it may not start processes, which says nothing about threads.
+    with affinity_restored(meanwhile=cores):
+        return int(loky.cpu_count())

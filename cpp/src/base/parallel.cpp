@@ -8,16 +8,10 @@
 #include <exception>
 #include <mutex>
 #include <optional>
-#include <thread>
 #include <utility>
 
-#ifdef _OPENMP
-#include <omp.h>
-#endif
-#if defined(_OPENMP) && !defined(_WIN32)
-#include <pthread.h>
-#endif
-
+#include "base/cores.h"
+#include "base/helpers.h"
 #include "base/parallel_statistics.h"
 
 namespace bocage {
@@ -29,20 +23,12 @@ using Task = FunctionRef<void(size_t, size_t)>;
 constexpr auto kPollInterval = std::chrono::milliseconds(50);
 /// A task that moves to another core leaves its cache behind, which costs more than a short wait.
 constexpr int kSpinsBeforeHelping = 768;
-constexpr int kSpinsBeforeYield = 1024;
 constexpr int kSpinsBeforeSleep = kSpinsBeforeYield + 2048;
 
 constexpr u64 kDismissed = ~u64{0};
 
 /// Unwinds a task after another one has failed.
 struct Cancelled {};
-
-void wait_a_moment(int spins) {
-  if (spins >= kSpinsBeforeYield) return std::this_thread::yield();
-#ifdef __x86_64__
-  __builtin_ia32_pause();
-#endif
-}
 
 /// One thread's share of a batch. It fills one cache line, the only one that must cross between
 /// cores before the thread can start.
@@ -98,18 +84,14 @@ class Team {
   }
 
   void serve(size_t thread) {
-    ++serving_;
     for (u64 batch = 0; (batch = await_batch(thread, batch)) != kDismissed;) {
       drain(queues_[thread], thread);
     }
-    --serving_;
   }
 
   void dismiss() {
     for (Queue& queue : queues_) queue.batch = kDismissed;
     wake_sleepers();
-    // OpenMP's own barrier would spin without yielding, even if a member needs this very core.
-    for (int spins = 0; serving_ > 0; spins += spins < kSpinsBeforeYield) wait_a_moment(spins);
   }
 
   void check(size_t thread) {
@@ -163,7 +145,7 @@ class Team {
     if (done > 0) unfinished_.fetch_sub(done, std::memory_order_release);
   }
 
-  /// No exception may leave an OpenMP region: the first one is kept for the calling thread.
+  /// No exception may leave a helper: the first one is kept for the calling thread.
   template <class Work>
   void guarded(const Work& work) {
     try {
@@ -176,7 +158,6 @@ class Team {
   std::vector<Queue> queues_;
   void (*poll_)();
   std::atomic<bool> failed_{false};
-  std::atomic<int> serving_{0};
   std::atomic<int> sleepers_{0};
   std::exception_ptr failure_;
   std::mutex mutex_;
@@ -208,37 +189,27 @@ class TakeSeat {
   Seat before_;
 };
 
-/// A child forked while libgomp holds idle threads would wait for them for ever.
-void release_threads_before_fork() {
-#if defined(_OPENMP) && !defined(_WIN32)
-  [[maybe_unused]] static const int registered =
-      pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
-#endif
-}
-
 }  // namespace
 
 void with_threads(int threads, FunctionRef<void()> body, void (*poll)()) {
-  Team team(has_openmp() ? std::max(threads, 1) : 1, poll);
-  const TakeSeat leader({&team, 0, false});
-  if (team.size() == 1) return body();
-  release_threads_before_fork();
-#ifdef _OPENMP
-  std::exception_ptr failure;
-#pragma omp parallel num_threads(threads)
-  if (const size_t thread = omp_get_thread_num(); thread == 0) {
-    try {
-      body();
-    } catch (...) {
-      failure = std::current_exception();
-    }
-    team.dismiss();
-  } else {
-    const TakeSeat member({&team, thread, true});
-    team.serve(thread);
+  std::optional<Team> team;
+  const auto serve = [&](size_t thread) {
+    const TakeSeat member({&*team, thread, true});
+    team->serve(thread);
+  };
+  // Declared after all that the helpers use, so that they have left before it is destroyed.
+  Helpers helpers(std::clamp(threads, 1, openmp_hard_limit()) - 1);
+  team.emplace(helpers.size() + 1, poll);
+  const TakeSeat leader({&*team, 0, false});
+  if (team->size() == 1) return body();
+  helpers.start(serve);
+  try {
+    body();
+  } catch (...) {
+    team->dismiss();
+    throw;
   }
-  if (failure) std::rethrow_exception(failure);
-#endif
+  team->dismiss();
 }
 
 size_t thread_count() {
@@ -267,21 +238,5 @@ void check_interrupt() {
 }
 
 ParallelStatistics parallel_statistics() { return statistics; }
-
-int openmp_thread_limit() {
-#ifdef _OPENMP
-  return omp_get_max_threads();
-#else
-  return 1;
-#endif
-}
-
-bool has_openmp() {
-#ifdef _OPENMP
-  return true;
-#else
-  return false;
-#endif
-}
 
 }  // namespace bocage

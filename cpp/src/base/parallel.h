@@ -1,4 +1,4 @@
-// All threading. `with_threads` opens one OpenMP region, in which the calling thread runs the
+// All threading. `with_threads` forms a team, in which the calling thread runs the
 // algorithm and hands batches of tasks to the rest of the team through `parallel_for`.
 #pragma once
 
@@ -54,10 +54,5 @@ void parallel_blocks(size_t count, size_t block_size, const Task& task) {
 /// Throws if the work has been interrupted. `parallel_for` calls it between tasks; so should any
 /// loop that can run for a second.
 void check_interrupt();
-
-/// The thread count that OpenMP offers, which follows OMP_NUM_THREADS and threadpoolctl.
-int openmp_thread_limit();
-
-bool has_openmp();
 
 }  // namespace bocage
