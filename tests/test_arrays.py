@@ -92,7 +92,9 @@ def test_sparse_categories_are_those_of_the_dense_copy():
     X = np.array([[0, -3, 1], [2, 0, 4], [0, 5, 1]])
     schema, table = learn_schema(sparse.csr_array(X), [0, 1, 2])
     assert_array_equal(table.to_array(), seen(X, [True] * 3))
-    assert_array_equal(schema.table(sparse.csr_array((1, 3))).to_array(), [[0, 1, -1]])
+    assert_array_equal(
+        schema.table(sparse.csr_array((1, 3))).to_array(), [[0, 1, _core.UNSEEN_LEVEL]]
+    )
 
 
 @pytest.mark.parametrize("selection", [["absent"], [3], [-1], [1.5], [True]])

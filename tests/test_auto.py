@@ -141,11 +141,11 @@ def test_pure_noise_is_not_learned(kind, rows, levels):
     assert np.mean(ratios) < 1.02
 
 
-def test_groups_keep_a_repeated_row_from_vouching_for_itself():
+def test_groups_keep_a_persons_rows_from_vouching_for_each_other():
     generator = np.random.default_rng(0)
     person = np.repeat(np.arange(100), 8)
     frame = pd.DataFrame({"person": person.astype(str), "age": generator.normal(size=100)[person]})
-    target = generator.normal(size=100)[person]
+    target = generator.normal(size=100)[person] + 0.01 * generator.normal(size=800)
     fits = (AutoBoostRegressor().fit(frame, target, groups=each) for each in (None, person))
     fooled, honest = (fit.best_score_["validation"]["l2"] for fit in fits)
     assert fooled < 0.1 and honest > 0.7

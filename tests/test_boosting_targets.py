@@ -61,8 +61,9 @@ def test_a_poisson_fit_with_exposure_predicts_the_total(model, name):
     claims = rng.poisson(exposure * np.exp(X[:, 0] / 2 - 1))
     model.set_params(validation=0.1).fit(X, claims, **{name: np.log(exposure)})
     assert model.predict(X, offset=np.log(exposure)).sum() == pytest.approx(claims.sum(), rel=0.03)
-    with pytest.raises(ValueError, match="offset"):
-        model.predict(X)
+    if name == "offset":
+        with pytest.raises(ValueError, match="offset"):
+            model.predict(X)
 
 
 @pytest.mark.parametrize("family", REGRESSORS)

@@ -37,15 +37,32 @@ def test_a_training_row_sees_only_earlier_rows_of_other_groups(units):
     order, columns, _ = encoded(y, units)
     place, unit = np.argsort(order), np.arange(200) if units is None else units
     for row in range(200):
-        alike = CELLS[row] == CELLS
-        seen = alike & (place < place[row]) & (unit != unit[row])
-        assert_allclose(columns[row], [effect(seen), alike.sum() - 1], atol=1e-6)
+        others = (CELLS[row] == CELLS) & (unit != unit[row])
+        seen = others & (place < place[row])
+        assert_allclose(columns[row], [effect(seen), others.sum()], atol=1e-6)
 
 
 def test_a_new_row_sees_every_training_row():
     _, _, schema = encoded(y)
     expected = [[effect(cell == CELLS), np.sum(cell == CELLS)] for cell in CELLS]
     assert_allclose(schema.table(X).to_array()[:, 2:], expected, atol=1e-6)
+
+
+def test_an_unseen_level_gets_the_prior_and_not_the_effect_of_missing():
+    _, _, schema = encoded(y)
+    rows = pd.DataFrame({"p": ["new", None, " A"], "q": ["a", "a", "a"]})
+    expected = [[0, 0], *([effect(each == CELLS), np.sum(each == CELLS)] for each in ("?a", "aa"))]
+    assert_allclose(schema.table(rows).to_array()[:, 2:], expected, atol=1e-6)
+    assert_allclose(schema.table({"p": "new", "q": "a"}).to_array()[0, 2:], 0)
+
+
+def test_statistics_see_more_levels_than_a_tree_can_split(brief_recipe, tmp_path):
+    users = np.arange(_core.MAX_CATEGORIES + 5000)
+    means, frame = np.sin(users), pd.DataFrame({"user": pd.Categorical(np.tile(users, 4))})
+    target = np.tile(means, 4) + 0.1 * np.random.default_rng(0).normal(size=len(frame))
+    bocage.AutoBoostRegressor().fit(frame, target).save(tmp_path / "model")
+    errors = bocage.load(tmp_path / "model").predict(frame[: len(users)]) - means
+    assert np.mean(errors[-5000:] ** 2) < 0.1
 
 
 @pytest.mark.parametrize("unit", [1e-100, 1e100])
@@ -72,14 +89,16 @@ def test_held_out_targets_do_not_reach_the_trials_features(monkeypatch, brief_re
     seen = []
     for last in (target[1500:], -target[1500:]):
         bocage.AutoBoostRegressor(validation=FirstRows()).fit(frame, np.r_[target[:1500], last])
-        seen.append(made[1])
+        seen.append(made[2])
         made.clear()
     assert seen[0].shape[1] == 8
     assert_array_equal(*seen)
 
 
 def schema_with(features=(0, 2), cells=1):
-    table = Lookup(features, ("count",), np.ones(1, np.uint64), np.ones((cells, 1), np.float32))
+    table = Lookup(
+        features, ("count",), np.zeros((1, 2), np.int32), np.ones((cells, 1), np.float32)
+    )
     return Schema(3, levels={0: ["a"], 2: ["b"]}, lookups=[table])
 
 

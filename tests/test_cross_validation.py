@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from boosting_data import as_classes, fingerprint, smooth_table
+from scipy import sparse
 from sklearn.metrics import mean_squared_error
 from sklearn.model_selection import KFold, RepeatedKFold, TimeSeriesSplit, cross_val_predict
 
 import bocage
 import bocage.dataset
+from bocage import _core
 
 X, y = smooth_table(rows=300, noise=1.5)
 
@@ -70,25 +72,35 @@ def test_a_rankers_folds_keep_queries_whole():
     assert np.corrcoef(result.predictions, y)[0, 1] > 0.2
 
 
-def test_a_dataset_gives_the_same_models_and_is_read_once(monkeypatch):
+def test_a_dataset_gives_the_same_models_and_is_binned_once(monkeypatch):
     weights = np.arange(len(y)) % 3
-    data, calls = bocage.Dataset(X, y, weights), []
+    data, binned = bocage.Dataset(X, y, weights), set()
     models = [
         bocage.LGBMRegressor(n_estimators=3),
         bocage.LGBMRegressor(n_estimators=3, num_leaves=4, subsample=0.5, random_state=3),
         bocage.XGBRegressor(n_estimators=3, max_bin=8),
     ]
     expected = [fingerprint(model.fit(X, y, weights)) for model in models]
-    learn_schema = bocage.dataset.learn_schema
-    monkeypatch.setattr(
-        bocage.dataset, "learn_schema", lambda *given: calls.append(1) or learn_schema(*given)
-    )
+    booster = _core.Booster
+    monkeypatch.setattr(_core, "Booster", lambda *given: binned.add(given[0]) or booster(*given))
     assert [fingerprint(model.fit(data)) for model in models] == expected
-    assert len(calls) == 2
+    assert len(binned) == 2
     for _ in range(2):
         bocage.cv(models[0], data, cv=3)
-    assert len(calls) == 5
+    assert len(binned) == 5
     assert fingerprint(models[0].fit(pickle.loads(pickle.dumps(data)))) == expected[0]
+
+
+@pytest.mark.parametrize("make", [np.array, pd.DataFrame, sparse.csr_array, sparse.csc_array])
+def test_a_dataset_whose_rows_have_changed_is_binned_again(make):
+    rows = make(X.copy())
+    data, model = bocage.Dataset(rows, y), bocage.LGBMRegressor(n_estimators=3)
+    before = fingerprint(model.fit(data))
+    if sparse.issparse(rows):
+        rows.data *= 100
+    else:
+        rows *= 100
+    assert fingerprint(model.fit(data)) == fingerprint(model.fit(X * 100, y)) != before
 
 
 def test_a_dataset_can_be_validation_data():

@@ -108,14 +108,40 @@ def categoricals(values, levels):
     codes = [None if value is None else levels.index(value) for value in values]
     half = len(values) // 2
     yield pd.DataFrame({"c": pd.Categorical(values, levels)})
-    yield pl.DataFrame({"c": pl.Series(values, dtype=pl.Enum(levels))})
     yield pl.DataFrame({"c": pl.Series(values, dtype=pl.Categorical)})
-    yield pl.DataFrame({"c": pl.Series(values, dtype=pl.Enum(levels))}).to_arrow(
+    yield pl.DataFrame({"c": pl.Series(values, dtype=pl.Categorical)}).to_arrow(
         compat_level=pl.CompatLevel.newest()
     )
     yield pa.table({"c": pa.DictionaryArray.from_arrays(pa.array(codes, pa.uint16()), levels)})
     parts = [pa.array(part).dictionary_encode() for part in (values[:half], values[half:])]
     yield pa.table({"c": pa.chunked_array(parts)})
+    parts = [pa.array(part).dictionary_encode("encode") for part in (values[:half], values[half:])]
+    yield pa.table({"c": pa.chunked_array(parts)})
+
+
+def ordered_categoricals(values, levels):
+    yield pd.DataFrame({"c": pd.Categorical(values, levels, ordered=True)})
+    yield (enum := pl.DataFrame({"c": pl.Series(values, dtype=pl.Enum(levels))}))
+    yield enum.to_arrow(compat_level=pl.CompatLevel.newest())
+    yield pa.Table.from_pandas(pd.DataFrame({"c": pd.Categorical(values, levels, ordered=True)}))
+
+
+@pytest.mark.parametrize(("repeats", "unused"), [(1, 1), (400, 1), (1, 500)])
+def test_an_ordered_type_gives_all_its_levels_in_its_order(repeats, unused):
+    values = ["oslo", None, "bern", "lima"] * repeats
+    levels = ["oslo", *(f"unused {i}" for i in range(unused)), "lima", "bern"]
+    for frame in ordered_categoricals(values, levels):
+        schema, table = learn_schema(frame)
+        assert schema.levels[0].tolist() == levels
+        assert_array_equal(table.to_array().ravel(), [0, NAN, unused + 2, unused + 1] * repeats)
+        assert_array_equal(seen(schema, [["unused 0"], ["new"]]), [[1], [NAN]])
+        assert learn_schema(frame, ["c"])[0].categories.tolist() == [3]
+
+
+@pytest.mark.parametrize("width", [32, 64, 128, 256])
+def test_arrow_decimals_of_every_width_are_numbers(width):
+    column = pa.array([Decimal("0.10"), None], getattr(pa, f"decimal{width}")(5, 2))
+    assert_array_equal(learn_schema(pa.table({"c": column}))[1].to_array(), [[0.1], [NAN]])
 
 
 @pytest.mark.parametrize(("repeats", "unused"), [(1, 1), (400, 1), (1, 500)])
@@ -131,16 +157,17 @@ def test_levels_are_those_that_occur_in_order_of_value(repeats, unused):
 
 def test_the_rarest_levels_beyond_the_limit_are_missing():
     ids = np.random.default_rng(0).permutation(_core.MAX_CATEGORIES + 10)
-    values = [f"{number:06}" for number in ids] + ["zz"] * 2
+    values = [f"{number:06}" for number in ids] * 2 + ["zz"] * 3
     schema, table = learn_schema(pl.DataFrame({"id": values}))
-    assert schema.levels[0].tolist() == [*sorted(values)[: _core.MAX_CATEGORIES - 1], "zz"]
-    assert_array_equal(table.to_array()[:-2, 0], np.where(ids < _core.MAX_CATEGORIES - 1, ids, -1))
+    assert schema.levels[0].tolist() == [*sorted({*values})[: _core.MAX_CATEGORIES - 1], "zz"]
+    codes = table.to_array()[: len(ids), 0].clip(min=-1)
+    assert_array_equal(codes, np.where(ids < _core.MAX_CATEGORIES - 1, ids, -1))
 
 
 def test_numeric_levels_are_matched_by_value_in_any_type():
     schema, _ = learn_schema(pd.DataFrame({"c": pd.Categorical([30, -5, 10], [30, 10, -5])}))
     for X in (np.array([[10], [30], [7]]), pl.DataFrame({"c": [10.0, 30.0, None]})):
-        assert_array_equal(seen(schema, X).ravel(), [1, 2, -1])
+        assert_array_equal(seen(schema, X).ravel().clip(min=-1), [1, 2, -1])
     assert_array_equal(seen(schema, {"c": -5.0}), [[0]])
 
 
@@ -154,7 +181,7 @@ def test_intervals_periods_and_sparse_columns_of_pandas():
         }
     )
     schema, table = learn_schema(frame)
-    expected = np.array([[0, 0, 0, 1], [1, 31 * 86_400, 0, 0], [-1, NAN, 2.5, -1]])
+    expected = np.array([[0, 0, 0, 1], [1, 31 * 86_400, 0, 0], [NAN, NAN, 2.5, -1]])
     assert_array_equal(table.to_array(), expected)
     assert_array_equal(np.vstack([seen(schema, frame[i : i + 1]) for i in range(3)]), expected)
 

@@ -1,14 +1,16 @@
-// Look-ups: learning them, and adding their columns to a table.
+// Levels: look-ups by them, and models under other codes for them.
 #include "common.h"
 #include "encode/lookup.h"
 #include "encode/ordered_effects.h"
+#include "model/levels.h"
+#include "model/validation.h"
 
 namespace bocage {
 namespace {
 
-Lookup make_lookup(std::vector<u32> features, const Array<u64>& keys, const Array<float>& values) {
+Lookup make_lookup(std::vector<u32> features, const Array<i32>& cells, const Array<float>& values) {
   if (values.ndim() != 2) reject("A look-up's values need a row for each cell.");
-  return {std::move(features), span_of(keys), span_of(values), size_t(values.shape(1))};
+  return {std::move(features), span_of(cells), span_of(values), size_t(values.shape(1))};
 }
 
 struct LookupList {
@@ -53,7 +55,8 @@ py::tuple learn_effects(const PyTable& table, const std::vector<u32>& features,
   CellValues cells;
   run_engine(
       1, [&] { cells = ordered_effects(cell_keys(table, features), signals, row_order, planes); });
-  return py::make_tuple(Array<u64>(py::ssize_t(cells.keys.size()), cells.keys.data()),
+  const std::vector<i32> codes = codes_of_keys(cells.keys, features.size());
+  return py::make_tuple(Array<i32>({cells.keys.size(), features.size()}, codes.data()),
                         Array<float>({cells.keys.size(), width}, cells.values.data()), columns);
 }
 
@@ -110,17 +113,29 @@ PyTable extended(PyTable table, const Array<float>& columns, const std::vector<u
   return table;
 }
 
+Ensemble checked_recoded(const Ensemble& ensemble, const std::map<i32, Recoding>& recodings) {
+  Ensemble result = recoded(ensemble, recodings);
+  validate(result);
+  return result;
+}
+
 }  // namespace
 
 void bind_encode(py::module_& module) {
+  module.attr("UNSEEN_LEVEL") = kUnseenLevel;
+  py::class_<Recoding>(module, "Recoding")
+      .def(py::init<std::vector<i32>, std::vector<i32>>(), "codes"_a, "added"_a);
+  module.def("recoded", &checked_recoded, "ensemble"_a, "recodings"_a);
+  module.def("named_levels", &named_levels, "ensemble"_a, "level_counts"_a);
+  module.def("most_levels_in_key", &most_levels_in_key, "features"_a);
   py::class_<Lookup>(module, "Lookup")
-      .def(py::init(&make_lookup), "features"_a, "keys"_a, "values"_a);
+      .def(py::init(&make_lookup), "features"_a, "cells"_a, "values"_a);
   py::class_<LookupList>(module, "LookupList")
       .def(py::init<std::vector<Lookup>>(), "lookups"_a)
       .def("columns", &LookupList::columns, "table"_a, "Every look-up's, as (columns, rows).");
   module.def("learn_effects", &learn_effects, "table"_a, "features"_a, "gradients"_a, "hessians"_a,
              "priors"_a, "order"_a, "block_ends"_a,
-             "The cells' keys, their values, and the training rows' columns.");
+             "The cells' codes, their values, and the training rows' columns.");
   module.def("extended_table", &extended, "table"_a, "columns"_a, "hidden"_a = py::tuple(),
              "The table with `columns` after its own, and with the `hidden` features all 0.");
 }

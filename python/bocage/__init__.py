@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from bocage.affinity import affinity_restored
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 with affinity_restored():
     import_module("bocage._core")

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from bocage import _core
-from bocage.data import Schema, Summary, summarize, take_rows
+from bocage.data import Summary, summarize, take_rows
 from bocage.data.joining import join_rows
 from bocage.data.shards import shared_schema
 from bocage.data.targets import Examples, read_rows, spread
-from bocage.dataset import Dataset, Features
+from bocage.dataset import Dataset, Encoding, Features, digest
 
 _SAME_ROWS = "make_iterator must give the same rows, in the same order, each time it is called."
 
@@ -97,20 +97,24 @@ class BatchedDataset(Dataset):
             X = take_rows(X, np.argsort(np.argsort(np.asarray(rows.positions))))
         return replace(rows, X=X)
 
-    def _encode(
-        self,
-        rows: Examples,
-        categorical: Any,
-        binning: _core.BinningConfig,
-        schema: Schema | None,
-        threads: int,
-    ) -> Features:
+    def _features(self, rows: Examples, encoding: Encoding, threads: int = 1) -> Features:
+        if encoding.earlier or rows.ranks.size > 1:  # then the bins depend on more than this data
+            return self._encode(rows, encoding, threads)
+        key = (
+            None if rows.positions is None else digest(rows.positions),
+            tuple(np.ravel(np.asarray(encoding.categorical, dtype=object))),
+            encoding.bin_limits,
+        )
+        return self._kept(key, lambda: self._encode(rows, encoding, threads))
+
+    def _encode(self, rows: Examples, encoding: Encoding, threads: int) -> Features:
         if _are_reordered(rows):
             raise ValueError("In a stream of batches, each query's rows must follow one another.")
-        if schema is None:
-            is_known = rows.positions is None and categorical is self.categorical_feature
-            again = (summarize(X, categorical) for X in self._parts(rows))
-            schema = shared_schema([self._first_pass[1]] if is_known else again, rows.ranks)
+        categorical, binning, earlier, _ = encoding
+        is_known = rows.positions is None and categorical is self.categorical_feature
+        again = (summarize(X, categorical, earlier) for X in self._parts(rows))
+        summaries = [self._first_pass[1]] if is_known and not earlier else again
+        schema = shared_schema(summaries, rows.ranks, earlier)
 
         def tables() -> Iterator[_core.Table]:
             return map(schema.table, self._parts(rows))

@@ -126,7 +126,7 @@ def cv(
     loop = Loop(runs, problem.settings, clock, unfitted)
     loop.run()
 
-    models = [unfitted._with_model(fitted) for fitted in loop.models()]
+    models = [unfitted._with_model(each.without_unused_levels()) for each in loop.models()]
     history = loop.history.get(_SET_NAME, {})
     return CVResult(
         {

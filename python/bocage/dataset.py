@@ -2,10 +2,11 @@
 
 import hashlib
 from collections import OrderedDict
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from scipy import sparse
 
 from bocage import _core
 from bocage.data import Schema, as_features, learn_schema, summarize
@@ -14,6 +15,22 @@ from bocage.data.targets import Examples, read_examples
 from bocage.ranks import SOLO, Ranks
 
 _KEPT_BINNINGS = 12  # the folds of a ten-fold cross-validation, and the whole
+
+
+T = TypeVar("T")
+
+
+class Encoding(NamedTuple):
+    """How columns are to become features."""
+
+    categorical: Any
+    binning: _core.BinningConfig
+    earlier: Schema | None = None  # of a model that is to be continued
+    every_level: bool = False
+
+    @property
+    def bin_limits(self) -> tuple[int, ...]:
+        return self.binning.max_bins, self.binning.min_bin_rows, self.binning.sample_rows
 
 
 class Features(NamedTuple):
@@ -29,7 +46,8 @@ class Dataset:
 
     Pass it to a booster's ``fit`` or to `cv` in place of X and y. The model is the one that X and y
     would give. Bins are made by the first fit that needs them, and kept for every later fit with
-    the same binning parameters and the same rows. The data is not copied: do not change it.
+    the same binning parameters and the same rows. The data is not copied, and is binned again if
+    it has changed.
 
     Parameters
     ----------
@@ -39,7 +57,7 @@ class Dataset:
         Numbers, labels or relevance grades.
     sample_weight : array of shape (rows,), optional
         The weight of each row. For ranking, it may have one entry for each query instead.
-    offset : array of shape (rows,) or (rows, outputs), optional
+    offset : float, or array of shape (rows,) or (rows, outputs), optional
         Added to the raw score.
     qid : array of shape (rows,), optional
         For ranking, each row's query, in any order.
@@ -59,6 +77,7 @@ class Dataset:
     """
 
     _holds_features = True
+    _keeps_bins = True
 
     def __init__(
         self,
@@ -80,7 +99,7 @@ class Dataset:
             )
         if group is not None and qid is not None:
             raise ValueError("qid and group both say which rows form a query. Give only one.")
-        self.X = as_features(X)
+        self.X = X if sparse.issparse(X) else as_features(X)  # which could copy a sparse one
         self.y = y
         self.sample_weight = sample_weight
         self.offset = offset
@@ -123,7 +142,7 @@ class Dataset:
         return BatchedDataset(make_iterator, categorical_feature)
 
     def _forget_bins(self) -> None:
-        self._binnings: OrderedDict[Any, Features] = OrderedDict()
+        self._binnings: OrderedDict[Hashable, Any] = OrderedDict()
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_binnings": OrderedDict()}
@@ -155,50 +174,43 @@ class Dataset:
         queries, query_of_row = np.unique(np.asarray(self.qid), return_inverse=True)
         return np.asarray(weights)[query_of_row] if len(weights) == len(queries) else weights
 
-    def _features(
-        self,
-        rows: Examples,
-        categorical: Any,
-        binning: _core.BinningConfig,
-        schema: Schema | None = None,
-        threads: int = 1,
-    ) -> Features:
-        """Some of this data's `rows`, encoded by `schema` or else by one learned from them."""
-        if schema is not None or rows.ranks.size > 1:  # then the bins depend on more than this data
-            return self._encode(rows, categorical, binning, schema, threads)
-        key = (
-            None if rows.positions is None else hashlib.sha256(rows.positions.tobytes()).digest(),
-            None if categorical is None else tuple(np.ravel(np.asarray(categorical, dtype=object))),
-            (binning.max_bins, binning.min_bin_rows, binning.sample_rows),
-        )
-        features = self._binnings.pop(key, None)
-        if features is None:
-            features = self._encode(rows, categorical, binning, None, threads)
-        self._binnings[key] = features
+    def _features(self, rows: Examples, encoding: Encoding, threads: int = 1) -> Features:
+        """Some of this data's `rows`, encoded and binned."""
+        categorical, binning, earlier, every_level = encoding
+        if earlier is None and rows.ranks.size == 1:
+            schema, table = learn_schema(rows.X, categorical, every_level)
+        else:
+            schema = shared_schema([summarize(rows.X, categorical, earlier)], rows.ranks, earlier)
+            table = schema.table(rows.X)
+        binned = _core.Dataset(table, schema.categories, binning)  # made on first use
+        if self._keeps_bins and rows.ranks.size == 1:
+            # By content, since X is not copied and may have been changed.
+            key = digest(_core.row_hashes(table, threads), schema.categories), encoding.bin_limits
+            binned = self._kept(key, lambda: binned)
+        return Features(schema, binned, lambda: [table])
+
+    def _kept(self, key: Hashable, make: Callable[[], T]) -> T:
+        """What was last made under `key`, or else a new one."""
+        kept = self._binnings.pop(key, None) or make()
+        self._binnings[key] = kept
         if len(self._binnings) > _KEPT_BINNINGS:
             self._binnings.popitem(last=False)
-        return features
+        return kept
 
-    def _encode(
-        self,
-        rows: Examples,
-        categorical: Any,
-        binning: _core.BinningConfig,
-        schema: Schema | None,
-        threads: int,
-    ) -> Features:
-        if schema is None and rows.ranks.size == 1:
-            schema, table = learn_schema(rows.X, categorical)
-        else:
-            schema = schema or shared_schema([summarize(rows.X, categorical)], rows.ranks)
-            table = schema.table(rows.X)
-        return Features(schema, _core.Dataset(table, schema.categories, binning), lambda: [table])
+
+class _OneFit(Dataset):
+    _keeps_bins = False
+
+
+def digest(*arrays: np.ndarray) -> bytes:
+    """A short stand-in for the content of contiguous arrays."""
+    return b"".join(hashlib.sha256(array.data).digest() for array in arrays)
 
 
 def as_dataset(X: Any, y: Any = None, **companions: Any) -> Dataset:
     """X if it is a Dataset, which brings its own y and the rest; otherwise a Dataset of them."""
     if not isinstance(X, Dataset):
-        return Dataset(X, y, **companions)
+        return _OneFit(X, y, **companions)
     if given := [name for name, value in {"y": y, **companions}.items() if value is not None]:
         raise ValueError(f"{given[0]} was passed beside a Dataset. Give it to the Dataset instead.")
     return X

@@ -56,6 +56,33 @@ class Model:
         )
         return replace(self, ensemble=ensemble, attributes=attributes)
 
+    def with_levels_of(self, schema: Schema) -> "Model":
+        """The same model under a schema with other levels. To its trees, new ones are missing."""
+        new_codes, recodings = {}, {}
+        for feature, old in self.schema.levels.items():
+            if not np.array_equal(old, new := schema.levels[feature]):
+                places = {level: code for code, level in enumerate(new.tolist())}
+                codes = np.array([places.get(level, -1) for level in old.tolist()], dtype=np.int32)
+                new_codes[feature] = codes
+                added = np.setdiff1d(np.arange(len(new)), codes)
+                recodings[feature] = _core.Recoding(codes.tolist(), added.tolist())
+        ensemble = _core.recoded(self.ensemble, recodings) if recodings else self.ensemble
+        if tables := [each.recoded(new_codes) for each in self.schema.lookups.tables]:
+            schema = schema.replaced(lookups=tables)
+        return replace(self, ensemble=ensemble, schema=schema)
+
+    def without_unused_levels(self) -> "Model":
+        """Forget the levels that were seen once and that no split names: they may be personal."""
+        schema = self.schema
+        counts = {at: len(schema.levels[at]) for at, levels in schema.seen_once.items() if levels}
+        if not counts:
+            return self
+        levels = dict(schema.levels)
+        for feature, named in _core.named_levels(self.ensemble, counts).items():
+            is_single = [level in schema.seen_once[feature] for level in levels[feature].tolist()]
+            levels[feature] = levels[feature][np.array(named) | ~np.array(is_single)]
+        return self.with_levels_of(schema.replaced(levels=levels, seen_once=None))
+
     def __getstate__(self) -> tuple[bytes, list[Any]]:
         from bocage.io.model_file import pickled
 

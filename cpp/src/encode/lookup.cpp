@@ -4,12 +4,27 @@
 #include "base/limits.h"
 
 namespace bocage {
+namespace {
+
+size_t bits_per_code(size_t features) {
+  if (features == 0 || features > kMaxLookupFeatures) {
+    reject("A look-up takes from 1 to ", kMaxLookupFeatures, " features, not ", features, ".");
+  }
+  return std::min<size_t>(31, 63 / features);  // the top bit is left for kNoCell
+}
+
+u64 with_code(u64 key, double code, size_t bits) {
+  if (key == kNoCell || code == kUnseenLevel || code >= double((u64{1} << bits) - 1))
+    return kNoCell;
+  return key << bits | (code >= 0 ? u64(code) + 1 : 0);
+}
+
+}  // namespace
+
+size_t most_levels_in_key(size_t features) { return (size_t{1} << bits_per_code(features)) - 1; }
 
 std::vector<u64> cell_keys(const Table& table, std::span<const u32> features) {
-  if (features.empty() || features.size() > kMaxLookupFeatures) {
-    reject("A look-up takes from 1 to ", kMaxLookupFeatures, " features, not ", features.size(),
-           ".");
-  }
+  const size_t bits = bits_per_code(features.size());
   std::vector<u64> keys(table.rows);
   std::vector<double> codes(table.rows);
   for (const u32 feature : features) {
@@ -19,22 +34,39 @@ std::vector<u64> cell_keys(const Table& table, std::span<const u32> features) {
     } else {
       table.columns[feature].read(Range{0, table.rows}, codes.data());
     }
-    for (size_t row = 0; row < table.rows; ++row) {
-      const bool is_level = codes[row] >= 0 && codes[row] < double(kMaxCategories);
-      keys[row] = keys[row] << 16 | (is_level ? u32(codes[row]) + 1 : 0);
-    }
+    for (size_t row = 0; row < table.rows; ++row)
+      keys[row] = with_code(keys[row], codes[row], bits);
   }
   return keys;
 }
 
-Lookup::Lookup(std::vector<u32> features, std::span<const u64> keys, std::span<const float> values,
+std::vector<i32> codes_of_keys(std::span<const u64> keys, size_t features) {
+  const size_t bits = bits_per_code(features);
+  std::vector<i32> codes;
+  for (const u64 key : keys) {
+    for (size_t after = features; after-- > 0;) {
+      codes.push_back(i32(key >> after * bits & most_levels_in_key(features)) - 1);
+    }
+  }
+  return codes;
+}
+
+Lookup::Lookup(std::vector<u32> features, std::span<const i32> cells, std::span<const float> values,
                size_t width)
     : features_(std::move(features)), values_(values.begin(), values.end()), width_(width) {
-  if (width == 0 || width > kMaxOutputs || values.size() != keys.size() * width) {
-    reject("A look-up has ", values.size(), " values for ", keys.size(), " cells.");
+  const size_t bits = bits_per_code(features_.size()), count = cells.size() / features_.size();
+  if (width == 0 || width > kMaxOutputs || values.size() != count * width) {
+    reject("A look-up has ", values.size(), " values for ", count, " cells.");
   }
-  first_value_.reserve(keys.size());
-  for (size_t cell = 0; cell < keys.size(); ++cell) first_value_[keys[cell]] = cell * width;
+  first_value_.reserve(count);
+  for (size_t cell = 0; cell < count; ++cell) {
+    u64 key = 0;
+    for (const i32 code : cells.subspan(cell * features_.size(), features_.size())) {
+      key = with_code(key, code, bits);
+    }
+    if (key == kNoCell) reject("A cell of a look-up has a code that no level can have.");
+    first_value_[key] = cell * width;
+  }
 }
 
 void Lookup::fill(const Table& table, Planes<float> columns) const {

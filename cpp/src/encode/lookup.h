@@ -1,7 +1,7 @@
 // Derived features: numbers that are looked up by the levels of a few categorical features.
 //
-// A cell is one combination of levels, among which "missing" counts as a level. Its key holds
-// 16 bits for each feature: the level's code plus one, or 0 for a missing value.
+// A cell is one combination of levels, among which "missing" counts as a level. A row with a level
+// that training did not have is in no cell.
 #pragma once
 
 #include <unordered_map>
@@ -12,13 +12,25 @@ namespace bocage {
 
 inline constexpr size_t kMaxLookupFeatures = 4;
 
-/// The key of each row's cell.
+/// The code of a value that is none of a feature's levels. Trees read it as missing.
+inline constexpr i32 kUnseenLevel = -2;
+
+/// A key gives each feature an equal share of its bits, for the level's code plus one.
+inline constexpr u64 kNoCell = ~u64{0};
+
+/// The most levels of a feature that is one of `features` in a key.
+size_t most_levels_in_key(size_t features);
+
+/// The key of each row's cell, or kNoCell.
 std::vector<u64> cell_keys(const Table& table, std::span<const u32> features);
+
+/// For each key, the code of each feature's level, or -1 for missing.
+std::vector<i32> codes_of_keys(std::span<const u64> keys, size_t features);
 
 class Lookup {
  public:
-  /// `values` has `width` numbers for each key.
-  Lookup(std::vector<u32> features, std::span<const u64> keys, std::span<const float> values,
+  /// `cells` is laid out as by `codes_of_keys`, and `values` has `width` numbers for each.
+  Lookup(std::vector<u32> features, std::span<const i32> cells, std::span<const float> values,
          size_t width);
 
   size_t width() const { return width_; }

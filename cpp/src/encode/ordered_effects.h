@@ -28,7 +28,7 @@ struct CellValues {
 };
 
 /// Fills `columns` for the training rows: an effect for each signal, then the count of the cell's
-/// other rows. Returns what new rows are to be given.
+/// rows in other blocks. A row in no cell gets zeros. Returns what new rows are to be given.
 CellValues ordered_effects(std::span<const u64> keys, const Signals& signals, RowOrder order,
                            Planes<float> columns);
 

@@ -140,7 +140,8 @@ void CategorySearch::improve(Split& best, const NodeScan& node_scan, const TreeC
   Split split = scan.split_at(feature, boundary.gain, candidates[winner]);
   if (!split.beats(best)) return;
 
-  if (levels.back().code == kMissingLevel) split.missing_left = false;
+  // As in LightGBM, an unseen level goes with those that the split does not name.
+  split.missing_left = false;
   for (size_t i = members_[winner].begin; i < members_[winner].end; ++i) {
     const i32 code = levels[order_[i] & kIndexMask].code;
     if (code == kMissingLevel) {

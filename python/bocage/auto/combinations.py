@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from bocage import _core
 from bocage.auto.recipe import Statistics
 from bocage.auto.statistics import Combination, Encoder, Signals
 from bocage.boosting.constraints import interaction_groups
@@ -26,7 +27,7 @@ def choose_combinations(encoder: Encoder, statistics: Statistics) -> list[Combin
     """Every many-valued column, and then the combinations that the encoder's rows speak for."""
     if statistics is Statistics.NONE:
         return []
-    levels = encoder.training.schema.levels
+    levels = encoder.training.schema.unordered
     chosen: list[Combination] = [(each,) for each in levels if len(levels[each]) > FEW_CELLS]
     if statistics is Statistics.COLUMNS or len(levels) < 2:
         return chosen
@@ -47,9 +48,9 @@ class _Search:
         self._encoder = encoder
         self._order = encoder.order(settings.seed)
         self._left_over = encoder.signals
-        self._levels = {feature: len(levels) for feature, levels in schema.levels.items()}
+        self._levels = {feature: len(levels) for feature, levels in schema.unordered.items()}
         groups = interaction_groups(settings.interactions, schema, settings.name("interactions"))
-        self._groups = [*map(set, groups), set(schema.levels).difference(*groups)]
+        self._groups = [*map(set, groups), set(self._levels).difference(*groups)]
 
     def take_columns(self) -> list[int]:
         """Every categorical column, the strongest first."""
@@ -72,8 +73,12 @@ class _Search:
         return sorted(candidates, key=lambda each: -self._evidence(each, self._left_over))
 
     def _is_allowed(self, features: Combination) -> bool:
-        cells = math.prod(self._levels[feature] for feature in features)
-        return cells > FEW_CELLS and any(group.issuperset(features) for group in self._groups)
+        sizes = [self._levels[feature] for feature in features]
+        return (
+            math.prod(sizes) > FEW_CELLS
+            and max(sizes) <= _core.most_levels_in_key(len(features))
+            and any(group.issuperset(features) for group in self._groups)
+        )
 
     def _effects(self, features: Combination, signals: Signals) -> np.ndarray:
         return self._encoder.learn(features, signals, self._order)[1][:-1]

@@ -8,15 +8,15 @@ from bocage.auto.blending import blend, elect
 from bocage.auto.combinations import choose_combinations
 from bocage.auto.crew import Crew
 from bocage.auto.recipe import Candidate, Statistics
+from bocage.auto.repeats import find_copies
 from bocage.auto.splits import trial_splits, units_of
 from bocage.auto.statistics import Encoder
 from bocage.auto.trials import Arena, Trial, run_of
 from bocage.boosting.arguments import FitArguments
 from bocage.boosting.loop import Loop
-from bocage.boosting.problem import Problem, Task
+from bocage.boosting.problem import Problem, Task, TrainingSet
 from bocage.boosting.settings import Settings
 from bocage.boosting.stopping import Clock
-from bocage.data.targets import Examples
 from bocage.inspection import feature_labels
 from bocage.model import Model
 
@@ -37,20 +37,25 @@ class Member:
 def fit(task: Task, settings: Settings, arguments: FitArguments, statistics: bool) -> Model:
     """Choose boosters on held-out rows, train them on every row, and blend them."""
     crew = Crew(settings.threads, settings.time_limit)
-    problem = Problem.read(task, settings, arguments.training_data())
+    problem = Problem.read(
+        task, replace(settings, every_level=statistics), arguments.training_data()
+    )
+    every_row = problem.training_set(problem.examples)
+    is_grouped = arguments.groups is not None or problem.examples.qid is not None
+    copies = None if is_grouped else find_copies(problem, every_row)
 
-    def encoder_of(rows: Examples) -> Encoder:
-        training = problem.training_set(rows)
-        return Encoder(problem, training, units_of(problem, training.examples, arguments.groups))
+    def encoder_of(training: TrainingSet) -> Encoder:
+        groups = arguments.groups if is_grouped else copies
+        return Encoder(problem, training, units_of(problem, training.examples, groups))
 
     def say(text: str) -> None:
         if settings.verbose > 0:
             print(text)
 
-    whole = encoder_of(problem.examples)
+    whole = encoder_of(every_row)
     attributes: dict[str, object] = {}
-    if splits := trial_splits(problem, arguments):
-        encoders = [encoder_of(rows) for rows, _ in splits]
+    if splits := trial_splits(problem, arguments, copies):
+        encoders = [encoder_of(problem.training_set(rows)) for rows, _ in splits]
         held_out = [rows for _, rows in splits]
         arena = Arena(
             encoders, held_out, Statistics.COMBINATIONS if statistics else Statistics.NONE
@@ -77,7 +82,8 @@ def fit(task: Task, settings: Settings, arguments: FitArguments, statistics: boo
         say(f"  {each.share:.0%}: {each.candidate}; {each.rounds} rounds at {each.rate:.3g}")
     if derived := feature_labels(model.schema)[model.schema.features :]:
         say(f"Statistics: {', '.join(derived)}")
-    return replace(model, attributes=attributes | {"members": list(map(_describe, members))})
+    attributes["members"] = list(map(_describe, members))
+    return replace(model, attributes=attributes).without_unused_levels()
 
 
 def _members(votes: Counter[Trial], trust: float, problem: Problem, crew: Crew) -> list[Member]:

@@ -8,14 +8,19 @@ import numpy as np
 from bocage.auto import recipe
 from bocage.boosting.arguments import FitArguments
 from bocage.boosting.problem import Problem
-from bocage.boosting.splits import divide, folds, hold_out
+from bocage.boosting.splits import Split, divide, folds, hold_out
 from bocage.boosting.training import read_validation
 from bocage.data.labels import read_labels
 from bocage.data.targets import Examples, read_rows
 
 
-def trial_splits(problem: Problem, arguments: FitArguments) -> list[tuple[Examples, Examples]]:
-    """Training and held-out rows. There are none if the data is too small to be split."""
+def trial_splits(
+    problem: Problem, arguments: FitArguments, copies: np.ndarray | None
+) -> list[tuple[Examples, Examples]]:
+    """Training and held-out rows. There are none if the data is too small to be split.
+
+    `copies` gives each row the position of the first that it repeats, and these stay together.
+    """
     settings, validation = problem.settings, problem.settings.validation
     if given := arguments.validation_data(problem.data):
         if validation is not None or len(given) > 1 or given[0] is problem.data:
@@ -27,13 +32,15 @@ def trial_splits(problem: Problem, arguments: FitArguments) -> list[tuple[Exampl
     if hasattr(validation, "split") and not isinstance(validation, str):
         splits = folds(problem, validation, arguments.groups)
         count = recipe.split_count(max(1, len(splits[-1][1])))
-        return [divide(problem, split, "validation") for split in splits[: -count - 1 : -1]]
+        last = (_with_copies_together(split, copies) for split in splits[: -count - 1 : -1])
+        return [divide(problem, split, "validation") for split in last]
+    groups = arguments.groups if copies is None else copies
     if validation is None:
-        return _own_splits(problem, arguments.groups)
+        return _own_splits(problem, groups, by_class=arguments.groups is None)
 
     def split(number: int) -> tuple[Examples, Examples]:
         reseeded = replace(problem, settings=replace(settings, seed=settings.seed + number))
-        return hold_out(reseeded, validation, arguments.groups, "validation")
+        return hold_out(reseeded, validation, groups, "validation")
 
     first = split(0)
     return [first, *map(split, range(1, recipe.split_count(len(first[1]))))]
@@ -48,10 +55,18 @@ def units_of(problem: Problem, rows: Examples, groups: Any) -> np.ndarray | None
     return read_labels(units, "groups", rows.positions)
 
 
-def _own_splits(problem: Problem, groups: Any) -> list[tuple[Examples, Examples]]:
+def _with_copies_together(split: Split, copies: np.ndarray | None) -> Split:
+    """A splitter's split, with each copy on the side of the first of its kind."""
+    if copies is None:
+        return split
+    training, held_out = (np.flatnonzero(np.isin(copies, side)) for side in split)
+    return training, held_out
+
+
+def _own_splits(problem: Problem, groups: Any, by_class: bool) -> list[tuple[Examples, Examples]]:
     """The first few folds of a cross-validation, which hold out no row twice."""
     examples = problem.examples
-    fold_of_row = _deal(problem, groups, recipe.fold_count(len(examples)))
+    fold_of_row = _deal(problem, groups, by_class, recipe.fold_count(len(examples)))
     count = recipe.split_count(max(1, int(np.count_nonzero(fold_of_row == 0))))
     positions = np.arange(len(examples)) if examples.positions is None else examples.positions
     sides = (fold_of_row == fold for fold in range(count))
@@ -62,8 +77,8 @@ def _own_splits(problem: Problem, groups: Any) -> list[tuple[Examples, Examples]
     ]
 
 
-def _deal(problem: Problem, groups: Any, count: int) -> np.ndarray:
-    """Each row's fold. Groups stay whole or, failing those, each class is dealt out in turn.
+def _deal(problem: Problem, groups: Any, by_class: bool, count: int) -> np.ndarray:
+    """Each row's fold. Groups stay whole. With `by_class`, each class is dealt out in turn.
 
     The only member of a class, or the only group, gets -1 and is always trained on.
     """
@@ -71,8 +86,8 @@ def _deal(problem: Problem, groups: Any, count: int) -> np.ndarray:
     units = units_of(problem, examples, groups)
     unit_of_row = np.arange(len(examples)) if units is None else _numbered(units)
     strata = np.zeros(unit_of_row.max() + 1, np.intp)
-    if units is None and isinstance(problem.classes, np.ndarray):
-        strata = _numbered(examples.y)
+    if by_class and isinstance(problem.classes, np.ndarray):
+        strata[unit_of_row] = _numbered(examples.y)
     order = np.random.RandomState(problem.settings.seed % 2**32).permutation(len(strata))
     order = order[np.argsort(strata[order], kind="stable")]
     order = order[np.bincount(strata)[strata[order]] > 1]

@@ -11,7 +11,6 @@ from bocage import _core
 from bocage.boosting.engine_config import binning_config
 from bocage.boosting.objective import loss_config
 from bocage.boosting.problem import Problem, TrainingSet
-from bocage.data import Schema
 from bocage.data.lookups import Lookup
 from bocage.data.targets import query_starts
 
@@ -93,21 +92,21 @@ class Encoder:
         self, features: Combination, signals: Signals, order: tuple[np.ndarray, np.ndarray]
     ) -> tuple[Lookup, np.ndarray]:
         """The table for new rows, and the training rows' own values as (statistics, rows)."""
-        keys, values, columns = _core.learn_effects(
+        cells, values, columns = _core.learn_effects(
             self._table, features, signals.gradients, signals.hessians, signals.priors, *order
         )
-        return Lookup(features, (*signals.names, "count"), keys, values), columns
+        return Lookup(features, (*signals.names, "count"), cells, values), columns
 
     def with_statistics(self, combinations: Sequence[Combination], seed: int) -> TrainingSet:
         """The training set with more features. Only their noise depends on `seed`."""
-        if not combinations:
+        schema, order = self.training.schema, self.order(seed)
+        most = MOST_NATIVE_LEVELS if combinations else _core.MAX_CATEGORIES
+        hidden = [feature for feature, levels in schema.unordered.items() if len(levels) > most]
+        if not combinations and not hidden:
             return self.training
-        levels, order = self.training.schema.levels, self.order(seed)
-        lookups, columns = zip(
-            *(self.learn(features, self.signals, order) for features in combinations), strict=True
-        )
-        schema = Schema(**self.training.schema.arguments(), lookups=lookups)
-        hidden = [feature for feature in levels if len(levels[feature]) > MOST_NATIVE_LEVELS]
+        learned = [self.learn(features, self.signals, order) for features in combinations]
+        schema = schema.replaced(lookups=[lookup for lookup, _ in learned])
+        columns = [np.empty((0, self._table.rows), np.float32), *(each for _, each in learned)]
         table = _core.extended_table(self._table, np.concatenate(columns), hidden)
         categories = schema.categories
         categories[hidden] = 0

@@ -74,7 +74,9 @@ class Arena:
         self._held_out = [rows.with_class_weight(settings.class_weight) for rows in held_out]
         self._is_ranking = problem.task == "ranking"  # where shrinking the scores changes nothing
         self._targets = [rows.targets(problem.classes) for rows in self._held_out]
-        self._training_sets = {Statistics.NONE: [encoder.training for encoder in encoders]}
+        self._training_sets = {
+            Statistics.NONE: [encoder.with_statistics([], settings.seed) for encoder in encoders]
+        }
         fewer: list[list[Combination]] = [[] for _ in encoders]
         for statistics in list(Statistics)[1 : most + 1]:
             # Each split chooses for itself, so its held-out targets have no say.

@@ -33,11 +33,11 @@ def monotone_signs(
                 "Give one for each, or a dict of the constrained ones."
             )
     signs = [int(_SIGN.check(f"Each entry of {name}", sign)) for sign in signs]
-    for feature, levels in enumerate(schema.categories[: len(signs)]):
-        if levels and signs[feature]:
+    for feature in schema.unordered if signs else ():
+        if signs[feature]:
             raise ValueError(
                 f"{name} constrains column {schema.names[feature] if schema.names else feature!r}, "
-                "which is categorical and so has no order. Encode it as numbers, in order."
+                "which is categorical and has no order. Give it an ordered type."
             )
     return signs + [0] * len(schema.lookups) if any(signs) else []
 

@@ -143,7 +143,7 @@ class Loop:
             self._choose_deciding_metric()
         if self._patience:
             self._patience.best_round, self._patience.best_loss = progress["best"]
-            self._patience.last_gain = progress.get("last_gain", progress["best"])
+            self._patience.last_gain = progress["last_gain"]
             self._kept_rounds = self._patience.best_round
 
     def _report_best(self) -> None:
@@ -156,7 +156,8 @@ class Loop:
     def _snapshot(self) -> Any:
         if len(self.runs) > 1 or self._template is None:
             raise ValueError("Several models are in training, so there is no one model to give.")
-        return self._template._with_model(self.runs[0].model(None, self._deciding))
+        model = self.runs[0].model(None, self._deciding)
+        return self._template._with_model(model.without_unused_levels())
 
 
 def _mean_results(by_run: list[list[EvalResult]]) -> list[EvalResult]:

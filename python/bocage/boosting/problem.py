@@ -18,7 +18,7 @@ from bocage.data import Schema
 from bocage.data.labels import Classes, encode_labels, find_classes, merge_classes
 from bocage.data.shards import row_runs
 from bocage.data.targets import Examples, is_one_number, scaled_weights
-from bocage.dataset import Dataset
+from bocage.dataset import Dataset, Encoding
 from bocage.model import Model
 from bocage.ranks import SOLO, Ranks
 
@@ -95,9 +95,8 @@ class Problem:
         if ranks.engine:
             ranks.engine.set_row_runs(row_runs(rows))
         known = self.init.schema if self.init else None
-        schema, binned, tables = self.data._features(
-            rows, categorical, binning_config(settings), known, settings.threads
-        )
+        encoding = Encoding(categorical, binning_config(settings), known, settings.every_level)
+        schema, binned, tables = self.data._features(rows, encoding, settings.threads)
         weight = total = ranks.total(len(rows))
         if rows.weights is not None:
             weight = ranks.exact_sum(scaled_weights(rows.weights, ranks))

@@ -31,7 +31,7 @@ class Run:
         self._training = training
         settings, y = problem.settings, training.examples.y
         if problem.init:
-            _check_categorical(settings, problem.init.schema)
+            _check_categorical(settings, training.schema)
         self._loss = loss_config(problem, training)
         config = boost_config(settings, self._loss, training.schema, training.extent)
         config.base_scores = base_scores(settings, self._loss, 1 if y.ndim == 1 else y.shape[1])
@@ -41,7 +41,7 @@ class Run:
             training.targets,
             config,
             settings.threads,
-            start.ensemble if start else None,
+            start.with_levels_of(training.schema).ensemble if start else None,
             self.ranks.engine,
         )
         self.evaluation = Evaluation(self.booster, self._loss, problem, training, validation)
@@ -94,6 +94,8 @@ class Run:
         }
         if deciding:
             attributes["deciding_metric"] = deciding
+        if self._problem.init and "node_numbers" in self._problem.init.attributes:
+            attributes["node_numbers"] = self._problem.init.attributes["node_numbers"]
         has_offset = self._training.examples.offsets is not None
         if has_offset and not self._problem.needs_offset:
             attributes["takes_offset"] = True
@@ -108,7 +110,7 @@ class Run:
 
 
 def _check_categorical(settings: Settings, schema: Schema) -> None:
-    """A continued model keeps its `schema`, which cannot take further categories."""
+    """A continued model cannot read as categories what it has split as numbers."""
     for feature in select_features(settings.categorical, schema.labels, schema.features):
         if feature not in schema.levels and feature not in schema.coded:
             raise ValueError(

@@ -58,6 +58,7 @@ class Settings:
     balance_positives: Annotated[bool, FLAG] = False  # sets positive_weight from the data
 
     categorical: Any = None
+    every_level: bool = False  # even past what a tree can split, for statistics to be taken of
     max_bins: Annotated[int, Whole(2, _core.MAX_BINS)] = 255
     min_bin_rows: Annotated[int, Whole(1)] = 1
     bin_sample_rows: Annotated[int, Whole(1)] = 200_000

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import fields
 
+from bocage import __version__
 from bocage.boosting.engine_config import engine_step
 from bocage.boosting.evaluation import ValidationSet
 from bocage.boosting.hooks import Hooks
@@ -17,7 +18,7 @@ _NO_EFFECT_ON_MODEL = ("threads", "verbose", "callbacks", "names", "chosen")
 
 def describe_settings(task: Task, settings: Settings, init: Model | None) -> dict[str, str]:
     """All that decides the model besides the data, under the user's names."""
-    facts = {"the task": str(task)}
+    facts = {"the version of bocage": __version__, "the task": str(task)}
     for name in (each.name for each in fields(settings) if each.name not in _NO_EFFECT_ON_MODEL):
         # One parameter may give several settings.
         key, text = settings.name(name), describe_value(getattr(settings, name))

@@ -37,12 +37,16 @@ class Column:
 
     Numbers are an array of any real type. Times are datetime64 (in UTC if they had a zone) or
     timedelta64. Text is an object array of str, and always has codes.
+
+    `categorical` says that the column's type is. If that type is ordered, `read_order` gives all
+    its levels in their order, as the rows of another column.
     """
 
     kind: Kind
     values: np.ndarray
     codes: np.ndarray | None = None
     categorical: bool = False
+    read_order: "Callable[[], Column] | None" = None
 
     def __len__(self) -> int:
         return len(self.values if self.codes is None else self.codes)
@@ -50,7 +54,14 @@ class Column:
     def numbers(self, origin: int = 0) -> np.ndarray:
         """Each row less `origin`, as the engine reads it. Times are in seconds."""
         numbers = _as_numbers(self.values, origin)
-        return numbers if self.codes is None else np.append(numbers, np.nan)[self.codes]
+        if self.codes is None:
+            return numbers
+        return np.concatenate([numbers, [np.nan]], dtype=np.float64)[self.codes]
+
+    @property
+    def has_levels(self) -> bool:
+        """Whether it is a category without being named as one."""
+        return self.categorical or self.kind is Kind.TEXT
 
     def as_levels(self) -> tuple[np.ndarray, list]:
         """Each row's position in a list of Python values, or -1. The list may repeat itself."""
@@ -91,7 +102,7 @@ def masked_column(column: Column, present: np.ndarray) -> Column:
 
 
 def dictionary_column(
-    codes: np.ndarray, size: int, read_levels: Callable[[np.ndarray | None], Column]
+    codes: np.ndarray, size: int, read_levels: Callable[[np.ndarray | None], Column], ordered: bool
 ) -> Column:
     """A categorical column from codes into `size` levels.
 
@@ -106,7 +117,8 @@ def dictionary_column(
     levels = read_levels(used)
     if levels.codes is not None:
         codes = look_up(levels.codes, codes)
-    return Column(levels.kind, levels.values, codes, categorical=True)
+    read_order = (lambda: read_levels(None)) if ordered else None
+    return Column(levels.kind, levels.values, codes, True, read_order)
 
 
 def engine_numbers(array: np.ndarray) -> np.ndarray:

@@ -5,6 +5,8 @@ numbers, for which narwhals would cost more than a prediction, and dictionary en
 does not offer.
 """
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -92,6 +94,7 @@ def _read_pandas(array: Any) -> Column:
             array.codes,
             len(levels),
             lambda used: _read_pandas(levels if used is None else levels.take(used)),
+            dtype.ordered,
         )
     if isinstance(array, pd.arrays.ArrowExtensionArray):
         return _read_arrow(array.__arrow_array__())
@@ -111,8 +114,11 @@ def _read_polars(series: Any) -> Column:
     pl, dtype = get_polars(), series.dtype
     if dtype.is_float():
         return read_array(series.to_numpy())
-    if dtype in (pl.String, pl.Categorical, pl.Enum):
+    if dtype == pl.String:
         return _read_polars_text(series)
+    if dtype in (pl.Categorical, pl.Enum):
+        read_order = (lambda: _read_polars_text(dtype.categories)) if dtype == pl.Enum else None
+        return replace(_read_polars_text(series), categorical=True, read_order=read_order)
     if dtype == pl.Object or str(dtype).endswith("Int128"):
         return read_objects(series.to_list())
     if dtype.is_integer() and not series.has_nulls():
@@ -134,7 +140,7 @@ def _read_polars_text(series: Any) -> Column:
     if distinct[0] < 0:
         codes, example_rows = codes - 1, example_rows[1:]
     levels = series.gather(example_rows).cast(pl.String).to_numpy()
-    return Column(Kind.TEXT, levels, codes, categorical=True)
+    return Column(Kind.TEXT, levels, codes)
 
 
 def _read_arrow(chunks: Any) -> Column:
@@ -146,22 +152,40 @@ def _read_arrow(chunks: Any) -> Column:
     ):
         return read_array(chunks.to_numpy())
     if pa.types.is_dictionary(arrow_type):
-        codes, levels = _arrow_dictionary(chunks.unify_dictionaries())
+        codes, levels = _arrow_dictionary(_with_one_dictionary(chunks))
         return dictionary_column(
             codes,
             len(levels),
             lambda used: _read_arrow(
                 pa.chunked_array([levels if used is None else levels.take(used)])
             ),
+            arrow_type.ordered,
         )
     if str(arrow_type) in ("string", "large_string", "string_view"):
         if len(chunks) <= _FEW_ROWS_ARROW:
             return read_objects(chunks.to_pylist())
         codes, levels = _arrow_dictionary(_without_views(chunks).dictionary_encode())
-        return Column(Kind.TEXT, levels.to_numpy(zero_copy_only=False), codes, categorical=True)
+        return Column(Kind.TEXT, levels.to_numpy(zero_copy_only=False), codes)
+    if pa.types.is_decimal(arrow_type):  # narwhals knows only one of its four widths
+        return _read_decimals(
+            chunks.cast("large_string").cast("double").to_numpy(), chunks.to_pylist
+        )
     if pa.types.is_date64(arrow_type):
         return read_array(chunks.to_numpy())
     return _read_typed(chunks)
+
+
+def _with_one_dictionary(chunks: Any) -> Any:
+    if any(chunk.dictionary.null_count for chunk in chunks.chunks):  # which Arrow cannot unify
+        chunks = get_pyarrow().chunked_array(list(map(_without_null_level, chunks.chunks)))
+    return chunks.unify_dictionaries()
+
+
+def _without_null_level(chunk: Any) -> Any:
+    pa, levels = get_pyarrow(), _without_views(chunk.dictionary)
+    is_null = levels.is_null().to_numpy(zero_copy_only=False)
+    codes = pa.array(np.cumsum(~is_null) - 1, mask=is_null).take(chunk.indices)
+    return pa.DictionaryArray.from_arrays(codes, levels.drop_null(), ordered=chunk.type.ordered)
 
 
 def _arrow_dictionary(chunks: Any) -> tuple[np.ndarray, Any]:
@@ -177,6 +201,12 @@ def _without_views(array: Any) -> Any:
     return array.cast("large_string") if str(array.type) == "string_view" else array
 
 
+def _read_decimals(parsed: np.ndarray, to_list: Callable[[], list[Any]]) -> Column:
+    """`parsed` has been through text, which rounds correctly where direct casts do not."""
+    is_exact = not (np.abs(parsed) >= EXACT_INTEGERS).any()
+    return read_array(parsed) if is_exact else read_objects(to_list())
+
+
 def _read_typed(native: Any) -> Column:
     series = nw.from_native(native, series_only=True)
     dtype = series.dtype
@@ -185,10 +215,7 @@ def _read_typed(native: Any) -> Column:
         column = read_array(series.to_numpy())
         return Column(Kind.ZONED, column.values) if zoned else column
     if dtype.is_decimal():
-        # Parsing rounds correctly, while each library's direct cast errs in its own way.
-        floats = series.cast(nw.String).cast(nw.Float64).to_numpy()
-        is_exact = not (np.abs(floats) >= EXACT_INTEGERS).any()
-        return read_array(floats) if is_exact else read_objects(series.to_list())
+        return _read_decimals(series.cast(nw.String).cast(nw.Float64).to_numpy(), series.to_list)
     if series.null_count() == len(series):
         return missing_column(len(series))
     if dtype.is_numeric() or dtype == nw.Boolean:

@@ -1,5 +1,8 @@
 """Learning a schema: from one table, or from the merged summaries of its parts."""
 
+import itertools
+import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +11,8 @@ from scipy import sparse
 from bocage import _core
 from bocage.data.columns import Column, ColumnTypeError, Kind
 from bocage.data.inputs import as_features, as_source, check_size
-from bocage.data.names import check_distinct, column_labels, describe, select_features
+from bocage.data.levels import choose_levels, merged_order
+from bocage.data.names import check_distinct, column_labels, naming_column, select_features
 from bocage.data.schema import Schema, read_column
 from bocage.data.sparse_rows import stored_columns
 from bocage.data.summary import (
@@ -22,15 +26,17 @@ from bocage.data.summary import (
 )
 
 
-def learn_schema(X: Any, categorical: Any = None) -> tuple[Schema, _core.Table]:
+def learn_schema(
+    X: Any, categorical: Any = None, every_level: bool = False
+) -> tuple[Schema, _core.Table]:
     """The schema of X, and X encoded by it.
 
     Text and categorical columns are always categorical. `categorical` adds others, by name, by
-    position or as a mask.
+    position or as a mask. With `every_level`, a column keeps more levels than a tree can split.
     """
     X = as_features(X)
     summary, columns = _read(X, categorical)
-    schema = schema_of(summary)
+    schema = schema_of(summary, every_level)
     if columns is None:
         return schema, schema.table(X)
     # One at a time, so that each column's codes are freed as its encoding takes their place.
@@ -39,27 +45,107 @@ def learn_schema(X: Any, categorical: Any = None) -> tuple[Schema, _core.Table]:
     return schema, _core.Table.from_columns(encoded, summary.rows)
 
 
-def summarize(X: Any, categorical: Any = None) -> Summary:
-    """The summary of one part of a table, which may have no rows. It can be pickled."""
-    return _read(as_features(X), categorical)[0]
+def summarize(X: Any, categorical: Any = None, earlier: Schema | None = None) -> Summary:
+    """The summary of one part of a table, which may have no rows. It can be pickled.
+
+    With the schema of an `earlier` model, it covers the columns in which that can learn more.
+    """
+    X = as_features(X)
+    return (
+        _read(X, categorical)[0] if earlier is None else _summarize_again(X, categorical, earlier)
+    )
 
 
-def schema_of(summary: Summary) -> Schema:
+def schema_of(summary: Summary, every_level: bool = False) -> Schema:
     """The schema of the table that `summary` describes."""
     shape = summary.rows, summary.features
     check_size(*shape)
     if 0 in shape:
         what = "sample" if summary.rows == 0 else "feature"
         raise ValueError(f"X has 0 {what}(s) (shape={shape}) while a minimum of 1 is required.")
-    columns = summary.columns.items()
+    columns, levels, seen_once = {}, {}, {}
+    room = math.inf if every_level else _core.MAX_CATEGORIES
+    for at, column in summary.columns.items():
+        with naming_column(summary.labels, at):
+            columns[at] = column = column.with_text_read()
+        if column.order:
+            levels[at] = column.order
+        elif column.counts is not None:
+            chosen, seen_once[at] = choose_levels(column.counts, summary.rows, room)
+            levels[at] = sorted(chosen)
     return Schema(
         summary.features,
         summary.labels,
-        levels={at: column.levels() for at, column in columns if column.counts is not None},
-        kinds={at: column.kind.name for at, column in columns if column.kind is not Kind.NUMBER},
-        origins={at: origin for at, column in columns if (origin := column.origin())},
-        declared=[at for at, column in columns if column.declared],
+        levels=levels,
+        kinds={at: each.kind.name for at, each in columns.items() if each.kind is not Kind.NUMBER},
+        origins={at: origin for at, each in columns.items() if (origin := each.origin())},
+        declared=[at for at, each in columns.items() if each.declared],
+        ordered=[at for at, each in columns.items() if each.order],
+        literal_levels=False,
+        seen_once=seen_once,
     )
+
+
+def extended_schema(earlier: Schema, summary: Summary) -> Schema:
+    """`earlier`, with the levels that are new in `summary`, and the columns no longer empty."""
+    if summary.rows == 0:
+        return earlier
+    filled = {at: each for at, each in summary.columns.items() if at not in earlier.levels}
+    fresh = schema_of(replace(summary, columns=filled))
+    levels: dict[int, Any] = earlier.levels | fresh.levels
+    seen_once = dict(fresh.seen_once)
+    for at, known in earlier.levels.items():
+        column = summary.columns.get(at, PLAIN)
+        if column.counts is None or column.kind is not earlier.kinds.get(at, Kind.NUMBER):
+            continue  # it is empty, or encoding will refuse it
+        values = list(column.counts)
+        unseen = itertools.compress(values, earlier.codes[at].of(values) < 0)
+        new = {value: column.counts[value] for value in unseen}
+        if new and at in earlier.ordered:
+            with naming_column(earlier.labels, at):
+                levels[at] = _longer_order(known.tolist(), column, min(new))
+        elif new:
+            rows = summary.rows - sum(column.counts.values()) + sum(new.values())
+            added, seen_once[at] = choose_levels(new, rows, _core.MAX_CATEGORIES - len(known))
+            # Sorted as by one fit, unless the order is a peer's and its trees may rely on it.
+            old = known.tolist()
+            levels[at] = sorted(old + added) if old == sorted(old) else old + sorted(added)
+    kinds = {at: kind for at, kind in earlier.kinds.items() if kind is not Kind.EMPTY} | fresh.kinds
+    return earlier.replaced(
+        levels=levels,
+        kinds={at: kind.name for at, kind in kinds.items()},
+        origins=earlier.origins | fresh.origins,
+        declared=earlier.declared + fresh.declared,
+        ordered=earlier.ordered + fresh.ordered,
+        seen_once=seen_once,
+    )
+
+
+def _longer_order(known: list[Any], column: ColumnSummary, example: Any) -> Any:
+    if column.order is None:
+        raise ColumnTypeError(
+            f"was ordered in the earlier fit, and its new level {example!r} has no place in that "
+            "order. Give it an ordered type that lists all its levels."
+        )
+    return merged_order(known, column.order)
+
+
+def _summarize_again(X: Any, categorical: Any, earlier: Schema) -> Summary:
+    empty = {at for at, kind in earlier.kinds.items() if kind is Kind.EMPTY}
+    named = empty.intersection(select_features(categorical, earlier.labels, earlier.features))
+    if sparse.issparse(X):
+        earlier.check_width(X.shape[1])
+        columns = _summarize_sparse(X, sorted(named.union(earlier.levels))).columns
+        return Summary(X.shape[0], earlier.features, earlier.labels, columns)
+    source, columns = as_source(X), {}
+    positions = earlier.positions_in(source)
+    for at in sorted(empty.union(earlier.levels)):
+        column = read_column(source, positions[at])
+        keeps_order = at in earlier.ordered and column.read_order is not None
+        as_category = at in named or (at in earlier.levels and not keeps_order)
+        with naming_column(earlier.labels, at):
+            columns[at] = summarize_column(column, as_category)
+    return Summary(source.rows, earlier.features, earlier.labels, columns)
 
 
 def _read(X: Any, categorical: Any) -> tuple[Summary, list[Column] | None]:
@@ -78,10 +164,8 @@ def _read(X: Any, categorical: Any) -> tuple[Summary, list[Column] | None]:
     columns = [read_column(source, position) for position in range(source.width)]
     summaries = {}
     for feature, column in enumerate(columns):
-        try:
+        with naming_column(labels, feature):
             summary = summarize_column(column, feature in chosen)
-        except ColumnTypeError as error:
-            raise ColumnTypeError(f"{describe(labels, feature)} {error}") from None
         if summary is not PLAIN:
             summaries[feature] = summary
     return Summary(source.rows, source.width, labels, summaries), columns
@@ -99,8 +183,6 @@ def _summarize_sparse(X: Any, chosen: list[int]) -> Summary:
     if has_large_integers(X.data):
         others = np.setdiff1d(X.indices, chosen).tolist()
         for feature, _, column in stored_columns(X, others):
-            try:
+            with naming_column(None, feature):
                 check_told_apart(column.values)
-            except ColumnTypeError as error:
-                raise ColumnTypeError(f"{describe(None, feature)} {error}") from None
     return Summary(rows, features, None, summaries)

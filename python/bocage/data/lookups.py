@@ -1,12 +1,13 @@
 """Derived features: numbers that are looked up by the levels of a few categorical columns."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bocage import _core
+from bocage.data.columns import look_up
 
 
 class Lookup(NamedTuple):
@@ -14,8 +15,17 @@ class Lookup(NamedTuple):
 
     features: tuple[int, ...]
     statistics: tuple[str, ...]  # a name for each derived feature
-    keys: NDArray[np.uint64]  # of the cells, as encode/lookup.h makes them
+    cells: NDArray[np.int32]  # (cells, features): codes, or -1 for missing
     values: NDArray[np.float32]  # (cells, statistics)
+
+    def recoded(self, new_codes: Mapping[int, NDArray[Any]]) -> "Lookup":
+        """The table under new codes for some features, less the cells of levels that have none."""
+        cells = self.cells.copy()
+        for codes, feature in zip(cells.T, self.features, strict=True):
+            if feature in new_codes:
+                codes[:] = look_up(new_codes[feature], codes)
+        kept = ((cells < 0) == (self.cells < 0)).all(axis=1)
+        return self._replace(cells=cells[kept], values=self.values[kept])
 
 
 class Lookups:
@@ -24,16 +34,17 @@ class Lookups:
     def __init__(self, columns: int, tables: Sequence[Sequence] = ()) -> None:
         self._columns = columns
         self.tables = [
-            Lookup(tuple(features), tuple(map(str, statistics)), np.array(keys), np.array(values))
-            for features, statistics, keys, values in tables
+            Lookup(tuple(features), tuple(map(str, statistics)), np.array(cells), np.array(values))
+            for features, statistics, cells, values in tables
         ]
         for each in self.tables:
-            if each.values.shape != (len(each.keys), len(each.statistics)) or not each.features:
+            shapes = [(len(each.cells), len(part)) for part in (each.features, each.statistics)]
+            if [each.cells.shape, each.values.shape] != shapes or not each.features:
                 raise ValueError(f"The look-up on features {each.features} is not a whole table.")
         #: For each derived feature, the columns that it is made from.
         self.sources = [each.features for each in self.tables for _ in each.statistics]
         self._engine = _core.LookupList(
-            [_core.Lookup(each.features, each.keys, each.values) for each in self.tables]
+            [_core.Lookup(each.features, each.cells, each.values) for each in self.tables]
         )
 
     def __len__(self) -> int:

@@ -1,11 +1,14 @@
 """Column names: how they are read, and how a table's columns are matched to a model's."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
+
+from bocage.data.columns import ColumnTypeError
 
 #: pandas also labels columns with integers. They are matched like names, but not reported as such.
 Label: TypeAlias = str | int
@@ -76,6 +79,15 @@ def select_features(selection: Any, labels: Sequence[Label] | None, features: in
 def describe(labels: Sequence[Label] | None, feature: int) -> str:
     """How an error names a column."""
     return f"Column {feature if labels is None else labels[feature]!r}"
+
+
+@contextmanager
+def naming_column(labels: Sequence[Label] | None, feature: int) -> Iterator[None]:
+    """Put the column's name before the message of a ColumnTypeError."""
+    try:
+        yield
+    except ColumnTypeError as error:
+        raise ColumnTypeError(f"{describe(labels, feature)} {error}") from None
 
 
 def _are_positions(labels: list[Label]) -> bool:

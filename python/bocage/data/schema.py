@@ -1,7 +1,6 @@
 """How a user's columns become the engine's features."""
 
-import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -19,10 +18,12 @@ from bocage.data.columns import (
     missing_column,
 )
 from bocage.data.inputs import as_features, as_source
+from bocage.data.levels import Codes, level_array
 from bocage.data.lookups import Lookups
-from bocage.data.names import check_distinct, column_labels, describe, match_columns
+from bocage.data.names import check_distinct, column_labels, describe, match_columns, naming_column
 from bocage.data.sources import Source
 from bocage.data.sparse_rows import recoded
+from bocage.data.text import as_dates
 
 _PLAIN_NUMBERS = frozenset({float, int, bool, np.bool_, *(each.type for each in ENGINE_DTYPES)})
 
@@ -38,7 +39,7 @@ class Schema:
         Their names.
     levels : mapping from int to sequence, optional
         For each categorical feature, its values: all text or all numbers, in any order. The engine
-        sees a value's position, or -1.
+        sees a value's position, or a negative number.
     kinds : mapping from int to str, optional
         The name of a `Kind`, for features that hold neither numbers nor text. The engine sees
         times as seconds since 1970.
@@ -55,6 +56,13 @@ class Schema:
         Whether a column's name also matches with its spaces replaced, as LightGBM stores names.
     lookups : sequence of Lookup, optional
         Tables of derived features, which the engine sees after the columns.
+    ordered : sequence of int, optional
+        The features whose levels are in order. Their positions are split as numbers.
+    literal_levels : bool, default=True
+        Whether a value that is not exactly a level is simply missing, as it is to the peers. If
+        not, it may differ in case and outer spaces, and look-ups tell unseen from missing.
+    seen_once : mapping from int to collection, optional
+        During a fit, each feature's levels that have one row. It is not saved.
     """
 
     def __init__(
@@ -69,10 +77,16 @@ class Schema:
         missing_value: float | None = None,
         spaces_as_underscores: bool = False,
         lookups: Sequence[Sequence] = (),
+        ordered: Sequence[int] = (),
+        literal_levels: bool = True,
+        seen_once: Mapping[int, Collection[Any]] | None = None,
     ) -> None:
         self.features = features
         self.labels = None if names is None else column_labels(names)
-        self.levels = {int(at): _level_array(each) for at, each in sorted((levels or {}).items())}
+        self.levels = {
+            int(at): level_array(each, (kinds or {}).get(at) == Kind.TEXT.name)
+            for at, each in sorted((levels or {}).items())
+        }
         self.kinds = {at: Kind.TEXT for at, each in self.levels.items() if _is_text(each)}
         self.kinds |= {at: Kind[kind] for at, kind in (kinds or {}).items()}
         self.origins = {at: int(origin) for at, origin in (origins or {}).items()}
@@ -81,6 +95,9 @@ class Schema:
         self.missing_value = None if missing_value is None else float(missing_value)
         self.spaces_as_underscores = bool(spaces_as_underscores)
         self.lookups = Lookups(features, lookups)
+        self.ordered = sorted(map(int, ordered))
+        self.literal_levels = bool(literal_levels)
+        self.seen_once = seen_once or {}
         times = (at for at, kind in self.kinds.items() if kind is not Kind.EMPTY)
         #: The features that do not reach the engine as the numbers they are.
         self.encoded = frozenset([*self.levels, *self.origins, *self.coded, *times])
@@ -88,7 +105,10 @@ class Schema:
 
     def arguments(self) -> dict[str, Any]:
         """What the constructor needs to make this schema again."""
-        names = ("levels", "origins", "declared", "coded", "missing_value", "spaces_as_underscores")
+        names = (
+            *("levels", "ordered", "literal_levels", "origins", "declared"),
+            *("coded", "missing_value", "spaces_as_underscores"),
+        )
         return {
             "features": int(self.features),
             "names": self.labels,
@@ -96,6 +116,11 @@ class Schema:
             **{name: getattr(self, name) for name in names},
             **({"lookups": list(map(tuple, self.lookups.tables))} if self.lookups else {}),
         }
+
+    def replaced(self, **changes: Any) -> "Schema":
+        """A schema with other values for some of the constructor's arguments."""
+        arguments: dict[str, Any] = {**self.arguments(), "seen_once": self.seen_once, **changes}
+        return Schema(**arguments)
 
     @cached_property
     def names(self) -> tuple[str, ...] | None:
@@ -109,12 +134,17 @@ class Schema:
         """The number of features that the engine sees: the columns, then the derived ones."""
         return self.features + len(self.lookups)
 
+    @cached_property
+    def unordered(self) -> dict[int, np.ndarray]:
+        """The levels of the features that are split by sets of them."""
+        return {at: self.levels[at] for at in sorted(self.levels.keys() - self.ordered)}
+
     @property
     def categories(self) -> np.ndarray:
-        """Each feature's number of levels, or 0 if it is numeric."""
+        """Each feature's number of levels, or 0 if it is numeric or has too many for a tree."""
         counts = np.zeros(self.width, dtype=np.uint32)
-        for feature, levels in self.levels.items():
-            counts[feature] = len(levels)
+        for feature, levels in self.unordered.items():
+            counts[feature] = max(len(levels), 1) if len(levels) <= _core.MAX_CATEGORIES else 0
         return counts
 
     def table(self, X: Any) -> _core.Table:
@@ -124,19 +154,16 @@ class Schema:
     def _table_of_columns(self, X: Any) -> _core.Table:
         X = as_features(X)
         if type(X) is np.ndarray and not self.encoded and X.dtype.kind in "fiub":
-            self._check_width(X.shape[1])
+            self.check_width(X.shape[1])
             return _core.Table.from_array(self._marked(engine_numbers(X)))
         if sparse.issparse(X):
-            self._check_width(X.shape[1])
+            self.check_width(X.shape[1])
             X = recoded(X, self.encoded, self.encode) if self.encoded else X
             values = self._marked(engine_numbers(X.data))
             return _core.Table.from_csr(X.indptr, X.indices, values, self.features)
 
         source = as_source(X)
-        positions: Sequence[int] | None = match_columns(self.labels, self._labels_of(source))
-        if positions is None:
-            self._check_width(source.width)
-            positions = range(self.features)
+        positions = self.positions_in(source)
         if source.rows == 1 and self.missing_value is None and (cells := source.first_row()):
             if not isinstance(positions, range):
                 cells = [cells[position] for position in positions]
@@ -144,16 +171,28 @@ class Schema:
         columns = [self._read(source, position, at) for at, position in enumerate(positions)]
         return _core.Table.from_columns(columns, source.rows)
 
+    def positions_in(self, source: Source) -> Sequence[int]:
+        """Where each feature's column is."""
+        positions = match_columns(self.labels, self._labels_of(source))
+        if positions is not None:
+            return positions
+        self.check_width(source.width)
+        return range(self.features)
+
     def encode(self, feature: int, column: Column) -> np.ndarray:
         """One feature's column, as the engine reads it."""
         kind = self.kinds.get(feature, Kind.NUMBER)
-        if column.categorical and feature in self.coded:
+        if column.has_levels and feature in self.coded:
             raise ValueError(
                 f"{describe(self.labels, feature)} is categorical, but the converted model knows "
                 "only the codes of its levels. Pass those, or give categories to bocage.convert."
             )
+        if column.kind is Kind.TEXT and kind in (Kind.DATETIME, Kind.ZONED):
+            with naming_column(self.labels, feature):
+                column = as_dates(column)
         if column.kind is not kind:
             # A column that was empty during fit is in no split, so it may hold anything now.
+            # But a model of format version 1 may have been trained further on numbers in it.
             if kind is Kind.EMPTY and column.kind is Kind.NUMBER:
                 return column.numbers()
             if kind is Kind.EMPTY or column.is_empty():
@@ -165,17 +204,13 @@ class Schema:
         if feature not in self.levels:
             return self._marked(column.numbers(self.origins.get(feature, 0)))
         rows, values = column.as_levels()
-        known = self._codes[feature]
-        codes = map(known.get, values, itertools.repeat(-1))
-        narrowest = np.int8 if len(known) < 2**7 else np.int16 if len(known) < 2**15 else np.int32
-        return look_up(np.fromiter(codes, narrowest, len(values)), rows)
+        codes = look_up(self.codes[feature].of(values), rows)
+        return codes if feature in self.unordered else np.where(codes < 0, np.nan, codes)
 
     @cached_property
-    def _codes(self) -> dict[int, dict[Any, int]]:
-        return {
-            feature: _in_the_other_precision(levels) | dict(zip(levels.tolist(), itertools.count()))
-            for feature, levels in self.levels.items()
-        }
+    def codes(self) -> dict[int, Codes]:
+        """For each feature with levels, the way from values to their codes."""
+        return {at: Codes(levels, self.literal_levels) for at, levels in self.levels.items()}
 
     def _marked(self, numbers: np.ndarray) -> np.ndarray:
         if self.missing_value is None:
@@ -203,8 +238,8 @@ class Schema:
             cell, kind = cells[feature], self.kinds.get(feature)
             is_text = kind is Kind.TEXT and type(cell) is str
             is_level = kind is None and type(cell) in _PLAIN_NUMBERS and feature in self.levels
-            if is_text or is_level:
-                cells[feature] = self._codes[feature].get(cell, -1)
+            if (is_text or is_level) and (code := self.codes[feature].exact.get(cell)) is not None:
+                cells[feature] = code
             else:
                 cells[feature] = self._read(source, positions[feature], feature)[0]
         if not _PLAIN_NUMBERS.issuperset(map(type, cells)):
@@ -213,7 +248,8 @@ class Schema:
                     cells[feature] = self._read(source, positions[feature], feature)[0]
         return _core.Table.from_array(np.array([cells], dtype=np.float64))
 
-    def _check_width(self, width: int) -> None:
+    def check_width(self, width: int) -> None:
+        """Refuse a table without names that has another number of columns."""
         if width != self.features:
             raise ValueError(
                 f"X has {width} features, but bocage is expecting {self.features} features as "
@@ -233,6 +269,8 @@ class Schema:
                 raise ValueError(f"The levels of feature {feature} are not of its kind.")
         if any(abs(origin) > 2**64 for origin in self.origins.values()):
             raise ValueError("The origin of a feature is not a 64-bit integer.")
+        if not self.levels.keys() >= {*self.ordered}:
+            raise ValueError("An ordered feature has no levels.")
         for sources in self.lookups.sources:
             if not all(type(feature) is int and feature in self.levels for feature in sources):
                 raise ValueError(f"The features {sources} of a look-up are not all categorical.")
@@ -244,33 +282,6 @@ def read_column(source: Source, position: int) -> Column:
         return source.column(position)
     except ColumnTypeError as error:
         raise ColumnTypeError(f"{describe(source.labels, position)} {error}") from None
-
-
-def _level_array(levels: Any) -> np.ndarray:
-    """Text as objects; numbers as integers if they all are, whatever type they came in."""
-    values = levels.tolist() if hasattr(levels, "tolist") else list(levels)
-    if all(isinstance(value, str) for value in values) and values:
-        return np.array(values, dtype=object)
-    if all(float(value).is_integer() and -(2**63) <= value < 2**64 for value in values):
-        integers = list(map(int, values))
-        if max(integers, default=0) < 2**63:
-            return np.array(integers, dtype=np.int64)
-        if min(integers) >= 0:
-            return np.array(integers, dtype=np.uint64)
-    return np.array(values, dtype=np.float64) + 0.0  # which turns -0.0 into 0.0
-
-
-def _in_the_other_precision(levels: np.ndarray) -> dict[float, int]:
-    """Each fraction's code under its second value: 0.1 is another number in float32."""
-    if levels.dtype.kind != "f":
-        return {}
-    with np.errstate(over="ignore"):
-        narrow = levels.astype(np.float32)
-    others = np.where(narrow == levels, narrow.astype(str).astype(np.float64), narrow)
-    _, shared, uses = np.unique(narrow, return_inverse=True, return_counts=True)
-    # Whole numbers are ids, which must not stand for their neighbours.
-    codes = np.flatnonzero((uses[shared] == 1) & (narrow != np.floor(narrow)))
-    return dict(zip(others[codes].tolist(), codes.tolist(), strict=True))
 
 
 def _is_text(levels: np.ndarray) -> bool:

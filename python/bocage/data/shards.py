@@ -12,7 +12,7 @@ import numpy as np
 from sklearn.utils.class_weight import compute_sample_weight
 
 from bocage.data.labels import encode_labels, find_classes, merge_classes
-from bocage.data.learning import schema_of
+from bocage.data.learning import extended_schema, schema_of
 from bocage.data.schema import Schema
 from bocage.data.summary import Summary
 from bocage.ranks import Ranks
@@ -23,10 +23,11 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-def shared_schema(own: Iterable[Summary], ranks: Ranks) -> Schema:
+def shared_schema(own: Iterable[Summary], ranks: Ranks, earlier: Schema | None = None) -> Schema:
     """The schema of the whole table, from the summaries of this rank's parts."""
     merged = functools.reduce(Summary.merged, own)
-    return schema_of(functools.reduce(Summary.merged, ranks.gather(merged)))
+    whole = functools.reduce(Summary.merged, ranks.gather(merged))
+    return schema_of(whole) if earlier is None else extended_schema(earlier, whole)
 
 
 def runs_of(rows: "Examples") -> dict[int, slice]:

@@ -3,14 +3,12 @@
 Summaries of batches, or of ranks, merge in any order into the summary of the whole table.
 """
 
-import heapq
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from bocage import _core
 from bocage.data.columns import (
     EXACT_INTEGERS,
     Column,
@@ -19,7 +17,9 @@ from bocage.data.columns import (
     count_codes,
     split_seconds,
 )
-from bocage.data.names import Label, describe
+from bocage.data.levels import merged_order
+from bocage.data.names import Label, naming_column
+from bocage.data.text import as_dates, holds_dates
 
 # Integers are followed from half the size at which they become inexact. A batch that stays below
 # this then shows that the whole column is too spread out for an origin to help.
@@ -40,6 +40,10 @@ class ColumnSummary:
         Whether some value has more digits than float64.
     declared : bool
         Whether it is categorical only because the caller said so.
+    is_plain_text : bool
+        Whether it is categorical only because it holds text.
+    order : list or None
+        For an ordered categorical, every level of its type.
     """
 
     kind: Kind = Kind.NUMBER
@@ -47,6 +51,8 @@ class ColumnSummary:
     extent: tuple[int, int] | None = None
     inexact: bool = False
     declared: bool = False
+    is_plain_text: bool = False
+    order: list[Any] | None = None
 
     def merged(self, other: "ColumnSummary") -> "ColumnSummary":
         """The summary of both parts of a column."""
@@ -56,25 +62,26 @@ class ColumnSummary:
             raise ColumnTypeError(f"holds {self.kind} in some rows and {other.kind} in others.")
         if (self.counts is None) != (other.counts is None):
             raise ColumnTypeError("is categorical in some rows only. Give it one type.")
-        counts = extent = None
+        if (self.order is None) != (other.order is None):
+            raise ColumnTypeError("is ordered in some rows only. Give it one type.")
+        counts = extent = order = None
+        if self.order and other.order:
+            order = merged_order(self.order, other.order)
         if self.counts is not None:
             counts = Counter(self.counts)
             counts.update(other.counts)
         if self.extent and other.extent:
             extent = min(*self.extent, *other.extent), max(*self.extent, *other.extent)
         inexact, declared = self.inexact or other.inexact, self.declared and other.declared
-        return ColumnSummary(self.kind, counts, extent, inexact, declared)
+        is_plain_text = self.is_plain_text and other.is_plain_text
+        return ColumnSummary(self.kind, counts, extent, inexact, declared, is_plain_text, order)
 
-    def levels(self) -> list[Any]:
-        """The commonest levels that the engine has room for, in order of value."""
-        counts, room = self.counts or {}, _core.MAX_CATEGORIES
-        if len(counts) <= room:
-            return sorted(counts)
-        levels = np.fromiter(counts, dtype=object, count=len(counts))
-        rows = np.fromiter(counts.values(), dtype=np.int64, count=len(counts))
-        cut = np.partition(rows, -room)[-room]
-        common = levels[rows > cut].tolist()
-        return sorted(common + heapq.nsmallest(room - len(common), levels[rows == cut].tolist()))
+    def with_text_read(self) -> "ColumnSummary":
+        """The summary of the dates that plain text spells, if it does."""
+        if not (self.is_plain_text and self.counts and holds_dates(self.counts)):
+            return self
+        texts = np.array(list(self.counts), dtype=object)
+        return summarize_column(as_dates(Column(Kind.TEXT, texts, np.arange(len(texts)))), False)
 
     def origin(self) -> int:
         """What to subtract from the values so that float64 can tell them apart, or 0."""
@@ -111,10 +118,8 @@ class Summary:
         columns = {}
         for feature in sorted(self.columns.keys() | other.columns.keys()):
             ours, theirs = self.columns.get(feature, PLAIN), other.columns.get(feature, PLAIN)
-            try:
+            with naming_column(self.labels, feature):
                 columns[feature] = ours.merged(theirs)
-            except ColumnTypeError as error:
-                raise ColumnTypeError(f"{describe(self.labels, feature)} {error}") from None
         return Summary(self.rows + other.rows, self.features, self.labels, columns)
 
 
@@ -122,8 +127,16 @@ def summarize_column(column: Column, categorical: bool) -> ColumnSummary:
     """The summary of one column; `PLAIN` itself for most."""
     if column.is_empty():
         return ColumnSummary(Kind.EMPTY)
-    if categorical or column.categorical:
-        return ColumnSummary(column.kind, count_levels(column), declared=not column.categorical)
+    if categorical:
+        return ColumnSummary(column.kind, count_levels(column), declared=not column.has_levels)
+    if column.read_order:
+        codes, levels = column.read_order().as_levels()
+        order = list(dict.fromkeys(levels[code] for code in codes[codes >= 0]))
+        return ColumnSummary(column.kind, count_levels(column), order=order)
+    if column.has_levels:
+        return ColumnSummary(
+            column.kind, count_levels(column), is_plain_text=not column.categorical
+        )
     if column.kind is not Kind.NUMBER:
         seconds, nanoseconds = split_seconds(column.present())
         extent = int(seconds.min()), int(seconds.max())

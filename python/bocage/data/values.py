@@ -54,7 +54,7 @@ def read_objects(items: Sequence[Any]) -> Column:
         return Column(Kind.NUMBER, np.array(items, dtype=np.float64))
     codes, distinct = factorize_objects(items)
     if set(map(type, distinct)) == {str}:
-        return Column(Kind.TEXT, np.array(distinct, dtype=object), codes, categorical=True)
+        return Column(Kind.TEXT, np.array(distinct, dtype=object), codes)
 
     present = np.array([not is_missing(item) for item in distinct], dtype=bool)
     distinct = list(itertools.compress(distinct, present))
@@ -62,7 +62,7 @@ def read_objects(items: Sequence[Any]) -> Column:
         return missing_column(len(items))
     kind = _common_kind(distinct)
     codes = look_up(np.where(present, np.cumsum(present) - 1, -1), codes)
-    return Column(kind, _as_values(distinct, kind), codes, categorical=kind is Kind.TEXT)
+    return Column(kind, _as_values(distinct, kind), codes)
 
 
 def factorize_objects(items: Sequence[Any]) -> tuple[np.ndarray, list[Any]]:

@@ -166,9 +166,9 @@ class Boosted(Prediction, Explanation, Inspection, Estimator):
                 loop.run()
         except KeyboardInterrupt:
             if loop and loop.has_learned:
-                (self.model_,) = loop.models()
+                self.model_ = loop.models()[0].without_unused_levels()
             raise
-        (self.model_,) = loop.models()
+        self.model_ = loop.models()[0].without_unused_levels()
         return self
 
     def _adjust(

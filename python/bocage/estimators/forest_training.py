@@ -9,8 +9,9 @@ from typing import Any, Self
 import numpy as np
 
 from bocage import _core
-from bocage.data import Schema, learn_schema
+from bocage.data import Schema, learn_schema, summarize
 from bocage.data.labels import Classes, classes_by_target, find_classes
+from bocage.data.learning import extended_schema
 from bocage.data.targets import Examples
 from bocage.estimators.forest_settings import bin_limit, divide_weights, draw_count
 from bocage.fingerprints import describe_ensemble, describe_rows, describe_value
@@ -67,7 +68,9 @@ class ForestProblem:
         if earlier is None:
             schema, table = learn_schema(examples.X, parameters["categorical_features"])
         else:
-            schema, table = earlier.schema, earlier.schema.table(examples.X)
+            summary = summarize(examples.X, parameters["categorical_features"], earlier.schema)
+            schema = extended_schema(earlier.schema, summary)
+            table = schema.table(examples.X)
         if table.rows == 0:
             raise ValueError("X has 0 rows. At least 1 sample is required to fit.")
 
@@ -144,7 +147,7 @@ class ForestGrowth:
         problem, ensemble = self._problem, self._of_all_ranks or self._engine.take_trees()
         checksum: int | None = problem.bag_checksum
         if self._earlier is not None:
-            ensemble = self._earlier.ensemble.joined(ensemble)
+            ensemble = self._earlier.with_levels_of(problem.schema).ensemble.joined(ensemble)
             if self._earlier.attributes.get("bag_checksum") != checksum:
                 checksum = None
         impurity = problem.config.impurity.name

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 MAGIC = b"\x89bocage\n"
-VERSION = 1
+VERSION = 2
 
 _PREFIX = struct.Struct("<8sIIQ")  # magic, version, bytes of header, bytes of file
 _CHECKSUM = struct.Struct("<I")
@@ -41,10 +41,15 @@ def check_prefix(start: bytes | memoryview, size: int) -> None:
             "it does not start like a bocage model. bocage.convert reads other libraries' files"
         )
     _, version, _, expected = _PREFIX.unpack_from(start)
-    if version != VERSION:
-        raise ValueError(f"it has format version {version}, not {VERSION}. Try a newer bocage")
+    if not 1 <= version <= VERSION:
+        raise ValueError(f"it has format version {version}, not 1 to {VERSION}. Try a newer bocage")
     if size != expected:
         raise ValueError(f"it is damaged: it has {size} bytes, not {expected}")
+
+
+def version_of(content: memoryview) -> int:
+    """The format version of a file that has passed `check_prefix`."""
+    return int(_PREFIX.unpack_from(content)[1])
 
 
 def decode(content: memoryview, restore_object: Callable[[Any], Any]) -> Any:

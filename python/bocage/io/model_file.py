@@ -86,7 +86,7 @@ def read_model_file(path: str | os.PathLike[str]) -> SavedEstimator:
             container.check_prefix(stream.read(64), os.fstat(stream.fileno()).st_size)
             stream.seek(0)
             content = np.fromfile(stream, dtype=np.uint8)
-        document = container.decode(content.data, lambda name: Unsaved(str(name)))
+        document = _decode(content.data, lambda name: Unsaved(str(name)))
         estimator = document["estimator"]
         return SavedEstimator(
             str(estimator["name"]),
@@ -112,8 +112,24 @@ def pickled(model: Model) -> tuple[bytes, list[Any]]:
 def unpickled(content: bytes, objects: list[Any]) -> Model:
     """The inverse of `pickled`. Pickles of format version 1 call it by this name."""
     return _explaining_damage(
-        lambda: _model_of(container.decode(memoryview(content), objects.__getitem__)), "The pickle"
+        lambda: _model_of(_decode(memoryview(content), objects.__getitem__)), "The pickle"
     )
+
+
+def _decode(content: memoryview, restore_object: Callable[[Any], Any]) -> Any:
+    """A file's document, as the current version has it."""
+    document = container.decode(content, restore_object)
+    if container.version_of(content) == 1 and (lookups := document["schema"].get("lookups")):
+        document["schema"]["lookups"] = [
+            (features, names, _cells_of_keys(keys, len(features)), values)
+            for features, names, keys, values in lookups
+        ]
+    return document
+
+
+def _cells_of_keys(keys: np.ndarray, features: int) -> np.ndarray:
+    """Version 1 packed a cell into 16 bits a feature, each a code plus one, the last lowest."""
+    return keys.astype(">u8").view(">u2").reshape(-1, 4)[:, -features:].astype(np.int32) - 1
 
 
 def _explaining_damage(read: Callable[[], Any], source: str) -> Any:

@@ -1,0 +1,62 @@
+"""AutoBoost keeps copies of a row on one side of its splits, and only copies."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.metrics import log_loss
+from sklearn.model_selection import KFold
+
+import bocage
+
+random = np.random.default_rng(0)
+X = random.normal(size=(3000, 3))
+y = X[:, 0] + random.normal(size=3000)
+TRIPLED = np.repeat(np.arange(500), 3)
+NEW = slice(1000, None)
+
+
+@pytest.mark.parametrize(
+    ("rows", "make", "validation"),
+    [
+        (TRIPLED, np.asarray, None),
+        (TRIPLED, sparse.csr_array, 0.2),
+        (TRIPLED, pd.DataFrame, KFold(4, shuffle=True, random_state=0)),
+        (random.integers(500, size=2000), np.asarray, None),
+    ],
+)
+def test_copied_rows_neither_mislead_the_trials_nor_flatter_the_score(rows, make, validation):
+    model = bocage.AutoBoostClassifier(validation=validation).fit(make(X[rows]), y[rows] > 0)
+    loss = log_loss(y[NEW] > 0, model.predict_proba(make(X[NEW])))
+    assert loss < 0.58  # the best possible is 0.50, and a constant gives 0.69
+    assert model.best_score_["validation"]["binary_logloss"] == pytest.approx(loss, abs=0.07)
+
+
+def test_an_oversampled_class_is_not_learned_by_heart():
+    rare = np.flatnonzero(y[:1000] > 2)
+    rows = np.r_[np.arange(1000), np.repeat(rare, 10)]
+    model = bocage.AutoBoostClassifier().fit(X[rows], y[rows] > 2)
+    assert model.predict(X[NEW])[y[NEW] > 2].mean() > 0.55
+
+
+def test_copies_do_not_give_a_row_its_own_target_through_the_statistics():
+    shops = random.integers(300, size=3000).astype(str)
+    frame = pd.DataFrame({"x": X[:, 0], "shop": shops}).assign(weights=np.arange(3000) % 10 > 0)
+    weights = frame.pop("weights").to_numpy()[TRIPLED]
+    model = bocage.AutoBoostRegressor().fit(frame.iloc[TRIPLED], y[TRIPLED], weights)
+    assert np.mean((model.predict(frame[NEW]) - y[NEW]) ** 2) < 1.25
+
+
+def test_copies_on_a_small_grid_are_found_by_their_targets():
+    grid, noise = random.integers(12, size=(3000, 2)), random.normal(size=3000)
+    model = bocage.AutoBoostRegressor().fit(grid[TRIPLED], noise[TRIPLED])
+    assert np.mean(model.predict(grid[NEW]) ** 2) < 0.03
+
+
+@pytest.mark.parametrize("levels", [2, 12])
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_rows_that_are_equal_by_chance_are_still_learned(levels, noise):
+    grid = random.integers(levels, size=(3000, 2))
+    truth = random.permutation(levels**2).reshape(levels, levels)[*grid.T] % 2
+    labels = truth ^ (random.random(3000) < noise)
+    assert bocage.AutoBoostClassifier().fit(grid, labels).score(grid, truth) > 0.97
