@@ -75,6 +75,7 @@ void bind_tree(py::module_& module) {
   module.attr("MISSING_LEFT") = int{kMissingLeft};
   module.attr("CATEGORICAL") = int{kCategorical};
   module.attr("ZERO_IS_MISSING") = int{kZeroIsMissing};
+  module.attr("NEEDS_FLOAT64") = int{kNeedsFloat64};
 
   const py::none none;
   py::class_<Tree> tree(module, "Tree");

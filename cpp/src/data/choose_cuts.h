@@ -3,6 +3,7 @@
 
 #include "data/binning_config.h"
 #include "data/column_summary.h"
+#include "data/distinct_values.h"
 #include "data/feature_bins.h"
 
 namespace bocage {
@@ -18,17 +19,11 @@ class CutChooser {
  private:
   void list_counts(const ColumnSummary& summary);
   void list_sample(const ColumnSummary& summary);
-  void insert_zeros(i64 present_rows);
-  std::vector<size_t> cut_between_values() const;
-  std::vector<size_t> cut_at_quantiles(size_t max_bins) const;
-
-  i64 rows_in(Range run) const { return below_[run.end] - below_[run.begin]; }
 
   BinningConfig config_;
   i64 rows_;
   i64 sampled_rows_;
-  std::vector<double> values_;  // distinct and ascending
-  std::vector<i64> below_;      // the rows below each value, and then all of them
+  DistinctValues column_;
   std::vector<u64> keys_;
   std::vector<u64> spare_;
 };

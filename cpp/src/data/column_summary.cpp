@@ -24,7 +24,7 @@ void ColumnSummary::add_counts(std::span<const ValueCount> more, size_t most) {
 }
 
 void ColumnSummary::merge(const ColumnSummary& other, size_t most) {
-  missing += other.missing;
+  census.add(other.census);
   sampled_missing += other.sampled_missing;
   sample.insert(sample.end(), other.sample.begin(), other.sample.end());
   other.many_valued ? give_up_counting() : add_counts(other.counts, most);
@@ -36,17 +36,17 @@ SummaryWriter::SummaryWriter(size_t most_distinct)
 void SummaryWriter::add(ColumnSummary& summary, std::span<double> values,
                         std::span<const u32> sampled) {
   const size_t start = summary.sample.size();
-  const auto missing = i64(count_missing(values));
-  summary.missing += missing;
+  const Census census = take_census(values);
+  summary.census.add(census);
   if (sampled.size() == values.size()) {
-    summary.sampled_missing += missing;
+    summary.sampled_missing += census.missing;
     values = values.first(keep_nonzero(values));
     summary.sample.insert(summary.sample.end(), values.begin(), values.end());
   } else {
     summary.sample.resize(start + sampled.size());
     const std::span<double> added = std::span(summary.sample).subspan(start);
     for (size_t i = 0; i < sampled.size(); ++i) added[i] = values[sampled[i]];
-    if (missing > 0) summary.sampled_missing += i64(count_missing(added));
+    if (census.missing > 0) summary.sampled_missing += take_census(added).missing;
     summary.sample.resize(start + keep_nonzero(added));
     if (!summary.many_valued) values = values.first(keep_nonzero(values));
   }

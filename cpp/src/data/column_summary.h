@@ -14,9 +14,24 @@ struct ValueCount {
   i64 count = 0;
 };
 
-struct ColumnSummary {
-  // Over all rows. Exact counts keep a rare flag that a sample would miss.
+/// What is cheap to know about all of a feature's values.
+struct Census {
   i64 missing = 0;
+  i64 nonzero = 0;
+  double lowest = kInfinity;  // of those that are not zero
+  double highest = -kInfinity;
+
+  void add(const Census& other) {
+    missing += other.missing;
+    nonzero += other.nonzero;
+    lowest = std::min(lowest, other.lowest);
+    highest = std::max(highest, other.highest);
+  }
+};
+
+struct ColumnSummary {
+  // Over all rows, to keep a rare flag or sentinel that a sample would miss.
+  Census census;
   bool many_valued = false;
   std::vector<ValueCount> counts;  // ascending; dropped once there are too many
 
@@ -55,7 +70,7 @@ class SummaryWriter {
   std::vector<ValueCount> found_;
 };
 
-BOCAGE_KERNEL(size_t, count_missing, (std::span<const double> values));
+BOCAGE_KERNEL(Census, take_census, (std::span<const double> values));
 
 /// Moves the values that are neither zero nor missing to the front, and returns their number.
 BOCAGE_KERNEL(size_t, keep_nonzero, (std::span<double> values));

@@ -4,10 +4,30 @@
 
 BOCAGE_SIMD_BEGIN
 
-size_t count_missing(std::span<const double> values) {
-  size_t missing = 0;
-  for (const double value : values) missing += value != value;
-  return missing;
+Census take_census(std::span<const double> values) {
+  constexpr size_t kWidth = kLanes<double>;
+  const Vector<double> zeros{};
+  Vector<double> lowest = zeros + kInfinity, highest = zeros - kInfinity;
+  Vector<i64> missing{}, nonzero{};
+  const auto add = [&](Vector<double> run) {
+    const auto is_zero = run == 0;
+    missing -= run != run;
+    nonzero += 1 + is_zero;
+    run = is_zero ? zeros + kMissing : run;
+    lowest = run < lowest ? run : lowest;
+    highest = run > highest ? run : highest;
+  };
+  size_t i = 0;
+  for (; i + kWidth <= values.size(); i += kWidth) add(load(values.data() + i));
+  Vector<double> rest = zeros;
+  for (size_t lane = 0; i + lane < values.size(); ++lane) rest[lane] = values[i + lane];
+  add(rest);
+
+  Census census;
+  for (size_t lane = 0; lane < kWidth; ++lane) {
+    census.add({missing[lane], nonzero[lane] - missing[lane], lowest[lane], highest[lane]});
+  }
+  return census;
 }
 
 size_t keep_nonzero(std::span<double> values) {

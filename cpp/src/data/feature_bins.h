@@ -8,12 +8,13 @@ namespace bocage {
 /// A number's bin is the count of cuts below it, and a category's bin is its code. Missing values
 /// have the bin after the last of those.
 struct FeatureBins {
-  std::vector<double> cuts;  // ascending; the thresholds that a tree can use
-  u32 categories = 0;        // 0 for a numeric feature
-  bool has_missing = false;  // in the training rows of any rank
-  bool is_lossless = false;  // every value has a bin of its own
-  u32 common_bin = 0;        // the fullest bin
-  float common_share = 0;    // and an estimate of its share of the rows
+  std::vector<double> cuts;   // ascending; the thresholds that a tree can use
+  u32 categories = 0;         // 0 for a numeric feature
+  bool has_missing = false;   // in the training rows of any rank
+  bool is_lossless = false;   // every value has a bin of its own
+  bool fits_float32 = false;  // every value is known to
+  u32 common_bin = 0;         // the fullest bin
+  float common_share = 0;     // and an estimate of its share of the rows
 
   bool is_categorical() const { return categories > 0; }
 

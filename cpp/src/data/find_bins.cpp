@@ -198,8 +198,9 @@ class BinFinder {
 
   void gather_bins(Range own) {
     const auto transfer = [](auto& message, FeatureBins& bins) {
-      auto& [cuts, categories, has_missing, is_lossless, common_bin, common_share] = bins;
-      message(cuts, categories, has_missing, is_lossless, common_bin, common_share);
+      auto& [cuts, categories, has_missing, is_lossless, fits_float32, common_bin, common_share] =
+          bins;
+      message(cuts, categories, has_missing, is_lossless, fits_float32, common_bin, common_share);
     };
     MessageWriter writer;
     for (size_t feature = own.begin; feature < own.end; ++feature) transfer(writer, bins_[feature]);
@@ -216,7 +217,7 @@ class BinFinder {
   void merge_ranks(Range own) {
     sampled_rows_ = global_sum(ranks_, sampled_rows_);
     const auto transfer = [](auto& message, ColumnSummary& summary) {
-      message(summary.missing, summary.many_valued, summary.counts, summary.sampled_missing,
+      message(summary.census, summary.many_valued, summary.counts, summary.sampled_missing,
               summary.sample);
     };
     i64 own_samples = 0;

@@ -1,6 +1,8 @@
 #include "exact/presorted.h"
 
+#include "data/float64_detail.h"
 #include "exact/sort_columns.h"
+#include "model/thresholds.h"
 
 namespace bocage::exact {
 namespace {
@@ -22,9 +24,21 @@ std::pair<Run, Run> divide_run(const Run& run, const u32* links, const RowBits& 
   const u32 negatives = divide_up_to(run.negatives);
   const u32 present = divide_up_to(run.present);
   const u32 size = divide_up_to(run.size);
-  return {{run.begin, run.feature, negatives, present, size},
-          {run.begin + size, run.feature, run.negatives - negatives, run.present - present,
-           run.size - size}};
+  return {{run.begin, run.feature, run.fits_float32, negatives, present, size},
+          {run.begin + size, run.feature, run.fits_float32, run.negatives - negatives,
+           run.present - present, run.size - size}};
+}
+
+std::vector<double> distinct_values(SortedColumn column, size_t rows) {
+  std::vector<double> values;
+  values.reserve(column.present.size() + 1);
+  for (const ColumnCell& cell : column.present) {
+    if (values.empty() || cell.value != values.back()) values.push_back(cell.value);
+  }
+  if (column.present.size() + column.missing.size() < rows) {
+    values.insert(std::lower_bound(values.begin(), values.end(), 0.0), 0.0);
+  }
+  return values;
 }
 
 }  // namespace
@@ -35,9 +49,13 @@ PresortedColumns::PresortedColumns(const Table& table, std::span<const u32> cate
   sort_columns(table, categories, features, [&](size_t feature, SortedColumn column) {
     auto& [run, links] = originals_[feature - features.begin];
     links.reserve(column.present.size() + column.missing.size());
-    double previous = 0;
+    const std::vector<double> values = distinct_values(column, table.rows);
+    run.fits_float32 = all_fit_float32(values);
+    const bool is_fine = run.fits_float32 || has_float64_detail(values);
+    double previous = kMissing;
     for (const ColumnCell& cell : column.present) {
-      links.push_back(cell.row | (cell.value != previous ? kNewValue : 0));
+      const bool is_new = is_fine ? cell.value != previous : !same_float32(cell.value, previous);
+      links.push_back(cell.row | (is_new ? kNewValue : 0));
       run.negatives += cell.value < 0;
       previous = cell.value;
     }

@@ -24,10 +24,11 @@ inline void run_tasks(size_t count, bool is_large, FunctionRef<void(size_t, size
 
 struct Run {
   size_t begin = 0;
-  u32 feature = 0;
-  u32 negatives = 0;  // these come first,
-  u32 present = 0;    // then the positive values up to here,
-  u32 size = 0;       // and then the missing ones
+  u32 feature : 31 = 0;
+  u32 fits_float32 : 1 = 0;  // every value of the feature does
+  u32 negatives = 0;         // these come first,
+  u32 present = 0;           // then the positive values up to here,
+  u32 size = 0;              // and then the missing ones
 };
 
 /// One bit for each row. Small enough to stay in the fastest cache.

@@ -1,7 +1,7 @@
 #include "exact/run_search.h"
 
 #include "base/random.h"
-#include "model/tree.h"
+#include "model/thresholds.h"
 
 namespace bocage::exact {
 
@@ -88,7 +88,8 @@ void RunSearch::scan_numbers(const NodeSearch& search, bool missing_left) {
   const auto below = size_t(search.scan.scale.rows(left[found.position] - extra));
   best.threshold = tried.begin + found.position == values_ - 1
                        ? kInfinity
-                       : threshold_between(value_at(below - 1), value_at(below));
+                       : threshold_between(value_at(below - 1), value_at(below), run_.fits_float32);
+  best.fits_float32 = run_.fits_float32;
 }
 
 /// A level's code costs a cache miss to read. Until the feature wins, its first place stands in.

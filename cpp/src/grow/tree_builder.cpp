@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "model/thresholds.h"
+
 namespace bocage {
 namespace {
 
@@ -35,7 +37,8 @@ void TreeBuilder::split(i32 node, const Split& split) {
   tree_.threshold[node] = split.threshold;
   tree_.flags[node] = split.missing_left ? kMissingLeft : 0;
   tree_.gain[node] = float(std::min(split.gain / tree_.gain_unit, 0x1p127));
-  if (!split.categories.empty()) add_category_set(node, split.categories);
+  if (!split.categories.empty()) return add_category_set(node, split.categories);
+  if (!split.fits_float32 && !is_float32_edge(split.threshold)) tree_.flags[node] |= kNeedsFloat64;
 }
 
 void TreeBuilder::add_category_set(size_t node, std::span<const i32> categories) {

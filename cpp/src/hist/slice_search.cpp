@@ -26,6 +26,7 @@ void SliceSearch::offer(const Context& context, const FeatureSlots& slots, size_
     ++last;
   }
   split.threshold = last == cuts.size() ? kInfinity : cuts[(bin + last) / 2];
+  split.fits_float32 = bins_[slots.feature].fits_float32;
   context.best = std::move(split);
 }
 

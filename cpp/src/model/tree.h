@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/types.h"
+#include "model/thresholds.h"
 
 namespace bocage {
 
@@ -9,9 +10,13 @@ enum SplitFlag : u8 {
   kMissingLeft = 1,
   kCategorical = 2,
   kZeroIsMissing = 4,  // only in models converted from LightGBM
+  kNeedsFloat64 = 8,   // the threshold parts training values that round to one float32
 };
 
 inline constexpr i32 kLeaf = -1;
+
+/// For kZeroIsMissing. The margin is LightGBM's.
+inline bool counts_as_zero(double value) { return value >= -1e-35f && value <= 1e-35f; }
 
 /// Node 0 is the root. Children are neighbours, and come after their parent.
 ///
@@ -53,7 +58,7 @@ struct Tree {
   bool goes_left(size_t node, double value) const {
     const u8 flag = flags[node];
     const bool missing = value != value || ((flag & kCategorical) && value < 0) ||
-                         ((flag & kZeroIsMissing) && value == 0);
+                         ((flag & kZeroIsMissing) && counts_as_zero(value));
     if (missing) return flag & kMissingLeft;
     if (!(flag & kCategorical)) return value <= threshold[node];
     const auto set = category_set(node);
@@ -68,11 +73,5 @@ struct Tree {
     return node;
   }
 };
-
-/// A threshold t with below <= t < above: their midpoint, where there is one.
-inline double threshold_between(double below, double above) {
-  const double middle = below / 2 + above / 2;
-  return below <= middle && middle < above ? middle : below;
-}
 
 }  // namespace bocage

@@ -58,7 +58,7 @@ void validate_split(const Tree& tree, size_t node) {
 
 void validate_nodes(const Tree& tree) {
   constexpr u32 kUnreached = ~u32{0};
-  constexpr u8 kKnownFlags = kMissingLeft | kCategorical | kZeroIsMissing;
+  constexpr u8 kKnownFlags = kMissingLeft | kCategorical | kZeroIsMissing | kNeedsFloat64;
   const auto value_rows = i64(tree.values.size() / tree.width);
   // Parents come first, so one pass in order meets every link before the node it leads to.
   std::vector<u32> depth(tree.size(), kUnreached);

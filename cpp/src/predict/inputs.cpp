@@ -108,7 +108,7 @@ template <class Real>
 void InputReader<Real>::hand_over(size_t input, std::span<Real> values, const u16* entry_rows,
                                   Visit visit) const {
   if (inputs_.readings[input] & kZeroIsMissing) {
-    for (Real& value : values) value = value == 0 ? Real(kMissing) : value;
+    for (Real& value : values) value = counts_as_zero(value) ? Real(kMissing) : value;
   }
   visit(input, {values, entry_rows});
 }

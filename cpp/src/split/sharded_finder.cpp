@@ -7,8 +7,8 @@ namespace {
 
 template <class Message>
 void transfer(Message& message, Split& split) {
-  message(split.gain, split.feature, split.threshold, split.missing_left, split.categories,
-          split.left, split.right, split.extra_l2);
+  message(split.gain, split.feature, split.threshold, split.missing_left, split.fits_float32,
+          split.categories, split.left, split.right, split.extra_l2);
 }
 
 class ShardedFinder final : public GradientFinder {

@@ -34,6 +34,7 @@ struct Split {
   i32 feature = -1;
   double threshold = 0;  // left if value <= threshold
   bool missing_left = false;
+  bool fits_float32 = false;    // every training value of the feature does
   std::vector<i32> categories;  // of a categorical split: the codes that go left, ascending
   NodeSums left;
   NodeSums right;

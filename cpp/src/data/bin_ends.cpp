@@ -1,0 +1,199 @@
+// A place is a boundary in the list of values: place i lies just below value i. The column is first
+// cut into sections at the places that mean something, and the sections then share out the bins.
+#include "data/bin_ends.h"
+
+#include <queue>
+
+namespace bocage {
+namespace {
+
+/// A spike has this many times the rows of a value beside it.
+constexpr i64 kSpikeRatio = 6;
+/// A gap is wide if it exceeds the span of a bin beside it, and of at least this many values.
+constexpr size_t kGapWindow = 24;
+/// Sections that are too light to fill their bin may waste this share of the bins.
+constexpr double kSpareShare = 1.0 / 16;
+
+/// The ends of the column, and the places on either side of zero.
+std::vector<size_t> sign_places(const DistinctValues& column, size_t max_bins) {
+  const auto& values = column.values;
+  const auto [first, last] = std::equal_range(values.begin(), values.end(), 0.0);
+  std::vector<size_t> places{0};
+  for (const auto place : {size_t(first - values.begin()), size_t(last - values.begin())}) {
+    if (place == places.back() || place == column.size() || places.size() == max_bins) continue;
+    const i64 fewer =
+        std::min(column.rows_in({places.back(), place}), column.rows_in({place, column.size()}));
+    // One of only two or three bins is too much to spend on a few rows.
+    if (max_bins >= 4 || 16 * fewer >= column.rows()) places.push_back(place);
+  }
+  places.push_back(column.size());
+  return places;
+}
+
+std::vector<size_t> end_at_every_value(const DistinctValues& column, i64 min_bin_rows) {
+  const auto& values = column.values;
+  std::vector<size_t> ends;
+  ends.reserve(values.size());
+  for (size_t begin = 0, end = 1; end <= values.size(); ++end) {
+    if (end == values.size() || column.rows_in({begin, end}) >= min_bin_rows ||
+        (values[end - 1] <= 0 && values[end] >= 0)) {
+      ends.push_back(begin = end);
+    }
+  }
+  return ends;
+}
+
+/// The rows of an even bin, once each value with more rows than that has taken a bin for itself.
+double even_bin_rows(const DistinctValues& column, size_t bins) {
+  double even = double(column.rows()) / double(bins);
+  for (size_t known = 0;;) {
+    size_t heavy = 0;
+    i64 light_rows = column.rows();
+    const auto most = i64(even);
+    for (size_t i = 0; i < column.size(); ++i) {
+      const i64 rows = column.rows_at(i);
+      heavy += rows > most;
+      light_rows -= rows > most ? rows : 0;
+    }
+    if (heavy <= known || heavy >= bins) return even;
+    known = heavy;
+    even = double(light_rows) / double(bins - heavy);
+  }
+}
+
+/// For a column with more values than bins.
+class Sections {
+ public:
+  Sections(const DistinctValues& column, std::vector<size_t> places, size_t bins, i64 min_bin_rows)
+      : column_(column),
+        places_(std::move(places)),
+        bins_(bins),
+        min_bin_rows_(min_bin_rows),
+        bin_rows_(std::max(even_bin_rows(column, bins), double(min_bin_rows))),
+        load_below_(column.size() + 1) {
+    const double per_row = 1 / bin_rows_;
+    double load = 0;
+    for (size_t i = 0; i < column.size(); ++i) {
+      load_below_[i + 1] = load += std::min(double(column.rows_at(i)) * per_row, 1.0);
+    }
+  }
+
+  std::vector<size_t> bin_ends() {
+    cut_at_landmarks();
+    const std::vector<size_t> shares = share_bins();
+    std::vector<size_t> ends;
+    ends.reserve(bins_);
+    for (size_t i = 0; i < shares.size(); ++i) divide_evenly(section(i), shares[i], ends);
+    return ends;
+  }
+
+ private:
+  struct Landmark {
+    size_t place;
+    i64 rows;  // that a cut there would set apart
+  };
+
+  Range section(size_t index) const { return {places_[index], places_[index + 1]}; }
+
+  /// How many bins a run of values would fill. No value fills more than one.
+  double load(Range run) const { return load_below_[run.end] - load_below_[run.begin]; }
+
+  double waste(Range run) const { return std::max(1 - load(run), 0.0); }
+
+  /// Both sides of heavy values and of spikes, and wide gaps. The most important come first.
+  std::vector<Landmark> find_landmarks() const {
+    const size_t count = column_.size(), window = std::max(kGapWindow, count / bins_);
+    const double* values = column_.values.data();
+    const auto heavy = i64(bin_rows_);
+    std::vector<Landmark> found;
+    for (size_t place = 1; place < count; ++place) {
+      const i64 left = column_.rows_at(place - 1), right = column_.rows_at(place);
+      const i64 more = std::max(left, right);
+      const double gap = values[place] - values[place - 1];
+      if ((place > window && gap > values[place - 1] - values[place - 1 - window]) ||
+          (place + window < count && gap > values[place + window] - values[place])) {
+        const i64 beyond = std::min(column_.below[place], column_.rows() - column_.below[place]);
+        found.push_back({place, std::max(more, std::min(beyond, heavy))});
+      } else if (more > heavy || more >= kSpikeRatio * std::min(left, right)) {
+        found.push_back({place, more});
+      }
+    }
+    std::stable_sort(found.begin(), found.end(), [](auto a, auto b) { return a.rows > b.rows; });
+    return found;
+  }
+
+  /// A cut between two full sections is free. One that leaves a sliver takes a bin from the rest of
+  /// the column, so only a few of those are made.
+  void cut_at_landmarks() {
+    const std::vector<Landmark> landmarks = find_landmarks();
+    if (landmarks.empty()) return;
+    size_t light_bins = bins_;
+    for (size_t i = 0; i < column_.size(); ++i) {
+      light_bins -= light_bins > 0 && double(column_.rows_at(i)) > bin_rows_;
+    }
+    double spare = kSpareShare * double(light_bins);
+    for (const Landmark& landmark : landmarks) {
+      if (places_.size() > bins_) return;
+      const auto next = std::lower_bound(places_.begin(), places_.end(), landmark.place);
+      const Range left{next[-1], landmark.place}, right{landmark.place, *next};
+      if (std::min(column_.rows_in(left), column_.rows_in(right)) < min_bin_rows_) continue;
+      const double cost = waste(left) + waste(right) - waste({left.begin, right.end});
+      if (cost > spare + 1e-6) continue;  // loads are sums, with their rounding errors
+      spare = std::max(spare - cost, 0.0);
+      places_.insert(next, landmark.place);
+    }
+  }
+
+  /// Every section has a bin. Each further one goes where it most lowers the sum of squared loads.
+  std::vector<size_t> share_bins() const {
+    std::vector<size_t> shares(places_.size() - 1, 1);
+    std::priority_queue<std::pair<double, size_t>> claims;
+    const auto claim = [&](size_t index) {
+      const Range run = section(index);
+      const size_t share = shares[index];
+      if (share == run.size() || i64(share + 1) * min_bin_rows_ > column_.rows_in(run)) return;
+      claims.emplace(load(run) * load(run) / double(share * (share + 1)), index);
+    };
+    for (size_t index = 0; index < shares.size(); ++index) claim(index);
+    for (size_t given = shares.size(); given < bins_ && !claims.empty(); ++given) {
+      const size_t index = claims.top().second;
+      claims.pop();
+      ++shares[index];
+      claim(index);
+    }
+    return shares;
+  }
+
+  void divide_evenly(Range run, size_t bins, std::vector<size_t>& ends) const {
+    for (; bins > 1; --bins) {
+      const double goal = load_below_[run.begin] + load(run) / double(bins);
+      size_t end = run.begin + 1;
+      while (end + bins <= run.end && (load_below_[end] + load_below_[end + 1] < 2 * goal ||
+                                       column_.rows_in({run.begin, end}) < min_bin_rows_)) {
+        ++end;
+      }
+      if (column_.rows_in({run.begin, end}) < min_bin_rows_) continue;
+      if (column_.rows_in({end, run.end}) < min_bin_rows_) break;
+      ends.push_back(run.begin = end);
+    }
+    ends.push_back(run.end);
+  }
+
+  const DistinctValues& column_;
+  std::vector<size_t> places_;  // where sections meet, with both ends of the column
+  size_t bins_;
+  i64 min_bin_rows_;
+  double bin_rows_;
+  std::vector<double> load_below_;
+};
+
+}  // namespace
+
+std::vector<size_t> choose_bin_ends(const DistinctValues& column, size_t max_bins,
+                                    i64 min_bin_rows) {
+  if (column.size() <= max_bins) return end_at_every_value(column, min_bin_rows);
+  const size_t bins = std::clamp<size_t>(size_t(column.rows() / min_bin_rows), 1, max_bins);
+  return Sections(column, sign_places(column, max_bins), bins, min_bin_rows).bin_ends();
+}
+
+}  // namespace bocage
