@@ -166,3 +166,19 @@ def test_two_orders_merge_only_if_one_order_suits_both():
     for other in ("xz", "zBx"):
         with pytest.raises(ValueError, match="two orders"):
             merged_order(list("zyx"), list(other))
+
+
+@pytest.mark.parametrize(
+    ("make", "rows_each"),
+    [(bocage.XGBRegressor, 0.3), (bocage.GBDTRegressor, 0.3), (bocage.GBDTRegressor, 2)],
+)
+def test_ids_that_sometimes_come_again_do_no_harm(make, rows_each):
+    generator = np.random.default_rng(4)
+    X = pd.DataFrame({"x": generator.normal(size=6000)})
+    X["id"] = addresses(generator.integers(3000 / rows_each, size=6000))
+    y = X["x"] + generator.normal(size=6000)
+    plain, with_ids = (
+        np.mean((make().fit(T[:3000], y[:3000]).predict(T[3000:]) - y[3000:]) ** 2)
+        for T in (X[["x"]], X)
+    )
+    assert with_ids < 1.1 * plain

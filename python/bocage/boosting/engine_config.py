@@ -123,6 +123,8 @@ def _fill_tree(tree: _core.TreeConfig, settings: Settings, schema: Schema, exten
     categories.counts_absent = settings.convention == "xgboost"
     categories.max_set = settings.max_category_set - categories.counts_absent
     categories.smoothing = settings.category_smoothing
+    if settings.convention == "sklearn":  # which has no parameter to lower it for a small table
+        categories.smoothing = min(categories.smoothing, extent.rows / 100)
     categories.l2 = settings.category_l2
     categories.min_group_rows = settings.min_category_group_rows
 

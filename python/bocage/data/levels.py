@@ -15,8 +15,8 @@ from bocage.data.columns import ColumnTypeError
 #: So few levels of one row cannot be ids, and a table of so few rows may need each of them.
 FEW_SINGLE_LEVELS = 16
 FEW_ROWS = 100
-#: In a column of ids, a level seen once is less likely than this to come again in as many rows.
-LEAST_RECURRENCE = 0.25
+#: Levels seen once are ids if each is expected fewer times than this in as many rows again.
+LEAST_RECURRENCE = 0.8
 
 
 class Codes:

@@ -32,6 +32,8 @@ GRADIENT_BOOSTING = Translation(
         "first_order": True,
         "growth": "level_wise",
         "poisson_damping": 0,
+        # As in scikit-learn's histogram boosting. Unpenalised leaves would learn ids by heart.
+        "category_smoothing": 10,
     },
     parameters={
         **COMMON_PARAMETERS,
