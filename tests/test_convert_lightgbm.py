@@ -171,3 +171,48 @@ def test_a_damaged_file_is_reported(damage, tmp_path):
     (tmp_path / "model.txt").write_text(damage(text), encoding="utf-8")
     with pytest.raises(ValueError, match=r"model\.txt.* not a valid LightGBM model"):
         bocage.convert(tmp_path / "model.txt")
+
+
+def as_before_2019(text, version):
+    """A file as 2.1 wrote it, or with no `version` as 2.0 did."""
+    dropped = ("leaf_weight", "internal_weight", "is_linear", "version", "tree_sizes")
+    lines = text[: text.index("end of trees")].split("\n")
+    lines = [line for line in lines if not line.startswith(dropped)]
+    lines[1:1] = [f"version={version}"] if version else []
+    ending = text[text.index("\npandas_categorical") :]
+    old = "\n".join([*lines, "feature importances:", "leaf_value=12", ending])
+    return old.replace("objective=cross_entropy", "objective=xentropy")
+
+
+@pytest.mark.parametrize("version", ["v2", None])
+@pytest.mark.parametrize("objective", ["regression", "cross_entropy"])
+def test_files_from_before_2019(objective, version, tmp_path):
+    X, signal = frame()
+    theirs = regressor(objective=objective).fit(X, target(signal, "share"))
+    path, text = tmp_path / "model.txt", as_before_2019(theirs.booster_.model_to_string(), version)
+    path.write_text(text, encoding="utf-8")
+    assert_close(bocage.convert(path).predict(X), lightgbm.Booster(model_file=path).predict(X))
+    path.write_text(text[: text.index("Tree=3")], encoding="utf-8")
+    with pytest.raises(ValueError, match="cut short"):
+        bocage.convert(path)
+
+
+def test_an_old_forest_whose_leaves_hold_predictions_is_refused(tmp_path):
+    X, signal = numbers()
+    forest = regressor(boosting_type="rf", subsample=0.5, subsample_freq=1)
+    text = forest.fit(X, target(signal, "share")).booster_.model_to_string()
+    text = as_before_2019(text, "v2").replace("objective=regression", "objective=binary sigmoid:1")
+    (tmp_path / "model.txt").write_text(text)
+    with pytest.raises(ValueError, match=r"random forest of LightGBM 2\.1"):
+        bocage.convert(tmp_path / "model.txt")
+
+
+@pytest.mark.parametrize("objective", ["binary", "cross_entropy"])
+@pytest.mark.parametrize("name", ["LGBMRegressor", "LGBMClassifier"])
+def test_a_file_with_the_logistic_link_suits_either_estimator(name, objective, tmp_path):
+    X, signal = numbers()
+    theirs = getattr(lightgbm, name)(objective=objective, n_estimators=5, n_jobs=1, verbose=-1)
+    theirs.fit(X, target(signal, "binary")).booster_.save_model(tmp_path / "model.txt")
+    ours = getattr(bocage, name)()
+    ours.load_model(tmp_path / "model.txt")
+    assert_close(ours.predict(X), theirs.predict(X))

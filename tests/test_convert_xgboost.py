@@ -228,3 +228,101 @@ def test_our_own_file_reads_absent_entries_as_we_did(name, tmp_path):
     loaded = bocage.XGBRegressor()
     loaded.load_model(tmp_path / name)
     assert_close(loaded.predict(X), saved.predict(X))
+
+
+def loaded(library, name, path, **parameters):
+    model = getattr(library, name)(**parameters)
+    model.load_model(path)
+    return model
+
+
+def test_load_model_stops_at_the_best_round_of_a_boosters_file(tmp_path):
+    X, y = numbers()
+    path = tmp_path / "model.json"
+    theirs = xgboost.XGBRegressor(early_stopping_rounds=3, **SMALL)
+    theirs.fit(X, y, eval_set=[(X, y / 2)], verbose=False).get_booster().save_model(path)
+    ours = loaded(bocage, "XGBRegressor", path)
+    assert ours.best_iteration == theirs.best_iteration < 3
+    assert_close(ours.predict(X), loaded(xgboost, "XGBRegressor", path).predict(X))
+    with pytest.raises(ValueError, match="up to the best one"):
+        ours.predict(X, iteration_range=(0, 4))
+
+
+def test_load_model_takes_the_estimators_missing(tmp_path):
+    X, y = numbers()
+    X[np.isnan(X)] = -999
+    theirs = fitted("real", X, y, missing=-999)
+    theirs.save_model(tmp_path / "model.json")
+    ours = loaded(bocage, "XGBRegressor", tmp_path / "model.json", missing=-999)
+    assert_close(ours.predict(X), theirs.predict(X))
+
+
+@pytest.mark.parametrize("objective", ["binary:logistic", "reg:logistic", "binary:logitraw"])
+@pytest.mark.parametrize("name", ["XGBRegressor", "XGBClassifier"])
+def test_the_estimator_and_not_the_objective_decides_what_is_predicted(name, objective, tmp_path):
+    X, signal = numbers()
+    theirs = getattr(xgboost, name)(objective=objective, **SMALL).fit(X, target(signal, "binary"))
+    theirs.save_model(tmp_path / "estimator.json")
+    theirs.get_booster().save_model(tmp_path / "booster.json")
+    for ours in (
+        bocage.convert(tmp_path / "estimator.json"),
+        loaded(bocage, name, tmp_path / "booster.json"),
+    ):
+        assert type(ours).__name__ == name
+        assert_close(ours.predict(X), theirs.predict(X))
+    other = "XGBRegressor" if name == "XGBClassifier" else "XGBClassifier"
+    with pytest.raises(ValueError, match="does not suit"):
+        loaded(bocage, other, tmp_path / "estimator.json")
+
+
+def test_a_linear_booster_with_outputs_far_apart():
+    X, y = numbers()
+    theirs = xgboost.XGBRegressor(booster="gblinear", n_estimators=9, n_jobs=1)
+    assert_converts(theirs.fit(X, np.column_stack([y, 50 - y])), X)
+
+
+def as_version_1(theirs, version, attributes, saved_by, path):
+    """Write the file that an estimator of XGBoost 1.x would have, with these notes."""
+    document = json.loads(theirs.get_booster().save_raw("json"))
+    learner = document["learner"]
+    stored = learner["gradient_booster"]["model"]
+    del stored["iteration_indptr"], stored["cats"]
+    if version < [1, 6]:
+        del stored["gbtree_model_param"]["num_parallel_tree"]
+    learner["learner_model_param"]["base_score"] = "5E-1"
+    learner["attributes"] = {**attributes, "scikit_learn": json.dumps(saved_by)}
+    path.write_text(json.dumps(document | {"version": version}))
+    return path
+
+
+@pytest.mark.parametrize("kind", ["real", "classes"])
+@pytest.mark.parametrize(
+    ("version", "attributes", "saved_by"),
+    [
+        ([1, 7, 6], {}, {}),
+        ([1, 5, 2], {"best_ntree_limit": "6"}, {"num_parallel_tree": None}),
+        ([1, 2, 1], {}, {"num_parallel_tree": 3}),
+    ],
+)
+def test_rounds_of_parallel_trees_in_old_files(version, attributes, saved_by, kind, tmp_path):
+    X, signal = numbers()
+    theirs = fitted(kind, X, signal, num_parallel_tree=3, subsample=0.7, base_score=0.5)
+    attributes = {"best_iteration": "1", **attributes}
+    path = as_version_1(theirs, version, attributes, saved_by, tmp_path / "model.json")
+    assert_close(answers(bocage.convert(path), X), answers(theirs, X, iteration_range=(0, 2)))
+
+
+def test_old_files_hold_their_labels_and_missing(tmp_path):
+    X, signal = numbers()
+    theirs = fitted("classes", X, signal, missing=0, base_score=0.5)
+    saved_by = {"type": "XGBClassifier", "missing": 0, "_le": {"classes_": ["p", "q", "r"]}}
+    ours = bocage.convert(as_version_1(theirs, [1, 2, 1], {}, saved_by, tmp_path / "model.json"))
+    np.testing.assert_array_equal(ours.predict(X), np.array(["p", "q", "r"])[theirs.predict(X)])
+
+
+def test_the_base_score_of_an_old_logitraw_model_is_a_probability(tmp_path):
+    X, signal = numbers()
+    theirs = fitted("share", X, signal, objective="reg:logistic", base_score=0.5)
+    path = as_version_1(theirs, [1, 2, 1], {}, {"type": "XGBRegressor"}, tmp_path / "model.json")
+    path.write_text(path.read_text().replace("reg:logistic", "binary:logitraw"))
+    assert_close(bocage.convert(path).predict(X), theirs.predict(X, output_margin=True))

@@ -98,16 +98,19 @@ py::array_t<i32> find_leaves(const PyPredictor& predictor, const PyTable& table,
 }
 
 Scores explain(const Ensemble& ensemble, const PyTable& table, Rounds rounds, bool pairs,
-               int threads) {
+               int threads, bool only_used) {
   const Range range = checked_rounds(ensemble, table, rounds);
   std::vector<size_t> shape(pairs ? 4 : 3, table.features);
+  if (only_used && !pairs) shape[1] = used_features(ensemble).size();
   shape.front() = table.rows;
   shape.back() = ensemble.outputs();
   // numpy's zeros come straight from the system, so features that no tree uses cost nothing.
   Scores values = py::module_::import("numpy").attr("zeros")(shape);
   double* cells = values.mutable_data();
-  run_engine(threads,
-             [&] { (pairs ? shap_interactions : shap_values)(ensemble, table, range, cells); });
+  run_engine(threads, [&] {
+    if (pairs) return shap_interactions(ensemble, table, range, cells);
+    shap_values(ensemble, table, range, cells, only_used);
+  });
   return values;
 }
 
@@ -134,7 +137,9 @@ void bind_predict(py::module_& module) {
       .def("answers_from", answers_from, "raw"_a, "answer"_a)
       .def("find_leaves", find_leaves, "table"_a, "rounds"_a, "threads"_a);
 
-  module.def("shap_values", explain, "ensemble"_a, "table"_a, "rounds"_a, "pairs"_a, "threads"_a);
+  module.def("shap_values", explain, "ensemble"_a, "table"_a, "rounds"_a, "pairs"_a, "threads"_a,
+             "only_used"_a = false);
+  module.def("used_features", used_features, "ensemble"_a);
   module.def("expected_scores", expected, "ensemble"_a, "rounds"_a);
 }
 

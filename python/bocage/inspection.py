@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from bocage.data import Schema
 from bocage.extras import require
 from bocage.model import Model
-from bocage.nodes import Nodes
+from bocage.nodes import Nodes, nodes_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -114,7 +114,7 @@ def trees_to_dataframe(model: Any) -> pd.DataFrame:
     if not ensemble.trees:
         raise ValueError("This model has no trees to list. A linear model has coef_ instead.")
     labels = np.array([*feature_labels(model.schema), None], dtype=object)  # a leaf picks the last
-    parts = [_node_columns(model.schema, Nodes(tree), labels) for tree in ensemble.trees]
+    parts = [_node_columns(model.schema, nodes, labels) for nodes in nodes_of(model)]
     tree = np.repeat(np.arange(len(parts)), [len(part["node"]) for part in parts])
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     return pandas.DataFrame({"tree": tree, "round": tree // ensemble.trees_per_round, **columns})
@@ -133,13 +133,14 @@ def _node_columns(schema: Schema, nodes: Nodes, labels: NDArray[Any]) -> dict[st
     origins = np.zeros(len(nodes))
     for feature, origin in schema.origins.items():
         origins[nodes.feature == feature] = origin
-    return {
+    numbers = np.append(nodes.number, -1)  # -1 picks the last
+    columns = {
         "output": np.full(len(nodes), nodes.tree.first_output),
-        "node": np.arange(len(nodes)),
+        "node": numbers[:-1],
         "depth": nodes.depth,
-        "parent": nodes.parent,
-        "left": nodes.left,
-        "right": nodes.right,
+        "parent": numbers[nodes.parent],
+        "left": numbers[nodes.left],
+        "right": numbers[nodes.right],
         "feature": labels[nodes.feature],
         "threshold": np.where(nodes.is_threshold, nodes.threshold + origins, np.nan),
         "categories": categories,
@@ -149,6 +150,8 @@ def _node_columns(schema: Schema, nodes: Nodes, labels: NDArray[Any]) -> dict[st
         "cover": nodes.cover,
         "value": values,
     }
+    order = nodes.number.argsort()
+    return {name: column[order] for name, column in columns.items()}
 
 
 class Inspection:

@@ -9,13 +9,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bocage import _core
+from bocage.model import Model
+
+#: The attribute that holds the number by which a converted model's source knew each node, one tree
+#: after another. Trees that were added later have no entries.
+NODE_NUMBERS = "node_numbers"
 
 
 class Nodes:
-    """One entry for each node of a tree. Node 0 is the root; a right child follows its sibling."""
+    """One entry for each node of a tree. Node 0 is the root; a right child follows its sibling.
 
-    def __init__(self, tree: _core.Tree) -> None:
+    The user knows a node by its entry in `number`, which is its position unless it was converted.
+    """
+
+    def __init__(self, tree: _core.Tree, numbers: NDArray[np.int32] | None = None) -> None:
         self.tree = tree
+        self.number = np.arange(len(tree), dtype=np.int32) if numbers is None else numbers
         self.feature: NDArray[np.int32] = tree.feature
         self.is_split = self.feature >= 0
         self.left: NDArray[np.int32] = np.where(self.is_split, tree.child, -1)
@@ -83,3 +92,24 @@ class Nodes:
         """The category codes that a categorical split sends left, in ascending order."""
         starts, index = self.tree.set_starts, int(self.threshold[node])
         return self.tree.categories[starts[index] : starts[index + 1]]
+
+
+def numbered_trees(model: Model) -> Iterator[tuple[_core.Tree, NDArray[np.int32] | None]]:
+    """Each tree, with its source's numbers for its nodes if it has any."""
+    numbers, start = model.attributes.get(NODE_NUMBERS, ()), 0
+    for tree in model.ensemble.trees:
+        yield tree, numbers[start : start + len(tree)] if start < len(numbers) else None
+        start += len(tree)
+
+
+def leaf_ranks(tree: _core.Tree, numbers: NDArray[np.int32] | None) -> NDArray[np.int32]:
+    """LightGBM's numbers: for each leaf, how many leaves have a lower node number."""
+    leaves = np.flatnonzero(tree.feature < 0)
+    ranks = np.zeros(len(tree), dtype=np.int32)
+    ranks[leaves if numbers is None else leaves[numbers[leaves].argsort()]] = np.arange(len(leaves))
+    return ranks
+
+
+def nodes_of(model: Model) -> Iterator[Nodes]:
+    """The nodes of each tree."""
+    return (Nodes(tree, numbers) for tree, numbers in numbered_trees(model))

@@ -1,6 +1,7 @@
 #include "explain/shap.h"
 
 #include <map>
+#include <numeric>
 
 #include "base/errors.h"
 #include "base/limits.h"
@@ -60,13 +61,21 @@ Extent extent_of(const Tree& tree, const ModelInputs& inputs, std::vector<u32>& 
 /// The work of one call, and where its results go.
 class Explainer {
  public:
-  Explainer(const Ensemble& ensemble, const Table& table, Range rounds, bool pairs, double* results)
+  Explainer(const Ensemble& ensemble, const Table& table, Range rounds, bool pairs, bool only_used,
+            double* results)
       : ensemble_(ensemble),
         table_(table),
         inputs_(ensemble),
         with_pairs_(pairs),
         results_(results),
-        terms_(ensemble.outputs()) {
+        terms_(ensemble.outputs()),
+        width_(ensemble.features) {
+    if (only_used) {
+      const std::vector<u32> used = used_features(ensemble);
+      width_ = used.size();
+      column_of_.resize(ensemble.features);
+      for (size_t column = 0; column < width_; ++column) column_of_[used[column]] = u32(column);
+    }
     std::vector<u32> uses(inputs_.size());
     const Range trees = trees_of(ensemble, rounds);
     for (size_t t = trees.begin; t < trees.end; ++t) {
@@ -174,7 +183,7 @@ class Explainer {
   }
 
   double& result(size_t row, size_t feature, size_t other, size_t output) const {
-    const size_t cell = row * ensemble_.features + feature;
+    const size_t cell = row * width_ + (column_of_.empty() ? feature : column_of_[feature]);
     return results_[(with_pairs_ ? cell * ensemble_.features + other : cell) * terms_.size() +
                     output];
   }
@@ -185,6 +194,8 @@ class Explainer {
   bool with_pairs_;
   double* results_;
   std::vector<std::vector<ShapTerm>> terms_;  // for each output
+  size_t width_;
+  std::vector<u32> column_of_;  // by feature, or empty if each has its own
   std::map<size_t, std::vector<QuadraturePoint>> rules_;
   size_t depth_ = 0;
   size_t product_planes_ = 0;
@@ -213,12 +224,23 @@ std::vector<double> expected_scores(const Ensemble& ensemble, Range rounds) {
   return scores;
 }
 
-void shap_values(const Ensemble& ensemble, const Table& table, Range rounds, double* values) {
-  Explainer(ensemble, table, rounds, false, values).run();
+std::vector<u32> used_features(const Ensemble& ensemble) {
+  std::vector<u32> used = ModelInputs(ensemble).features;
+  used.erase(std::unique(used.begin(), used.end()), used.end());
+  if (!ensemble.coefficients.empty()) {
+    used.resize(ensemble.features);
+    std::iota(used.begin(), used.end(), 0);
+  }
+  return used;
+}
+
+void shap_values(const Ensemble& ensemble, const Table& table, Range rounds, double* values,
+                 bool only_used) {
+  Explainer(ensemble, table, rounds, false, only_used, values).run();
 }
 
 void shap_interactions(const Ensemble& ensemble, const Table& table, Range rounds, double* values) {
-  Explainer(ensemble, table, rounds, true, values).run();
+  Explainer(ensemble, table, rounds, true, false, values).run();
 }
 
 }  // namespace bocage

@@ -6,12 +6,16 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from bocage import _core
 from bocage.data import Schema
+from bocage.data.inputs import as_features
 from bocage.estimators.prediction import Floats, ModelUser, Rounds, round_range, with_parameters
 from bocage.extras import require
 from bocage.model import Model
+
+_BLOCK_NUMBERS = 2**22  # of SHAP values, before their zeros are dropped
 
 
 def _feature_numbers(schema: Schema, table: _core.Table) -> Floats:
@@ -38,6 +42,26 @@ def expected_value(model: Model, rounds: Rounds = None) -> float | Floats:
     """The raw score when no feature is known: a number, or one for each output."""
     expected = _core.expected_scores(model.ensemble, round_range(rounds, model.ensemble.rounds))
     return float(expected[0]) if len(expected) == 1 else expected
+
+
+def sparse_shares(
+    model: Model, X: Any, rounds: Rounds, last_column: Floats, threads: int
+) -> list[sparse.csr_matrix]:
+    """For each output, the SHAP values of sparse rows, followed by its entry of `last_column`."""
+    ensemble, X = model.ensemble, as_features(X)
+    span, used = round_range(rounds, ensemble.rounds), _core.used_features(ensemble)
+    columns = np.append(used, ensemble.features)
+    step = max(_BLOCK_NUMBERS // (len(columns) * ensemble.outputs), 1)
+    blocks: list[list[sparse.csr_matrix]] = [[] for _ in range(ensemble.outputs)]
+    for start in range(0, max(X.shape[0], 1), step):
+        table = model.schema.table(X[start : start + step])
+        shares = _core.shap_values(ensemble, table, span, False, threads, only_used=True)
+        for output, found in enumerate(blocks):
+            last = np.full(table.rows, last_column[output])
+            narrow = sparse.csr_matrix(np.column_stack([shares[:, :, output], last]))
+            entries = narrow.data, columns[narrow.indices], narrow.indptr
+            found.append(sparse.csr_matrix(entries, shape=(table.rows, ensemble.features + 1)))
+    return [sparse.vstack(found, format="csr") for found in blocks]
 
 
 class Explanation(ModelUser):

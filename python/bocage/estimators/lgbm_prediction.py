@@ -3,18 +3,21 @@
 import os
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 from bocage.boosting.translation import either
 from bocage.data.targets import read_offsets
 from bocage.estimators.boosted_docs import documented_with
-from bocage.estimators.explanation import expected_value
+from bocage.estimators.explanation import expected_value, sparse_shares
 from bocage.estimators.peer_style import PeerStyle
-from bocage.estimators.prediction import Rounds
+from bocage.estimators.prediction import Rounds, round_range
 from bocage.io.lightgbm_format import default_names
+from bocage.nodes import leaf_ranks, numbered_trees
 from bocage.ranges import OneOf
 
 _documented = documented_with(
@@ -28,7 +31,8 @@ start_iteration, num_iteration : int, optional
 pred_leaf : bool, default=False
     Return the leaf that each row reaches in each tree, numbered from 0 within the tree.
 pred_contrib : bool, default=False
-    Return, for each output in turn, the SHAP values and then the expected value.
+    Return, for each output in turn, the SHAP values and then the expected value. Sparse rows
+    give a sparse matrix, or with several outputs a list of them.
 validate_features : bool, default=False
     Accepted for LightGBM's scripts. Columns are always matched by name.
 {offset}
@@ -97,21 +101,37 @@ class LGBMPrediction(PeerStyle):
             return self._contributions(X, rounds, 0.0 if left_out is None else left_out)
         if left_out is not None and (offset is not None or not self.model_.needs_offset):
             offset = read_offsets(0 if offset is None else offset, X, len(left_out)) - left_out
-        return (self._raw_scores if raw_score else usual)(X, offset=offset, rounds=rounds)
+        if raw_score:
+            return self._raw_scores(X, offset, rounds) * self._raw_scale(rounds)
+        return usual(X, offset=offset, rounds=rounds)
+
+    def _raw_scale(self, rounds: Rounds) -> int:
+        """LightGBM's raw scores of a forest are the sums of its trees, where ours are the means."""
+        ensemble = self.model_.ensemble
+        first, stop = round_range(rounds, ensemble.rounds)
+        return stop - first if ensemble.average else 1
 
     def _leaf_numbers(self, X: Any, rounds: Rounds) -> np.ndarray:
-        nodes, ensemble = self.apply(X, rounds=rounds), self.model_.ensemble
-        first = rounds[0] * ensemble.trees_per_round if isinstance(rounds, tuple) else 0
-        for column, tree in zip(nodes.T, ensemble.trees[first:], strict=False):
-            column[:] = (np.cumsum(tree.feature < 0) - 1)[column]
-        return nodes
+        leaves, first_tree = self._leaf_positions(self.model_, X, rounds)
+        trees = islice(numbered_trees(self.model_), first_tree, None)
+        for column, (tree, numbers) in zip(leaves.T, trees, strict=False):
+            column[:] = leaf_ranks(tree, numbers)[column]
+        return leaves
 
-    def _contributions(self, X: Any, rounds: Rounds, left_out: Any) -> np.ndarray:
+    def _contributions(self, X: Any, rounds: Rounds, left_out: Any) -> Any:
+        model, scale = self.model_, self._raw_scale(rounds)
+        expected = np.atleast_1d(expected_value(model, rounds) - left_out)
+        if sparse.issparse(X):
+            layout = sparse.csc_matrix if X.format == "csc" else sparse.csr_matrix
+            by_output = sparse_shares(model, X, rounds, expected, self._threads())
+            matrices = [layout(each * scale) for each in by_output]
+            return matrices if len(matrices) > 1 else matrices[0]
         shares = np.atleast_3d(self.shap_values(X, rounds=rounds)).transpose(0, 2, 1)
         rows, outputs, features = shares.shape
         table = np.empty((rows, outputs, features + 1))
         table[:, :, :-1] = shares
-        table[:, :, -1] = expected_value(self.model_, rounds) - left_out
+        table[:, :, -1] = expected
+        table *= scale
         return table.reshape(rows, outputs * (features + 1))
 
 
@@ -205,7 +225,5 @@ class BoosterView:
         """Write the first `num_iteration` rounds, or all, in LightGBM's format."""
         model = self.model_
         if num_iteration and 0 < num_iteration < model.ensemble.rounds:
-            model = replace(
-                model, ensemble=model.ensemble.first_rounds(num_iteration), attributes={}
-            )
+            model = replace(model, ensemble=model.ensemble.first_rounds(num_iteration))
         self._estimator._with_model(model).save_model(filename)

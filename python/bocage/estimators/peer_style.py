@@ -5,7 +5,10 @@ from typing import ClassVar
 
 from bocage.estimators.boosted import Boosted
 from bocage.estimators.prediction import Rounds
+from bocage.io import export
 from bocage.io.conversion import loss_parameters, read_model
+from bocage.io.importing import ROUNDS_AFTER_BEST
+from bocage.io.notes import refuse_object_labels
 
 
 class PeerStyle(Boosted):
@@ -22,7 +25,9 @@ class PeerStyle(Boosted):
         fname : str or path
             The file to write.
         """
-        self.export(fname, self._format)
+        model = self._fitted_model()
+        refuse_object_labels(model)
+        export(model, fname, self._format)
 
     def load_model(self, fname: str | os.PathLike[str]) -> None:
         """Replace the fitted model by one in the peer's format, and take over its objective.
@@ -32,7 +37,7 @@ class PeerStyle(Boosted):
         fname : str or path
             A file written by `save_model`, or by the peer.
         """
-        model = read_model(fname)
+        model = read_model(fname, self._task, loader=self)
         if (model.classes is not None) != (self._task == "classification"):
             kind = "no" if model.classes is None else "a"
             raise ValueError(
@@ -45,6 +50,12 @@ class PeerStyle(Boosted):
 
     def _rounds_within(self, first: int, stop: int | None) -> Rounds:
         """The peers cut a range of rounds to the model, and take a `stop` of 0 to mean all."""
-        total = self._fitted_model().ensemble.rounds
+        model = self._fitted_model()
+        total = model.ensemble.rounds
+        if stop and stop > total and model.attributes.get(ROUNDS_AFTER_BEST):
+            raise ValueError(
+                f"This model keeps its source's {total} rounds up to the best one, so it cannot "
+                f"use {stop}. To keep them all, pass an xgboost.Booster to bocage.convert."
+            )
         stop = min(stop, total) if stop and stop > 0 else total
         return min(max(first, 0), stop), stop

@@ -6,6 +6,7 @@ A call reads ``model_`` once, since another thread may fit the estimator again m
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeAlias
 from weakref import WeakKeyDictionary
 
@@ -17,6 +18,7 @@ from bocage.data.targets import read_offsets
 from bocage.docstrings import filled_from
 from bocage.estimators.class_answers import class_probabilities, likeliest_labels
 from bocage.model import REPLACED_BY_OFFSET, Model
+from bocage.nodes import NODE_NUMBERS, numbered_trees
 from bocage.threads import resolve_threads
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -112,12 +114,25 @@ class Prediction(ModelUser):
         Returns
         -------
         ndarray of shape (rows, trees)
-            Node numbers, as in ``trees_to_dataframe``.
+            Node numbers, as in ``trees_to_dataframe``. A converted model keeps its source's.
         """
         model = self._fitted_model()
+        leaves, first_tree = self._leaf_positions(model, X, rounds)
+        if NODE_NUMBERS in model.attributes:
+            trees = islice(numbered_trees(model), first_tree, None)
+            for column, (_, numbers) in zip(leaves.T, trees, strict=False):
+                if numbers is not None:
+                    column[:] = numbers[column]
+        return leaves
+
+    def _leaf_positions(
+        self, model: Model, X: Any, rounds: Rounds
+    ) -> tuple[NDArray[np.int32], int]:
+        """Each row's leaf in each tree of `rounds`, and the index of the first of those trees."""
         predictor = predictor_of(model)
         span = round_range(rounds, predictor.rounds)
-        return predictor.find_leaves(model.schema.table(X), span, self._threads())
+        leaves = predictor.find_leaves(model.schema.table(X), span, self._threads())
+        return leaves, span[0] * model.ensemble.trees_per_round
 
     def _raw_scores(self, X: Any, offset: ArrayLike | None = None, rounds: Rounds = None) -> Floats:
         """Scores before the link: (rows,) for one output, else (rows, outputs)."""

@@ -61,6 +61,28 @@ class XGBPrediction(PeerStyle):
         answer = held._raw_scores if output_margin else super(XGBPrediction, held).predict  # type: ignore[misc]
         return answer(X, offset=offset, rounds=rounds)
 
+    @_documented
+    def apply(
+        self, X: Any, iteration_range: tuple[int, int] | None = None, *, rounds: Rounds = None
+    ) -> np.ndarray:
+        """Find the leaf that each row reaches in each tree.
+
+        Parameters
+        ----------
+        {X}
+        iteration_range : (int, int), optional
+            XGBoost's name for `rounds`.
+        {rounds}
+
+        Returns
+        -------
+        ndarray of shape (rows, trees)
+            Node numbers, as in ``trees_to_dataframe``. A converted model keeps its source's.
+        """
+        held = self._held()
+        _, rounds = held._in_our_names(None, None, rounds, iteration_range)
+        return super(XGBPrediction, held).apply(X, rounds=rounds)
+
     def _in_our_names(
         self, offset: Any, base_margin: Any, rounds: Rounds, iteration_range: tuple[int, int] | None
     ) -> tuple[Any, Rounds]:

@@ -5,15 +5,17 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import bocage
+from bocage._core import Link
 from bocage.extras import require
 from bocage.io.categories import Categories, CategoriesError
 from bocage.io.from_lightgbm import read_lightgbm
 from bocage.io.from_xgboost import read_xgboost
-from bocage.io.importing import CannotConvert, Imported
+from bocage.io.importing import CannotConvert, Imported, Task, numbered_classes
 from bocage.model import Model
 
 # Each family's parameters for the entries of `Model.loss`.
@@ -67,8 +69,10 @@ def convert(source: Any, *, categories: Categories | None = None) -> Any:
     model = imported.model
     if model.classes is not None:
         task = "Classifier"
-    else:
+    elif imported.task is None:
         task = "Ranker" if model.loss.get("name", "").startswith("rank_") else "Regressor"
+    else:
+        task = "Ranker" if imported.task == "ranking" else "Regressor"
     estimator = getattr(bocage, imported.family + task)(
         n_estimators=max(model.ensemble.rounds, 1),
         **{**loss_parameters(model, imported.family), **imported.parameters},
@@ -77,9 +81,23 @@ def convert(source: Any, *, categories: Categories | None = None) -> Any:
     return estimator
 
 
-def read_model(source: Any) -> Model:
-    """The model of `convert(source)`, with no estimator around it."""
-    return _read(source, None).model
+def read_model(source: Any, task: Task | None = None, loader: Any = None) -> Model:
+    """The model of `convert(source)`, with no estimator around it.
+
+    Both a classifier and a regressor of rates use the logistic link. If the source does not say
+    which it was, `task` decides. `loader` is the estimator whose `load_model` was called.
+    """
+    imported = _read(source, None, loader)
+    model = imported.model
+    is_logistic = model.ensemble.link == Link.logistic
+    is_logit = imported.parameters.get("objective") == "binary:logitraw"
+    if task is None or imported.task is not None or not (is_logistic or is_logit):
+        return model
+    if task != "classification":
+        return replace(model, classes=None)
+    if model.classes is None:
+        return replace(model, classes=numbered_classes(model.ensemble, one_target=False))
+    return model
 
 
 def loss_parameters(model: Model, family: str) -> dict[str, Any]:
@@ -94,9 +112,9 @@ def loss_parameters(model: Model, family: str) -> dict[str, Any]:
     }
 
 
-def _read(source: Any, categories: Categories | None) -> Imported:
+def _read(source: Any, categories: Categories | None, loader: Any = None) -> Imported:
     if isinstance(source, str | os.PathLike):
-        return _read_file(Path(source), categories)
+        return _read_file(Path(source), categories, loader)
     if _is_a(source, "lightgbm", "Booster"):
         return read_lightgbm(source.model_to_string(), categories)
     if _is_a(source, "lightgbm", "LGBMModel"):
@@ -128,7 +146,7 @@ def _document(booster: Any) -> Any:
     return json.loads(booster.save_raw("json"))
 
 
-def _read_file(path: Path, categories: Categories | None) -> Imported:
+def _read_file(path: Path, categories: Categories | None, loader: Any) -> Imported:
     content = path.read_bytes()
     start = b"".join(content[:256].split())
     if start.startswith(b"tree"):
@@ -136,12 +154,12 @@ def _read_file(path: Path, categories: Categories | None) -> Imported:
             return read_lightgbm(content.decode(), categories)
     if start.startswith(b'{"'):
         with _reporting_damage(path, "XGBoost"):
-            return read_xgboost(json.loads(content), categories, from_file=True)
+            return read_xgboost(json.loads(content), categories, from_file=True, loader=loader)
     if start.startswith((b"{L", b"binf")):  # UBJSON, and the format before it
         xgboost = require("xgboost", extra="test")
         with _reporting_damage(path, "XGBoost"):
             booster = xgboost.Booster(model_file=bytearray(content))
-            return read_xgboost(_document(booster), categories, from_file=True)
+            return read_xgboost(_document(booster), categories, from_file=True, loader=loader)
     raise ValueError(
         f"{str(path)!r} is not a model file of LightGBM or XGBoost. Read bocage's own files with "
         "bocage.load, and unpickle a pickled model before converting it."

@@ -1,6 +1,5 @@
 """A model in the shape that LightGBM and XGBoost share: a plain sum of trees of one output."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +12,7 @@ from bocage.data import Schema
 from bocage.inspection import feature_labels, importances
 from bocage.io.categories import Categories, levels_by_position
 from bocage.model import Model
-from bocage.nodes import Nodes
+from bocage.nodes import Nodes, nodes_of
 
 # The peers keep a bit for every integer up to a split's largest category.
 _LARGEST_CATEGORY_BY_VALUE = 2**17 - 1
@@ -34,12 +33,12 @@ class ScalarTree:
     values: NDArray[np.float64]  # for every node
 
 
-def scalar_rounds(model: Model) -> list[tuple[ScalarTree, ...]]:
+def scalar_rounds(model: Model, averaged: bool = True) -> list[tuple[ScalarTree, ...]]:
     """Rounds of one tree for each output, whose sum is the raw score."""
     ensemble = model.ensemble
-    scale = 1 / max(ensemble.rounds, 1) if ensemble.average else 1.0
+    scale = 1 / max(ensemble.rounds, 1) if ensemble.average and averaged else 1.0
     by_output: list[list[ScalarTree]] = [[] for _ in range(ensemble.outputs)]
-    for nodes in map(Nodes, ensemble.trees):
+    for nodes in nodes_of(model):
         for output, values in enumerate(nodes.mean_values.T, nodes.tree.first_output):
             by_output[output].append(ScalarTree(nodes, values * scale))
 
@@ -56,6 +55,7 @@ def scalar_rounds(model: Model) -> list[tuple[ScalarTree, ...]]:
 def _has_two_class_shares(model: Model) -> bool:
     return (
         isinstance(model.classes, np.ndarray)
+        and model.ensemble.average
         and model.ensemble.outputs == 2
         and model.ensemble.link == _core.Link.identity
     )
@@ -69,14 +69,6 @@ def nearest_objective(
     loss = model.loss.get("name")
     same_loss = [name for name in with_link if objectives[name][0] == loss != "custom"]
     return (same_loss or with_link)[0]
-
-
-def labels_as_json(model: Model) -> str | None:
-    """The class labels, which neither format has a place for, as a note for our own reader."""
-    if not isinstance(model.classes, np.ndarray) or model.ensemble.link == _core.Link.identity:
-        return None
-    labels = model.classes.tolist()
-    return json.dumps(labels) if all(isinstance(v, str | int | float) for v in labels) else None
 
 
 def refuse_computed_columns(model: Model, format: str, marks_missing: bool = False) -> None:
@@ -107,6 +99,7 @@ class PeerCategories:
         chosen = levels_by_position(given or {}, schema.names, schema.features)
         self.numbers: dict[int, NDArray[np.int64]] = {}
         self.lists: dict[int, NDArray[Any]] = {}
+        self._by_value: set[int] = set()
         for feature in sorted(schema.levels.keys() | chosen.keys()):
             levels = schema.levels.get(feature)
             if levels is None:
@@ -116,6 +109,7 @@ class PeerCategories:
                 self.numbers[feature] = _positions(levels, chosen[feature], labels[feature])
             elif _are_small_whole_numbers(levels):
                 self.numbers[feature] = levels.astype(np.int64)
+                self._by_value.add(feature)
                 if feature not in schema.declared:
                     self.lists[feature] = np.arange(int(levels.max()) + 1, dtype=np.int64)
             elif feature not in schema.declared:
@@ -128,19 +122,24 @@ class PeerCategories:
                     "column of category dtype, or export to ONNX",
                 )
 
-    def listed_side(self, nodes: Nodes, node: int) -> tuple[bool, NDArray[np.int64]]:
+    def listed_side(
+        self, nodes: Nodes, node: int, prefer_left: bool | None = None
+    ) -> tuple[bool, NDArray[np.int64]]:
         """Whether a split's listed categories go left, and their numbers.
 
         A peer sends every unlisted value one way. That must be the way of missing values, because
         an unseen category counts as missing. Bare codes have no unseen values, and keep their list.
+        So have positions in a list, of which either side may be listed, as `prefer_left` says.
         """
-        codes = nodes.left_codes(node)
-        numbers = self.numbers.get(int(nodes.feature[node]))
+        codes, feature = nodes.left_codes(node), int(nodes.feature[node])
+        numbers = self.numbers.get(feature)
         if numbers is None:
             return True, codes.astype(np.int64)
-        if nodes.missing_left[node]:
-            return False, np.sort(np.delete(numbers, codes))
-        return True, np.sort(numbers[codes])
+        go_left = not nodes.missing_left[node]
+        listed = np.sort(numbers[codes] if go_left else np.delete(numbers, codes))
+        if prefer_left in (None, go_left) or feature in self._by_value:
+            return go_left, listed
+        return not go_left, np.delete(np.arange(len(self.lists[feature])), listed)
 
     def unused_number(self, feature: int) -> int:
         """A number that stands for none of the feature's categories."""

@@ -11,48 +11,90 @@ from numpy.typing import NDArray
 from bocage import _core
 from bocage.data import Schema
 from bocage.io import lightgbm_format as layout
+from bocage.io import notes
 from bocage.io.categories import Categories, levels_by_position
-from bocage.io.importing import CannotConvert, Imported, build_tree, codes_in_bitset
+from bocage.io.importing import (
+    CannotConvert,
+    Imported,
+    NumberedTree,
+    build_tree,
+    codes_in_bitset,
+    numbered_classes,
+    split_off_numbers,
+    task_of,
+)
 from bocage.model import Model
 
 Fields = Mapping[str, str]
 
+# Before 2.2 there was no "end of trees", and the trees ran into the next part.
+_AFTER_TREES = re.compile(r"\n(end of trees|feature importances:|pandas_categorical:)")
 # The categories come last, so a file that is cut short could lose them unnoticed.
-_COMPLETE_ENDING = re.compile(r"\n(end of parameters|pandas_categorical:.*)\s*\Z")
+_COMPLETE_ENDING = re.compile(r"\n(end of parameters|end of parser|pandas_categorical:.*)\s*\Z")
 
 
 def read_lightgbm(text: str, categories: Categories | None = None, wrapper: Any = None) -> Imported:
     """The model in `text`. `wrapper` is the scikit-learn object that it came from, if any."""
-    body, ending, trailer = text.replace("\r\n", "\n").partition("\nend of trees")
-    if not ending or not _COMPLETE_ENDING.search(trailer):
-        raise ValueError("it is cut short")
-    header, *trees = map(_fields, body.split("\nTree="))
-    if "tree_sizes" in header and len(header["tree_sizes"].split()) != len(trees):
-        raise ValueError(f"it holds {len(trees)} trees, which is not what its header says")
+    header, blocks, trailer = _parts(text.replace("\r\n", "\n"))
     settings = dict(re.findall(r"^\[(\w+): (.*)\]$", trailer, re.MULTILINE))
     objective, *options = header.get("objective", "custom").split()
+    objective = layout.FORMER_NAMES.get(objective, objective)
     loss, link = _loss_and_link(objective, options, settings)
-    outputs = int(header["num_tree_per_iteration"])
+    outputs = int(header.get("num_tree_per_iteration") or header["num_class"])
     schema = _schema(header, trailer, settings, categories)
+    trees, numbers = split_off_numbers(
+        [_tree(block, index % outputs, schema) for index, block in enumerate(blocks)]
+    )
     ensemble = _core.Ensemble(
         schema.features,
         np.zeros(outputs),  # LightGBM adds the starting score to its first trees
-        [_tree(tree, index % outputs, schema) for index, tree in enumerate(trees)],
+        trees,
         trees_per_round=outputs,
         average="average_output" in header,
         link=link,
         link_scale=float(dict(each.split(":") for each in options).get("sigmoid", 1)),
         cover_by_count=True,
     )
-    classes = None
-    if objective != "custom" and hasattr(wrapper, "classes_"):
+    if not trailer.startswith("\nend of trees"):
+        _refuse_linked_leaves(ensemble)
+
+    # With a function as its objective, LightGBM's classifier too gives only raw scores.
+    task, classes = None if objective == "custom" else task_of(wrapper), None
+    if task == "classification":
         classes = np.asarray(wrapper.classes_)
-    elif "bocage_classes" in header:
+    elif "bocage_classes" in header:  # which bocage 0.1 wrote
         classes = np.array(json.loads(header["bocage_classes"]))
-    elif wrapper is None and objective in ("binary", "multiclass", "multiclassova"):
-        classes = np.arange(max(outputs, 2))
+    elif task is None and objective in ("binary", "multiclass", "multiclassova"):
+        classes = numbered_classes(ensemble, one_target=True)
+    model = Model(ensemble, schema, classes, loss=loss, attributes=numbers)
     parameters = {} if objective == "custom" else {"objective": objective}
-    return Imported(Model(ensemble, schema, classes, loss=loss), "LGBM", parameters)
+    own = notes.read_notes(header.get(notes.KEY))
+    return Imported(notes.with_notes(model, own), "LGBM", parameters, task or notes.task_in(own))
+
+
+def _parts(text: str) -> tuple[Fields, list[Fields], str]:
+    """The header, the trees, and the text that follows them."""
+    end = _AFTER_TREES.search(text)
+    if end is None:
+        raise ValueError("it is cut short")
+    header, *trees = map(_fields, text[: end.start()].split("\nTree="))
+    trailer = text[end.start() :]
+    lists_parameters = header.get("version", "v2") != "v2" or "\nparameters:" in trailer
+    if lists_parameters and not _COMPLETE_ENDING.search(trailer):
+        raise ValueError("it is cut short")
+    if "tree_sizes" in header and len(header["tree_sizes"].split()) != len(trees):
+        raise ValueError(f"it holds {len(trees)} trees, which is not what its header says")
+    return header, trees, trailer
+
+
+def _refuse_linked_leaves(ensemble: _core.Ensemble) -> None:
+    """Before 2.2 the leaves of a forest held predictions, which are never negative under a link."""
+    has_link = ensemble.average and ensemble.link != _core.Link.identity
+    if has_link and all(tree.values.min() >= 0 for tree in ensemble.trees):
+        raise CannotConvert(
+            "a random forest of LightGBM 2.1 or earlier whose objective has a link",
+            "Later versions of LightGBM misread it too. Fit it again with one of them.",
+        )
 
 
 def _fields(block: str) -> Fields:
@@ -87,7 +129,7 @@ def _schema(
         raise ValueError(f"it has {features} features, but describes {len(names)}")
     if "bocage_names" in header:
         names = json.loads(header["bocage_names"])
-    listed = re.findall(r"\d+", settings.get("categorical_feature", ""))
+    listed = settings.get("categorical_feature", "").split(",")
     categorical = [
         feature
         for feature, seen in enumerate(ranges)
@@ -155,7 +197,7 @@ def _earliest_best_columns(evidence: NDArray[np.float64]) -> list[int]:
     return columns[:0:-1]
 
 
-def _tree(fields: Fields, output: int, schema: Schema) -> _core.Tree:
+def _tree(fields: Fields, output: int, schema: Schema) -> NumberedTree:
     """LightGBM numbers splits and leaves apart. Here the leaves follow the splits."""
     if fields.get("is_linear", "0") != "0":
         raise CannotConvert("LightGBM's linear_tree", "bocage's leaves hold constants.")

@@ -13,7 +13,14 @@ from sklearn.utils.validation import check_is_fitted
 from bocage import _core
 from bocage.data import Schema
 from bocage.io import float32
-from bocage.io.importing import CannotConvert, Imported, build_tree, codes_in_bitset
+from bocage.io.importing import (
+    CannotConvert,
+    Imported,
+    NumberedTree,
+    build_tree,
+    codes_in_bitset,
+    split_off_numbers,
+)
 from bocage.model import Model
 
 _EXTRA_TREES = (
@@ -87,9 +94,10 @@ def _forest(estimator: Any, schema: Schema) -> Model:
         columns = estimator.estimators_features_
     else:
         columns = [np.arange(schema.features)] * len(members)
-    trees = [_tree(member, used, schema) for member, used in zip(members, columns, strict=True)]
+    built = [_tree(member, used, schema) for member, used in zip(members, columns, strict=True)]
+    trees, numbers = split_off_numbers(built)
     ensemble = _core.Ensemble(schema.features, np.zeros(trees[0].width), trees, average=True)
-    return Model(ensemble, schema, getattr(estimator, "classes_", None))
+    return Model(ensemble, schema, getattr(estimator, "classes_", None), attributes=numbers)
 
 
 def _booster(estimator: Any, schema: Schema) -> Model:
@@ -119,8 +127,9 @@ def _histogram_booster(estimator: Any, schema: Schema) -> Model:
 
 
 def _boosted_model(
-    estimator: Any, schema: Schema, base_scores: NDArray[np.float64], trees: list[_core.Tree]
+    estimator: Any, schema: Schema, base_scores: NDArray[np.float64], built: list[NumberedTree]
 ) -> Model:
+    trees, numbers = split_off_numbers(built)
     link_name = type(estimator._loss.link).__name__
     if link_name not in _LINKS:
         raise CannotConvert(f"a loss with scikit-learn's {link_name}", "bocage lacks that link.")
@@ -138,10 +147,12 @@ def _boosted_model(
         link=link,
         link_scale=scale,
     )
-    return Model(ensemble, schema, getattr(estimator, "classes_", None), loss=loss)
+    return Model(
+        ensemble, schema, getattr(estimator, "classes_", None), loss=loss, attributes=numbers
+    )
 
 
-def _tree(member: Any, columns: NDArray[np.intp], schema: Schema, **placing: Any) -> _core.Tree:
+def _tree(member: Any, columns: NDArray[np.intp], schema: Schema, **placing: Any) -> NumberedTree:
     tree = member.tree_
     nodes = tree.__getstate__()["nodes"]
     left, right = tree.children_left, tree.children_right
@@ -187,7 +198,7 @@ def _lowbias32(keys: NDArray[np.uint32]) -> NDArray[np.uint32]:
     return (keys ^ (keys >> 16)).astype(np.uint32)
 
 
-def _histogram_tree(predictor: Any, columns: NDArray[np.intp], output: int) -> _core.Tree:
+def _histogram_tree(predictor: Any, columns: NDArray[np.intp], output: int) -> NumberedTree:
     nodes = predictor.nodes
     is_split = nodes["is_leaf"] == 0
     return build_tree(

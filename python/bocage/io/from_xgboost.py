@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,21 @@ from scipy.special import logit
 
 from bocage import _core
 from bocage.data import Schema
-from bocage.io import float32
+from bocage.io import float32, notes
 from bocage.io.categories import Categories, levels_by_position
-from bocage.io.importing import CannotConvert, Imported, build_tree
+from bocage.io.importing import (
+    ROUNDS_AFTER_BEST,
+    CannotConvert,
+    Imported,
+    NumberedTree,
+    Task,
+    build_tree,
+    numbered_classes,
+    split_off_numbers,
+    task_of,
+)
 from bocage.io.xgboost_format import (
+    LOGITRAW_BASE_IS_RAW,
     LOSS_SETTINGS,
     OBJECTIVES,
     SORTS_QUANTILES,
@@ -24,6 +35,12 @@ from bocage.model import REPLACED_BY_OFFSET, Model
 
 Json = Mapping[str, Any]
 
+_TASKS: dict[str, Task] = {
+    "regressor": "regression",
+    "classifier": "classification",
+    "ranker": "ranking",
+}
+
 
 def read_xgboost(
     document: Json,
@@ -31,34 +48,59 @@ def read_xgboost(
     wrapper: Any = None,
     *,
     from_file: bool = False,
+    loader: Any = None,
 ) -> Imported:
-    """The model in `document`. `wrapper` is the scikit-learn object that it came from, if any."""
-    learner, version = document["learner"], document["version"]
-    shape, notes = learner["learner_model_param"], learner.get("attributes", {})
-    outputs = max(int(shape["num_class"]), int(shape.get("num_target", 1)))
-    objective = learner["objective"]["name"]
-    loss, link = _loss_and_link(learner["objective"], outputs, version)
-    base_scores = np.broadcast_to(_base_scores(shape["base_score"], link), outputs)
-    attributes = {REPLACED_BY_OFFSET: base_scores.tolist()}
-    booster = learner["gradient_booster"]
-    stored = booster.get("gbtree", booster)["model"]
-    schema = _schema(learner, stored, version, categories, getattr(wrapper, "missing", None))
+    """The model in `document`.
 
+    `wrapper` is the scikit-learn object that it came from, and `loader` the one that loads it.
+    """
+    learner = document["learner"]
+    shape, attributes = learner["learner_model_param"], learner.get("attributes", {})
+    saved_by = json.loads(attributes.get("scikit_learn", "{}"))
+    booster, objective = learner["gradient_booster"], learner["objective"]["name"]
+    stored = booster.get("gbtree", booster)["model"]
+    own = notes.read_notes(attributes.get(notes.KEY))
+    # XGBoost keeps our notes when it adds trees, and puts its own version on a binary file.
+    is_ours = from_file and own.get("trees") == len(stored.get("trees", ()))
+    version = own["version"] if is_ours else document["version"]
+    outputs = max(int(shape["num_class"]), int(shape.get("num_target", 1)))
+    loss, link = _loss_and_link(learner["objective"], outputs, version)
+    missing = _missing_value(getattr(wrapper or loader, "missing", None), saved_by.get("missing"))
+    schema = _schema(
+        learner, stored, is_ours or version >= STORES_UTF8_CATEGORIES, categories, missing
+    )
+
+    is_share = objective == "binary:logitraw" and version < LOGITRAW_BASE_IS_RAW
+    base_scores = _base_scores(shape["base_score"], _core.Link.logistic if is_share else link)
+    kept: dict[str, Any] = {}
     if booster["name"] == "gblinear":
+        replaced = np.full(outputs, base_scores.flat[0])  # it starts every output from the first
         weights = _floats(stored["weights"]).reshape(schema.features + 1, outputs)
-        base_scores = base_scores + weights[-1]
-        terms: dict[str, Any] = {"coefficients": weights[:-1].T}
+        terms = {"base_scores": replaced + weights[-1], "coefficients": weights[:-1].T}
     else:
+        replaced = np.broadcast_to(base_scores, outputs)
         # Only XGBoost's scikit-learn classes stop at the best round; a Booster uses every tree.
-        stops_early = (wrapper is not None or "scikit_learn" in notes) and "best_iteration" in notes
-        rounds = int(notes["best_iteration"]) + 1 if stops_early else None
-        terms = _trees(stored, booster.get("weight_drop"), outputs, rounds)
+        stops = wrapper is not None or loader is not None or "scikit_learn" in attributes
+        rounds = int(attributes.get("best_iteration", -1)) + 1 if stops else 0
+        per_round = _trees_per_round(stored, attributes, saved_by)
+        terms, kept = _trees(booster, stored, per_round, rounds, schema, own if is_ours else {})
+        terms["base_scores"] = replaced + (own["folded"] if is_ours else 0)
     # A file of our own gives back the model that was saved, which may read absent entries as 0.
-    terms["absent_is_missing"] = not (from_file and "bocage_absent_is_zero" in notes)
-    ensemble = _core.Ensemble(schema.features, base_scores, link=link, **terms)
-    classes = _classes(objective, outputs, notes, wrapper)
-    model = Model(ensemble, schema, classes, loss=loss, attributes=attributes)
-    return Imported(model, "XGB", {"objective": objective, "booster": booster["name"]})
+    absent_is_zero = (is_ours or (from_file and not own)) and "bocage_absent_is_zero" in attributes
+    ensemble = _core.Ensemble(
+        schema.features, link=link, absent_is_missing=not absent_is_zero, **terms
+    )
+
+    task = task_of(wrapper) or _saved_task(saved_by) or notes.task_in(own)
+    classes = _classes(ensemble, objective, task, attributes, saved_by)
+    kept[REPLACED_BY_OFFSET] = replaced.tolist()
+    model = Model(ensemble, schema, classes, loss=loss, attributes=kept)
+    return Imported(
+        notes.with_notes(model, own if from_file else {}),
+        "XGB",
+        {"objective": objective, "booster": booster["name"]},
+        "classification" if objective == "multi:softmax" else task,
+    )
 
 
 def _floats(numbers: Any) -> NDArray[np.float64]:
@@ -93,29 +135,46 @@ def _base_scores(written: str, link: _core.Link) -> NDArray[np.float64]:
     return np.log(scores) if link == _core.Link.exp else scores
 
 
-def _classes(objective: str, outputs: int, notes: Json, wrapper: Any) -> Any:
-    if "bocage_classes" in notes:
-        return np.array(json.loads(notes["bocage_classes"]))
-    if objective.startswith("multi:"):
-        return np.arange(outputs)
-    is_binary = objective == "binary:logistic" if wrapper is None else hasattr(wrapper, "classes_")
-    if not is_binary:
-        return None
-    return np.arange(2) if outputs == 1 else [np.arange(2)] * outputs
+def _saved_task(saved_by: Json) -> Task | None:
+    """An estimator notes its kind in its file, or before 1.4 the name of its class."""
+    kind = saved_by.get("_estimator_type") or saved_by.get("type", "")
+    return next((task for word, task in _TASKS.items() if kind.lower().endswith(word)), None)
+
+
+def _classes(
+    ensemble: _core.Ensemble, objective: str, task: Task | None, attributes: Json, saved_by: Json
+) -> Any:
+    if "bocage_classes" in attributes:  # which bocage 0.1 wrote
+        return np.array(json.loads(attributes["bocage_classes"]))
+    if "_le" in saved_by:  # until 1.5 a classifier encoded its labels
+        return np.array(saved_by["_le"]["classes_"])
+    is_usual = task is None and objective in ("binary:logistic", "multi:softprob")
+    # multi:softmax predicts a class, whichever estimator holds it.
+    if task == "classification" or is_usual or objective == "multi:softmax":
+        return numbered_classes(ensemble, one_target=objective.startswith("multi:"))
+    return None
+
+
+def _missing_value(*choices: Any) -> float | None:
+    """The first that is a number. Estimators before 2.0 saved theirs."""
+    return next((float(each) for each in choices if each is not None and each == each), None)
 
 
 def _schema(
-    learner: Json, stored: Json, version: list[int], categories: Categories | None, missing: Any
+    learner: Json,
+    stored: Json,
+    has_whole_text: bool,
+    categories: Categories | None,
+    missing_value: float | None,
 ) -> Schema:
     features = int(learner["learner_model_param"]["num_feature"])
     names = learner.get("feature_names") or None
     levels: dict[int, Any] = levels_by_position(categories or {}, names, features)
     for feature, encoded in enumerate(stored.get("cats", {}).get("enc", [])):
         if encoded["values"] and feature not in levels:
-            levels[feature] = _levels(encoded, version, names[feature] if names else feature)
+            levels[feature] = _levels(encoded, has_whole_text, names[feature] if names else feature)
     types = learner.get("feature_types", [])
     coded = [feature for feature, kind in enumerate(types) if kind == "c" and feature not in levels]
-    missing_value = None if missing is None or np.isnan(missing) else float(missing)
     # XGBoost stores integer labels as text, which only the looser matching of names allows for.
     numbered = any(name.isdecimal() for name in names or ())
     return Schema(
@@ -128,11 +187,11 @@ def _schema(
     )
 
 
-def _levels(encoded: Json, version: list[int], column: str | int) -> list[Any]:
+def _levels(encoded: Json, has_whole_text: bool, column: str | int) -> list[Any]:
     if "offsets" not in encoded:
         return list(encoded["values"])
     text = np.array(encoded["values"]).astype(np.uint8).tobytes()
-    if version < STORES_UTF8_CATEGORIES and not text.isascii():
+    if not (has_whole_text or text.isascii()):
         raise CannotConvert(
             f"the categories of column {column!r}: this XGBoost version cuts non-ASCII text short",
             f"Pass categories={{{column!r}: values}}, in the order of the column's categories.",
@@ -140,23 +199,53 @@ def _levels(encoded: Json, version: list[int], column: str | int) -> list[Any]:
     return [text[start:stop].decode() for start, stop in pairwise(encoded["offsets"])]
 
 
+def _trees_per_round(stored: Json, attributes: Json, saved_by: Json) -> int:
+    """Files say so from 2.0 on, and give the number of parallel trees from 1.6 on."""
+    if "iteration_indptr" in stored:
+        sizes = set(np.diff(stored["iteration_indptr"]).tolist())
+        if len(sizes) > 1:
+            raise CannotConvert("an XGBoost model whose rounds differ in their number of trees")
+        return sizes.pop() if sizes else 1
+    outputs = max(stored["tree_info"], default=0) + 1
+    if outputs > 1:  # a round has all of one output's trees first
+        return int(outputs * len(list(next(groupby(stored["tree_info"]))[1])))
+    for source in (stored["gbtree_model_param"], saved_by):
+        if source.get("num_parallel_tree"):
+            return int(source["num_parallel_tree"])
+    if "best_ntree_limit" in attributes and "best_iteration" in attributes:
+        return int(attributes["best_ntree_limit"]) // (int(attributes["best_iteration"]) + 1)
+    return 1
+
+
 def _trees(
-    stored: Json, dart_weights: list[float] | None, outputs: int, rounds: int | None
-) -> dict[str, Any]:
-    trees = stored["trees"]
+    booster: Json, stored: Json, per_round: int, rounds: int, schema: Schema, own: Json
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The ensemble's terms for the first `rounds` rounds (0 for all), and the attributes."""
+    trees, outputs = stored["trees"], stored["tree_info"]
     if len(trees) != int(stored["gbtree_model_param"]["num_trees"]):
         raise ValueError(f"it holds {len(trees)} trees, which is not what its header says")
-    weights = _floats(dart_weights or stored.get("weight_drop") or np.ones(len(trees)))
-    starts = stored.get("iteration_indptr", [0, outputs])
-    per_round = starts[1] if len(starts) > 1 else 1
-    entries = list(zip(trees, stored["tree_info"], weights, strict=True))
-    kept = entries if rounds is None else entries[: rounds * per_round]
-    return {"trees": [_tree(*entry) for entry in kept], "trees_per_round": per_round}
+    weights = booster.get("weight_drop") or stored.get("weight_drop") or np.ones(len(trees))
+    entries = list(zip(trees, outputs, _floats(weights), strict=True))[: rounds * per_round or None]
+    built = []
+    for index, (tree, output, weight) in enumerate(entries):
+        is_first = index < per_round and outputs.index(output) == index
+        folded = own["folded"][output] if own and is_first else 0.0
+        made = _tree(tree, output, weight, schema, folded, own.get("turned", {}).get(index, []))
+        if index in own.get("numbers", ()):
+            made = made._replace(numbers=own["numbers"][index][made.numbers])
+        built.append(made)
+    kept, attributes = split_off_numbers(built)
+    attributes[ROUNDS_AFTER_BEST] = (len(trees) - len(kept)) // per_round
+    return {"trees": kept, "trees_per_round": per_round}, attributes
 
 
-def _tree(tree: Json, output: int, weight: float) -> _core.Tree:
+def _tree(
+    tree: Json, output: int, weight: float, schema: Schema, folded: float, turned: Any
+) -> NumberedTree:
+    """Our writer added `folded` to the leaves, and turned missing values at some nodes."""
     keys = ("left_children", "right_children", "split_indices", "default_left")
     indices = np.array([tree[key] for key in keys], dtype=np.int64)
+    indices[3, turned] ^= 1
     left, right, feature, default_left = narrow = indices.astype(np.int32)
     if (narrow != indices).any():
         raise OverflowError("An index of a tree does not fit 32 bits.")
@@ -176,6 +265,12 @@ def _tree(tree: Json, output: int, weight: float) -> _core.Tree:
         for node, start, size in zip(*sets, strict=True)
     }
     mirrored = np.isin(np.arange(len(left)), list(left_codes)) & (left >= 0)
+    if (marker := schema.missing_value) is not None:
+        # XGBoost looks for `missing` among the codes of categories too.
+        for node, codes in left_codes.items():
+            if 0 <= marker < len(schema.levels.get(feature[node], ())) and marker.is_integer():
+                others = [code for code in codes if code != marker]
+                left_codes[node] = others if default_left[node] else [*others, marker]
     return build_tree(
         left=np.where(mirrored, right, left),
         right=np.where(mirrored, left, right),
@@ -183,7 +278,7 @@ def _tree(tree: Json, output: int, weight: float) -> _core.Tree:
         threshold=float32.last_rounding_below(conditions),
         missing_left=(default_left != 0) ^ mirrored,
         left_codes=left_codes,
-        values=values,
+        values=values.astype(np.float64) - folded,
         count=None,
         cover=tree.get("sum_hessian"),
         gain=tree.get("loss_changes", np.zeros(len(left))),

@@ -1,14 +1,20 @@
 """What the readers of other libraries' models share."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bocage import _core
 from bocage.model import Model
+from bocage.nodes import NODE_NUMBERS
+
+Task: TypeAlias = Literal["regression", "classification", "ranking"]
+
+#: The attribute that counts the rounds that an XGBoost model had after its best one.
+ROUNDS_AFTER_BEST = "rounds_after_best"
 
 
 class CannotConvert(ValueError):
@@ -25,6 +31,36 @@ class Imported:
     model: Model
     family: Literal["LGBM", "XGB", "GBDT", "RandomForest", "ExtraTrees"]
     parameters: Mapping[str, Any] = field(default_factory=dict)
+    task: Task | None = None  # if the source says; else the objective suggests one
+
+
+class NumberedTree(NamedTuple):
+    """A tree, and each of its nodes' position in the arrays that it was built from."""
+
+    tree: _core.Tree
+    numbers: NDArray[np.int32]
+
+
+def split_off_numbers(built: Sequence[NumberedTree]) -> tuple[list[_core.Tree], dict[str, Any]]:
+    """The trees, and the attribute of a model that keeps their numbers."""
+    numbers = np.concatenate([np.empty(0, np.int32), *(each.numbers for each in built)])
+    return [each.tree for each in built], {NODE_NUMBERS: numbers}
+
+
+def task_of(estimator: Any) -> Task | None:
+    """What a peer's scikit-learn object is for."""
+    if estimator is None:
+        return None
+    if any(each.__name__.endswith("Ranker") for each in type(estimator).__mro__):
+        return "ranking"
+    return "classification" if hasattr(estimator, "classes_") else "regression"
+
+
+def numbered_classes(ensemble: _core.Ensemble, one_target: bool) -> Any:
+    """Labels for a classifier that kept none: its outputs are classes, or else 0/1 targets."""
+    if one_target or ensemble.outputs == 1:
+        return np.arange(max(ensemble.outputs, 2))
+    return [np.arange(2)] * ensemble.outputs
 
 
 def build_tree(
@@ -42,7 +78,7 @@ def build_tree(
     zero_is_missing: ArrayLike = False,
     first_output: int = 0,
     weight: float = 1.0,
-) -> _core.Tree:
+) -> NumberedTree:
     """A tree from arrays with an entry for each node, where a leaf's `left` is negative.
 
     `left_codes` holds, for each categorical split, the codes that go left.
@@ -55,7 +91,7 @@ def build_tree(
     thresholds[list(left_codes)] = np.arange(len(sets))
     gains = np.asarray(gain, dtype=np.float64)
     gain_unit = float(np.abs(gains).max(initial=0)) or 1.0
-    return _core.Tree(
+    tree = _core.Tree(
         feature,
         left,
         thresholds,
@@ -71,6 +107,12 @@ def build_tree(
         first_output=first_output,
         weight=weight,
     )
+    # The engine has checked the links, and put the nodes in breadth-first order.
+    children, levels = np.column_stack([left, right]), [np.zeros(1, np.int32)]
+    while len(levels[-1]):
+        below = children[levels[-1]]
+        levels.append(below[below[:, 0] >= 0].ravel())
+    return NumberedTree(tree, np.concatenate(levels).astype(np.int32))
 
 
 def codes_in_bitset(words: ArrayLike) -> NDArray[np.intp]:

@@ -36,6 +36,8 @@ OBJECTIVES = {
     "multiclass": ("softmax", Link.softmax),
 }
 
+FORMER_NAMES = {"xentropy": "cross_entropy"}
+
 # Where an objective keeps the setting of its loss: our name, then LightGBM's.
 LOSS_SETTINGS = {
     "huber": ("huber_delta", "alpha"),

@@ -25,9 +25,14 @@ class Graph:
         self._names = {""}
         self.ml_opset = 3
 
-    def input(self, name: str, dtype: DTypeLike, shape: Sequence[int]) -> str:
+    def input(
+        self, name: str, dtype: DTypeLike, shape: Sequence[int], zeros_by_default: bool = False
+    ) -> str:
         """Declare an input. Returns its name, with underscores added if that was taken."""
         self._inputs.append(self._described(name, dtype, shape))
+        if zeros_by_default:
+            self._constants.append(self.tensor(np.zeros((1, *shape), dtype)))
+            self._constants[-1].name = self._inputs[-1].name
         return str(self._inputs[-1].name)
 
     def output(self, name: str, tensor: str, dtype: DTypeLike, shape: Sequence[int]) -> None:

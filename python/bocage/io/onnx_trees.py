@@ -24,25 +24,41 @@ Columns = dict[str, NDArray[Any]]
 
 
 def tree_sums(
-    graph: Graph, model: Model, trees: list[Nodes], features: str, column_of: NDArray[np.intp]
+    graph: Graph,
+    model: Model,
+    trees: list[Nodes],
+    features: str,
+    column_of: NDArray[np.intp],
+    dtype: np.dtype[Any],
 ) -> str:
     """What the trees add to the raw scores, as doubles."""
-    ensemble = model.ensemble
+    ensemble, outputs = model.ensemble, model.ensemble.outputs
     tests = _joined("nodes", [_tests(nodes, model.schema, column_of) for nodes in trees])
     leaves = _joined("target", [_leaves(nodes) for nodes in trees])
     thresholds, weights = tests.pop("nodes_values"), leaves.pop("target_weights")
-    # The operator's result is float32, so keep it near 1 whatever the target's units.
-    unit = float(np.abs(weights).max()) or 1.0
+    # The operator rounds its sums to float32. In this unit they are within 2**23 of 0.
+    unit = sum(float(np.abs(nodes.values).max()) for nodes in trees) / 2**23 or 1.0
+    weights = weights / unit
+    if dtype == np.float64:
+        # The whole parts then add up exactly, and the small rest is summed in further outputs.
+        whole = np.trunc(weights)
+        weights = np.column_stack([whole, weights - whole]).ravel()
+        leaves = {name: np.repeat(column, 2) for name, column in leaves.items()}
+        leaves["target_ids"][1::2] += outputs
     sums = graph.add_ml(
         "TreeEnsembleRegressor",
         features,
-        n_targets=ensemble.outputs,
+        n_targets=2 * outputs if dtype == np.float64 else outputs,
         nodes_values_as_tensor=graph.tensor(thresholds),
-        target_weights_as_tensor=graph.tensor(weights / unit),
+        target_weights_as_tensor=graph.tensor(weights),
         **{name: column.tolist() for name, column in (tests | leaves).items()},
     )
+    sums = graph.cast(sums, np.float64)
+    if dtype == np.float64:
+        parts = (graph.columns(sums, range(first, first + outputs)) for first in (0, outputs))
+        sums = graph.add("Add", *parts)
     scale = unit / ensemble.rounds if ensemble.average else unit
-    return graph.add("Mul", graph.cast(sums, np.float64), graph.constant(scale))
+    return graph.add("Mul", sums, graph.constant(scale))
 
 
 def _joined(prefix: str, trees: list[Columns]) -> Columns:

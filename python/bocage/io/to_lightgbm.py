@@ -10,18 +10,18 @@ from numpy.typing import NDArray
 from bocage._core import Link
 from bocage.inspection import feature_labels
 from bocage.io import lightgbm_format as layout
+from bocage.io import notes
 from bocage.io.categories import Categories
 from bocage.io.flattening import (
     CannotExport,
     PeerCategories,
     ScalarTree,
-    labels_as_json,
     nearest_objective,
     refuse_computed_columns,
     scalar_rounds,
 )
 from bocage.model import Model
-from bocage.nodes import Nodes
+from bocage.nodes import Nodes, leaf_ranks, nodes_of
 
 _FORMAT = "LightGBM"
 # Models from float32 libraries split at zero with thresholds of about this size.
@@ -32,7 +32,9 @@ def lightgbm_text(model: Model, given: Categories | None) -> str:
     """The model as the text that `lightgbm.Booster(model_file=...)` reads."""
     _refuse_what_it_lacks(model)
     categories = PeerCategories(model.schema, _FORMAT, given)
-    rounds = scalar_rounds(model)
+    # LightGBM's own forests are written as such, since their raw scores are sums and not means.
+    is_forest = model.ensemble.average and model.ensemble.cover_by_count
+    rounds = scalar_rounds(model, averaged=not is_forest)
     objective, settings = _objective(model, outputs=len(rounds[0]))
     labels = feature_labels(model.schema)
     trees = [tree for trees in rounds for tree in trees]
@@ -47,6 +49,7 @@ def lightgbm_text(model: Model, given: Categories | None) -> str:
         "label_index": 0,
         "max_feature_idx": model.schema.features - 1,
         "objective": objective,
+        "average_output": "" if is_forest else None,
         "feature_names": " ".join(_distinct_names(model)),
         "feature_infos": " ".join(_value_ranges(model, categories)),
         **_notes(model, categories),
@@ -126,19 +129,19 @@ def _distinct_names(model: Model) -> list[str]:
 def _notes(model: Model, categories: PeerCategories) -> dict[str, str]:
     """What the format would lose, as header lines that LightGBM skips and our reader uses."""
     names = model.schema.names
-    notes = {
+    lines = {
         "bocage_names": json.dumps(names) if names else None,
-        "bocage_classes": labels_as_json(model),
+        notes.KEY: notes.write_notes(model),
         "bocage_category_columns": json.dumps(list(categories.lists)),
     }
-    return {key: note.replace("=", r"\u003d") for key, note in notes.items() if note}
+    return {key: note.replace("=", r"\u003d") for key, note in lines.items() if note}
 
 
 def _value_ranges(model: Model, categories: PeerCategories) -> list[str]:
     """LightGBM records the values seen in training. The thresholds are all we know of them."""
     lowest = np.full(model.schema.features, np.inf)
     highest = -lowest
-    for nodes in map(Nodes, model.ensemble.trees):
+    for nodes in nodes_of(model):
         np.minimum.at(lowest, nodes.feature[nodes.is_cut], nodes.threshold[nodes.is_cut])
         np.maximum.at(highest, nodes.feature[nodes.is_cut], nodes.threshold[nodes.is_cut])
     ranges = [
@@ -155,8 +158,9 @@ def _value_ranges(model: Model, categories: PeerCategories) -> list[str]:
 def _tree_fields(tree: ScalarTree, categories: PeerCategories, labels: list[str]) -> dict[str, Any]:
     nodes = tree.nodes
     _refuse_tiny_thresholds(nodes, labels)
-    splits, leaves = nodes.is_split, ~nodes.is_split
-    number = np.where(splits, np.cumsum(splits) - 1, -np.cumsum(leaves, dtype=np.int64))
+    splits, ranks = nodes.is_split, leaf_ranks(nodes.tree, nodes.number)
+    leaves = np.flatnonzero(~splits)[ranks[~splits].argsort()]
+    number = np.where(splits, np.cumsum(splits) - 1, ~ranks)
     left, right, threshold = nodes.left.copy(), nodes.right.copy(), nodes.threshold.copy()
     decision = np.where(nodes.zero_is_missing, layout.ZERO_IS_MISSING, layout.NAN_IS_MISSING)
     decision |= np.where(nodes.missing_left, layout.DEFAULT_LEFT, 0)
@@ -179,7 +183,7 @@ def _tree_fields(tree: ScalarTree, categories: PeerCategories, labels: list[str]
     # LightGBM's SHAP divides by these counts, which XGBoost's models do not have.
     count = nodes.count if nodes.count[0] else np.ceil(nodes.cover).astype(np.int64).clip(1)
     return {
-        "num_leaves": leaves.sum(),
+        "num_leaves": len(leaves),
         "num_cat": len(bitsets),
         "split_feature": nodes.feature[splits],
         "split_gain": nodes.gain[splits].clip(max=np.finfo(np.float32).max),

@@ -16,7 +16,7 @@ from bocage.io.flattening import CannotExport, refuse_computed_columns
 from bocage.io.onnx_graph import Graph
 from bocage.io.onnx_trees import CODE_SHIFT, MISSING_CODE, tree_sums
 from bocage.model import Model
-from bocage.nodes import Nodes
+from bocage.nodes import Nodes, nodes_of
 
 _FORMAT = "ONNX"
 _LARGEST_FILE = 2**31 - 1  # of any protocol buffer
@@ -30,7 +30,7 @@ def onnx_bytes(model: Model, dtype: np.dtype[Any]) -> bytes:
     if dtype == np.float32 and (merged := float32.find_merged_splits(model)):
         raise CannotExport(_FORMAT, merged)
     graph = Graph()
-    trees = [Nodes(tree) for tree in model.ensemble.trees]
+    trees = list(nodes_of(model))
     features, column_of = _features(graph, model, trees, dtype)
     scores = _raw_scores(graph, model, trees, features, column_of, dtype)
     linked = _linked(graph, model, scores)
@@ -153,8 +153,9 @@ def _raw_scores(
 ) -> str:
     ensemble = model.ensemble
     terms = [graph.constant(ensemble.base_scores)]
-    if model.needs_offset:
-        terms.append(graph.cast(graph.input("offset", dtype, [ensemble.outputs]), np.float64))
+    if model.needs_offset or model.attributes.get("takes_offset"):
+        offset = graph.input("offset", dtype, [ensemble.outputs], not model.needs_offset)
+        terms.append(graph.cast(offset, np.float64))
     if len(ensemble.coefficients) or not trees:
         filled = graph.add("Where", graph.is_nan(features), graph.constant(0.0), features)
         weights = np.zeros(ensemble.outputs * ensemble.features)
@@ -163,7 +164,7 @@ def _raw_scores(
             graph.add("MatMul", filled, graph.constant(weights.reshape(-1, ensemble.features).T))
         )
     if trees:
-        terms.append(tree_sums(graph, model, trees, features, column_of))
+        terms.append(tree_sums(graph, model, trees, features, column_of, dtype))
     return functools.reduce(functools.partial(graph.add, "Add"), terms)
 
 

@@ -4,33 +4,27 @@ import json
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.special import expit
 
 from bocage._core import Link
 from bocage.inspection import feature_labels
-from bocage.io import float32
+from bocage.io import float32, notes
 from bocage.io.categories import Categories
 from bocage.io.flattening import (
     CannotExport,
     PeerCategories,
     ScalarTree,
-    labels_as_json,
     nearest_objective,
     refuse_computed_columns,
     scalar_rounds,
 )
 from bocage.io.xgboost_format import LOSS_SETTINGS, OBJECTIVES, SORTS_QUANTILES
-from bocage.model import Model
+from bocage.io.xgboost_trees import FORMAT, shortest_floats, write_tree
+from bocage.model import REPLACED_BY_OFFSET, Model
 
-_FORMAT = "XGBoost"
 _VERSION = [3, 1, 0]  # the first that stores categories; the rest of the file is as in 2.0
-_NO_PARENT = 2**31 - 1
 # XGBoost's tags for the type of a list of categories.
 _CATEGORY_TYPES = {"int8": 9, "int16": 11, "int32": 13, "int64": 15}
-_LARGEST = np.finfo(np.float32).max
-# The base score that stands for a raw score of 0. Ours goes into the first trees, because XGBoost
-# replaces its base score with an offset and before 3.1 had only one for all outputs.
-_NEUTRAL_BASE_SCORE = {Link.logistic: "0.5", Link.exp: "1"}
 # Settings that XGBoost requires beside an objective's name. They do not affect prediction.
 _REQUIRED_SETTINGS = {
     "reg_loss_param": ("reg:squarederror", "reg:logistic", "binary:logistic", "reg:gamma"),
@@ -41,32 +35,36 @@ _REQUIRED_SETTINGS = {
 
 def xgboost_json(model: Model, given: Categories | None) -> str:
     """The model as the text that `xgboost.Booster(model_file=...)` reads."""
-    schema, ensemble = model.schema, model.ensemble
-    refuse_computed_columns(model, _FORMAT)
+    refuse_computed_columns(model, FORMAT)
     if merged := float32.find_merged_splits(model):
-        raise CannotExport(_FORMAT, merged)
-    categories = PeerCategories(schema, _FORMAT, given)
+        raise CannotExport(FORMAT, merged)
+    base_score, model = _base_score(model), model.under_offset()
+    schema, ensemble = model.schema, model.ensemble
+    categories = PeerCategories(schema, FORMAT, given)
     scale = ensemble.link_scale if ensemble.link == Link.logistic else 1.0
     if len(ensemble.coefficients):
-        booster, outputs = _linear_booster(model, scale), ensemble.outputs
+        booster, outputs, changes = _linear_booster(model, scale), ensemble.outputs, {"trees": 0}
     else:
         rounds = scalar_rounds(model)
-        booster, outputs = _tree_booster(model, rounds, categories, scale), len(rounds[0])
+        (booster, changes), outputs = (
+            _tree_booster(model, rounds, categories, scale),
+            len(rounds[0]),
+        )
 
     categorical = set(schema.levels) | set(schema.coded)
     types = ["c" if feature in categorical else "float" for feature in range(schema.features)]
-    labels = labels_as_json(model)
-    notes = {"bocage_classes": labels} if labels else {}
+    version = SORTS_QUANTILES if ensemble.link == Link.sorted else _VERSION
+    attributes = {notes.KEY: notes.write_notes(model, version=version, **changes)}
     if not ensemble.absent_is_missing:
-        notes["bocage_absent_is_zero"] = "1"
+        attributes["bocage_absent_is_zero"] = "1"
     is_softmax = ensemble.link == Link.softmax
     learner = {
-        "attributes": notes,
+        "attributes": attributes,
         "feature_names": list(schema.names or ()),
         "feature_types": types if schema.names or categorical else [],
         "gradient_booster": booster,
         "learner_model_param": {
-            "base_score": _NEUTRAL_BASE_SCORE.get(ensemble.link, "0"),
+            "base_score": base_score,
             "boost_from_average": "0",
             "num_class": str(outputs if is_softmax else 0),
             "num_feature": str(schema.features),
@@ -74,12 +72,21 @@ def xgboost_json(model: Model, given: Categories | None) -> str:
         },
         "objective": _objective(model, outputs),
     }
-    document = {
-        "learner": learner,
-        "version": SORTS_QUANTILES if ensemble.link == Link.sorted else _VERSION,
-    }
     # XGBoost does not decode \u escapes.
+    document = {"learner": learner, "version": version}
     return json.dumps(document, ensure_ascii=False, separators=(",", ":"))
+
+
+def _base_score(model: Model) -> str:
+    """What an offset replaces, on the scale of predictions: nothing, unless it is XGBoost's model.
+
+    Our base scores go into the first trees, so that an offset is added to them.
+    """
+    scores = np.array(model.attributes.get(REPLACED_BY_OFFSET, [0.0]))
+    if model.ensemble.link in (Link.logistic, Link.exp):
+        scores = np.exp(scores) if model.ensemble.link == Link.exp else expit(scores)
+    written = shortest_floats(scores)
+    return json.dumps(written if len(set(written)) > 1 else written[0])  # a list needs 3.1
 
 
 def _objective(model: Model, outputs: int) -> dict[str, Any]:
@@ -102,39 +109,50 @@ def _objective(model: Model, outputs: int) -> dict[str, Any]:
     return objective
 
 
-def _floats(values: NDArray[np.float64]) -> list[float]:
-    """The values as float32, in the fewest digits that give it back."""
-    nearest = float32.rounded(values)
-    if not np.isfinite(nearest).all():
-        raise CannotExport(
-            _FORMAT,
-            f"it holds the value {np.abs(values).max():g}, which is beyond float32. Scale the "
-            "data before fitting, or export to LightGBM",
-        )
-    return list(nearest.astype(str).astype(np.float64).tolist())
-
-
 def _linear_booster(model: Model, scale: float) -> dict[str, Any]:
     ensemble = model.ensemble
     if ensemble.trees or model.schema.levels:
-        raise CannotExport(_FORMAT, "its linear models have no trees or categories. Use ONNX")
+        raise CannotExport(FORMAT, "its linear models have no trees or categories. Use ONNX")
     weights = np.append(ensemble.coefficients.reshape(ensemble.outputs, -1).T, ensemble.base_scores)
-    return {"name": "gblinear", "model": {"boosted_rounds": 1, "weights": _floats(weights * scale)}}
+    return {
+        "name": "gblinear",
+        "model": {"boosted_rounds": 1, "weights": shortest_floats(weights * scale)},
+    }
 
 
 def _tree_booster(
     model: Model, rounds: list[tuple[ScalarTree, ...]], categories: PeerCategories, scale: float
-) -> dict[str, Any]:
-    outputs, labels = len(rounds[0]), feature_labels(model.schema)
-    trees = [_tree(tree, categories, labels, scale) for trees in rounds for tree in trees]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The booster, and notes of what its trees had to change."""
+    ensemble, outputs = model.ensemble, len(rounds[0])
+    parallel = len(rounds) // max(ensemble.rounds, 1)
+    placed = [
+        (trees[output], output)
+        for start in range(0, len(rounds), parallel)
+        for output in range(outputs)
+        for trees in rounds[start : start + parallel]
+    ]
+    written, numbers, turned = [], {}, {}
+    for index, (tree, _) in enumerate(placed):
+        nodes = tree.nodes
+        missing_left = nodes.missing_left
+        fields, ids = write_tree(tree, missing_left, categories, ensemble.features, scale)
+        written.append({"id": index, **fields})
+        if (ids != nodes.number).any():
+            numbers[index] = np.zeros(ids.max() + 1, dtype=np.int32)
+            numbers[index][ids] = nodes.number
+        if (missing_left != nodes.missing_left).any():
+            turned[index] = ids[missing_left != nodes.missing_left]
     stored = {
-        "cats": _category_lists(categories, labels),
-        "gbtree_model_param": {"num_parallel_tree": "1", "num_trees": str(len(trees))},
-        "iteration_indptr": list(range(0, len(trees) + 1, outputs)),
-        "tree_info": list(range(outputs)) * len(rounds),
-        "trees": [{"id": index, **tree} for index, tree in enumerate(trees)],
+        "cats": _category_lists(categories, feature_labels(model.schema)),
+        "gbtree_model_param": {"num_parallel_tree": str(parallel), "num_trees": str(len(placed))},
+        "iteration_indptr": list(range(0, len(placed) + 1, outputs * parallel)),
+        "tree_info": [output for _, output in placed],
+        "trees": written,
     }
-    return {"name": "gbtree", "model": stored}
+    folded = ensemble.base_scores[-outputs:] * scale
+    changes = {"trees": len(placed), "folded": folded, "numbers": numbers, "turned": turned}
+    return {"name": "gbtree", "model": stored}, changes
 
 
 def _category_lists(categories: PeerCategories, labels: list[str]) -> dict[str, Any]:
@@ -154,62 +172,10 @@ def _category_lists(categories: PeerCategories, labels: list[str]) -> dict[str, 
             encoded.append({"type": _CATEGORY_TYPES[listed.dtype.name], "values": keys})
         else:
             raise CannotExport(
-                _FORMAT,
+                FORMAT,
                 f"the categories of {label!r} are neither text nor signed integers. Export it to "
                 "LightGBM or ONNX",
             )
         order += sorted(range(len(keys)), key=keys.__getitem__)
         starts.append(len(order))
     return {"enc": encoded, "feature_segments": starts, "sorted_idx": order}
-
-
-def _tree(
-    tree: ScalarTree, categories: PeerCategories, labels: list[str], scale: float
-) -> dict[str, Any]:
-    nodes = tree.nodes
-    if nodes.zero_is_missing.any():
-        raise CannotExport(_FORMAT, "it has LightGBM's zero_as_missing. Export it to ONNX")
-    # XGBoost goes left if x < condition. Where no finite condition is high enough for that, the
-    # children change places and the lowest condition sends every value right.
-    above = float32.next_toward(float32.rounded_down(nodes.threshold), np.inf)
-    mirrored = nodes.is_threshold & (above > _LARGEST)
-    conditions = np.where(mirrored, -_LARGEST, above).astype(np.float64)
-    conditions[nodes.categorical] = 0
-
-    listed = {}
-    for node in np.flatnonzero(nodes.categorical).tolist():
-        # XGBoost's listed categories go right.
-        mirrored[node], listed[node] = categories.listed_side(nodes, node)
-        if not len(listed[node]):  # XGBoost needs a category, so list one that never occurs
-            listed[node] = np.array([categories.unused_number(nodes.feature[node])])
-
-    # A right child must follow its sibling, so mirroring swaps their places. `order` is its own
-    # inverse: it maps old places to new ones and back.
-    order = np.arange(len(nodes))
-    order[nodes.left[mirrored]] += 1
-    order[nodes.right[mirrored]] -= 1
-    sets = [listed[node] for node in order[nodes.categorical[order]]]
-    sizes = [len(each) for each in sets]
-    values = tree.values * scale
-    return {
-        "base_weights": _floats(values[order]),
-        "categories": np.concatenate(sets).tolist() if sets else [],
-        "categories_nodes": np.flatnonzero(nodes.categorical[order]).tolist(),
-        "categories_segments": np.cumsum([0, *sizes])[:-1].tolist(),
-        "categories_sizes": sizes,
-        "default_left": (nodes.missing_left ^ mirrored)[order].astype(int).tolist(),
-        "left_children": nodes.left[order].tolist(),
-        "loss_changes": _floats(nodes.gain[order].clip(-_LARGEST, _LARGEST)),
-        "parents": [_NO_PARENT, *order[nodes.parent[order[1:]]].tolist()],
-        "right_children": nodes.right[order].tolist(),
-        "split_conditions": _floats(np.where(nodes.is_split, conditions, values)[order]),
-        "split_indices": nodes.feature[order].clip(0).tolist(),
-        "split_type": nodes.categorical[order].astype(int).tolist(),
-        "sum_hessian": _floats(nodes.cover[order].clip(max=_LARGEST)),
-        "tree_param": {
-            "num_deleted": "0",
-            "num_feature": str(len(labels)),
-            "num_nodes": str(len(nodes)),
-            "size_leaf_vector": "1",
-        },
-    }

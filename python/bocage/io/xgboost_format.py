@@ -3,6 +3,7 @@
 from bocage._core import Link
 
 # The first versions that do so.
+LOGITRAW_BASE_IS_RAW = [1, 3, 0]  # earlier ones keep it as a probability
 SORTS_QUANTILES = [3, 4, 0]
 STORES_UTF8_CATEGORIES = [3, 4, 0]  # earlier ones count characters, and keep that many bytes
 

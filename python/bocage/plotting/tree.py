@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from bocage.boosting.translation import either
 from bocage.extras import require
 from bocage.inspection import model_of
 from bocage.model import Model
-from bocage.nodes import Nodes
+from bocage.nodes import Nodes, nodes_of
 from bocage.plotting import canvas
 from bocage.plotting.captions import Captions
 from bocage.ranges import OneOf
@@ -88,11 +89,12 @@ def plot_tree(
     trees = model.ensemble.trees
     if not -len(trees) <= tree_index < len(trees):
         raise ValueError(f"tree_index is {tree_index}, but the model has {len(trees)} trees.")
-    nodes = Nodes(trees[tree_index])
-    if not 0 <= node < len(nodes):
+    nodes = next(islice(nodes_of(model), tree_index % len(trees), None))
+    if node not in nodes.number:
         raise ValueError(f"node is {node}, but tree {tree_index} has {len(nodes)} nodes.")
     captions = Captions(model, nodes)
-    boxes = _laid_out(_box(nodes, captions, node, _depth_to_draw(nodes, node, max_depth)))
+    top = nodes.number.tolist().index(node)
+    boxes = _laid_out(_box(nodes, captions, top, _depth_to_draw(nodes, top, max_depth)))
     width = max(box.x + box.width for box in boxes) + _PADDING
     height = max(box.y for box in boxes) + _ROW_HEIGHT / 2
 
@@ -144,7 +146,7 @@ def _box(nodes: Nodes, captions: Captions, node: int, depth: int) -> _Box:
         return _Box(node, outcome, [])
     if depth == 0:
         leaves = (sum(map(len, nodes.levels(node))) + 1) // 2
-        return _Box(node, f"{outcome}\n{leaves:,} leaves under node {node}", [])
+        return _Box(node, f"{outcome}\n{leaves:,} leaves under node {nodes.number[node]}", [])
     children = [int(nodes.left[node]), int(nodes.right[node])]
     below = [_box(nodes, captions, child, depth - 1) for child in children]
     return _Box(node, captions.question(node), below)

@@ -1,0 +1,92 @@
+"""Leaf numbers and sparse contributions are those of the peers."""
+
+import pickle
+import tracemalloc
+
+import numpy as np
+import pytest
+from exchange_data import assert_close, frame, numbers, target
+from scipy import sparse
+from sklearn.ensemble import GradientBoostingClassifier, RandomForestRegressor
+
+import bocage
+
+lightgbm = pytest.importorskip("lightgbm")
+xgboost = pytest.importorskip("xgboost")
+SMALL = {"n_estimators": 4, "n_jobs": 1}
+
+
+def copies(model, folder):
+    model.save(folder / "model.bocage")
+    return [model, bocage.load(folder / "model.bocage"), pickle.loads(pickle.dumps(model))]
+
+
+def test_lightgbms_leaf_numbers(tmp_path):
+    X, signal = frame()
+    theirs = lightgbm.LGBMClassifier(verbose=-1, **SMALL).fit(X, target(signal, "classes"))
+    for ours in copies(bocage.convert(theirs), tmp_path):
+        for span in ({}, {"start_iteration": 1, "num_iteration": 2}):
+            found = ours.predict(X, pred_leaf=True, **span)
+            np.testing.assert_array_equal(found, theirs.predict(X, pred_leaf=True, **span))
+
+
+@pytest.mark.parametrize(
+    "theirs",
+    [
+        xgboost.XGBRegressor(grow_policy="lossguide", max_leaves=12, **SMALL),
+        xgboost.XGBRegressor(tree_method="exact", gamma=9, **SMALL),
+        RandomForestRegressor(max_depth=5, random_state=0, **SMALL),
+    ],
+)
+def test_apply_and_the_table_use_the_sources_numbers(theirs, tmp_path):
+    X, y = numbers()
+    expected = theirs.fit(X, y).apply(X)
+    for ours in copies(bocage.convert(theirs), tmp_path):
+        np.testing.assert_array_equal(ours.apply(X), expected)
+        np.testing.assert_array_equal(ours.apply(X, rounds=(1, 3)), expected[:, 1:3])
+    table = ours.trees_to_dataframe().set_index(["tree", "node"])
+    for row, leaves in zip(X[:20], expected, strict=False):
+        node = 0
+        while (split := table.loc[2, node])["left"] >= 0:
+            value = row[int(split["feature"][1:])]
+            goes_left = split["missing"] == "left" if np.isnan(value) else value <= split.threshold
+            parent, node = node, split["left" if goes_left else "right"]
+            assert table.loc[2, node]["parent"] == parent
+        assert node == leaves[2]
+
+
+def test_a_scikit_learn_boosters_leaf_numbers():
+    X, signal = numbers(missing=False)
+    theirs = GradientBoostingClassifier(n_estimators=3).fit(X, target(signal, "classes"))
+    np.testing.assert_array_equal(bocage.convert(theirs).apply(X), theirs.apply(X))
+
+
+@pytest.mark.parametrize("layout", [sparse.csr_matrix, sparse.csc_matrix, sparse.coo_array])
+@pytest.mark.parametrize("kind", ["binary", "classes"])
+@pytest.mark.filterwarnings("ignore:Converting data")
+def test_sparse_rows_get_sparse_contributions(kind, layout):
+    X, signal = numbers()
+    X = np.insert(X, [0, 2, 2], 0, axis=1)
+    theirs = lightgbm.LGBMClassifier(verbose=-1, **SMALL).fit(X, target(signal, kind))
+    found, expected = (
+        model.predict(layout(X), pred_contrib=True, start_iteration=1)
+        for model in (bocage.convert(theirs), theirs)
+    )
+    assert type(found) is type(expected)
+    pairs = zip(found, expected, strict=True) if kind == "classes" else [(found, expected)]
+    for ours, peers in pairs:
+        assert type(ours) is type(peers)
+        assert_close(ours.toarray(), peers.toarray(), 1e-12)
+
+
+def test_sparse_contributions_take_no_memory_for_unused_features(monkeypatch):
+    monkeypatch.setattr("bocage.estimators.explanation._BLOCK_NUMBERS", 1000)
+    X, y = numbers()
+    wide = sparse.hstack([sparse.csr_matrix((len(X), 200_000)), X], format="csr")
+    model = bocage.LGBMRegressor(**SMALL).fit(wide, y)
+    tracemalloc.start()
+    shares = model.predict(wide, pred_contrib=True)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 10e6  # the dense table has 960 MB
+    assert_close(shares.sum(axis=1), model.predict(wide), 1e-12)
