@@ -1,13 +1,18 @@
 """Data whose shards differ, and what tests of several processes share."""
 
+import contextlib
 import os
+import pickle
 import shutil
 import signal
+import socket
+import subprocess
 import sys
 import sysconfig
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import bocage
 
@@ -68,3 +73,30 @@ def kill_rank(rank, iteration):
             os.kill(os.getpid(), signal.SIGKILL)
 
     return kill
+
+
+@contextlib.contextmanager
+def intrude(address, mark):
+    """Connections to a test's own rank: silent, brief, and with a pickle that would make `mark`."""
+
+    class Harmful:
+        def __reduce__(self):
+            return os.mkdir, (str(mark),)
+
+    socket.create_connection(address).close()
+    with contextlib.ExitStack() as stack:
+        messages = [b"", b"x", bytes(64), pickle.dumps(Harmful()) * 9, b"GET / HTTP/1.1\r\n" * 99]
+        links = [stack.enter_context(socket.create_connection(address)) for _ in messages]
+        for link, message in zip(links, messages, strict=True):
+            link.sendall(message)
+        yield links
+
+
+def write_certificate(folder):
+    """The path of a new key with its own certificate."""
+    if shutil.which("openssl") is None:
+        pytest.skip("needs the openssl program")
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout - -out -"
+    path = folder / "certificate.pem"
+    path.write_bytes(subprocess.run(command.split(), capture_output=True, check=True).stdout)
+    return str(path)

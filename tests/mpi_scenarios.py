@@ -15,6 +15,7 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold
 
 import bocage
+from bocage import transport
 from bocage.callbacks import Checkpoint, EarlyStopException
 from bocage.ranks import Ranks
 
@@ -129,6 +130,36 @@ def forests_share_out_their_trees(comm):
     ):
         shared = clone(model).fit(X, LABEL, WEIGHT, comm=comm)
         assert model_bytes(shared) == model_bytes(model.fit(X, LABEL, WEIGHT))
+
+
+@scenario
+def what_is_too_long_for_one_call_travels_in_pieces(comm):
+    class Limited:
+        """An MPI that can count to 1,000 bytes."""
+
+        def __getattr__(self, name):
+            def call(*arguments, **named):
+                for each in arguments:
+                    buffer = each[0] if isinstance(each, tuple) else each
+                    assert getattr(buffer, "nbytes", 0) <= 1000
+                return getattr(comm, name)(*arguments, **named)
+
+            return call
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(transport, "MOST_BYTES_A_CALL", 1000)
+        forest = bocage.RandomForestClassifier(n_estimators=5, n_jobs=1)
+        shared = clone(forest).fit(X, LABEL, comm=Limited())
+        assert model_bytes(shared) == model_bytes(forest.fit(X, LABEL))
+
+        booster = bocage.GBDTRegressor(**SMALL, loss="huber", tree_method="hist")
+        shared = clone(booster).set_params(tree_learner="data")
+        shared.fit(own(comm, X), own(comm, VALUE), comm=Limited())
+        assert model_bytes(shared) == model_bytes(booster.fit(X, VALUE))
+
+        values = np.arange(999) * (comm.rank + 1)
+        transport.MpiTransport(Limited()).allreduce(values, "max")
+        assert values.tolist() == (np.arange(999) * comm.size).tolist()
 
 
 @scenario

@@ -1,33 +1,43 @@
 """Training on a real Dask cluster, whose two workers pass for two hosts on loopback."""
 
+import contextlib
+import gc
 import os
 import signal
+import ssl
+import subprocess
 import sys
+import time
 
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
-from cluster_data import MPI_SETTINGS, MPIEXEC, kill_rank, stopping_classifier, table
+from cluster_data import intrude, kill_rank, stopping_classifier, table, write_certificate
 from conftest import model_bytes
-from distributed import Client, LocalCluster, futures_of, wait
+from distributed import Client, LocalCluster, Security, futures_of, wait
 
 import bocage
 import bocage.distributed
 from bocage.callbacks import Checkpoint
+from bocage.distributed import fitting
 
-pytestmark = pytest.mark.skipif(MPIEXEC is None, reason="needs the mpich package")
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="workers need Linux or macOS")
 
 X, VALUE, LABEL, WEIGHT = table()
 FRAME = X.assign(label=LABEL, weight=WEIGHT)
+NO_DASHBOARD = {
+    "dashboard_address": None,
+    "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0", "dashboard": False},
+}
 
 
 @pytest.fixture(scope="module")
 def client(tmp_path_factory):
     options = {"threads_per_worker": 1, "local_directory": tmp_path_factory.mktemp("dask")}
-    options |= {"host": "127.0.0.1", "dashboard_address": None, "env": MPI_SETTINGS}
-    options["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0", "dashboard": False}
+    options |= {"host": "127.0.0.1", **NO_DASHBOARD}
     with LocalCluster(n_workers=0, **options) as cluster, Client(cluster) as client:
         worker = cluster.new_spec
         for host in ("127.0.0.1", "127.0.0.2"):
@@ -35,6 +45,21 @@ def client(tmp_path_factory):
         cluster.scale(2)
         client.wait_for_workers(2)
         yield client
+
+
+def rank_processes():
+    found = []
+    for process in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            found += [process] if "bocage.distributed" in process.cmdline() else []
+    return found
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
 
 
 def dealt_out(client):
@@ -70,8 +95,7 @@ def test_partitions_stay_where_they_are_and_a_killed_rank_resumes_to_the_same_mo
     whole = stopping_classifier().fit(X, labels, WEIGHT, eval_set=[(X, labels)])
     assert model_bytes(fit()) == model_bytes(whole)
     assert client.who_has(futures_of(frame)) == homes
-    left_over = client.run(lambda dask_worker: os.listdir(dask_worker.local_directory))
-    assert not any(name.startswith("bocage") for names in left_over.values() for name in names)
+    assert rank_processes() == []
 
 
 def test_a_forest_on_arrays_with_its_warnings(client):
@@ -97,6 +121,8 @@ def test_an_error_on_a_rank_reaches_the_caller(client):
 
 
 def test_a_rank_that_cannot_start_does_not_hang_the_others(client):
+    first_worker = client.run(os.getpid)[min(client.nthreads())]
+
     class Unloadable:
         def __call__(self, env):
             pass
@@ -106,7 +132,7 @@ def test_a_rank_that_cannot_start_does_not_hang_the_others(client):
 
         @staticmethod
         def load():
-            if os.environ.get("PMI_RANK") == "1":
+            if os.getppid() == first_worker:
                 raise ImportError("not installed here")
             return Unloadable()
 
@@ -114,6 +140,84 @@ def test_a_rank_that_cannot_start_does_not_hang_the_others(client):
     with pytest.raises(RuntimeError, match="could not start"):
         rows = frame[list(X)], frame["weight"]
         bocage.distributed.fit(bocage.LGBMRegressor(), *rows, callbacks=[Unloadable()])
+
+
+def test_a_job_listens_on_loopback_alone_and_strangers_get_nowhere(client, tmp_path, monkeypatch):
+    run_ranks, strangers = fitting._run_ranks, contextlib.ExitStack()
+
+    def with_strangers_first(client, fit_id, seats):
+        sockets = [each for rank in rank_processes() for each in rank.net_connections()]
+        assert sorted(each.laddr for each in sockets) == sorted(seat.address for seat in seats)
+        assert {each.laddr.ip for each in sockets} == {"127.0.0.1", "127.0.0.2"}
+        for seat in seats:
+            strangers.enter_context(intrude(seat.address, tmp_path / "broken into"))
+        return run_ranks(client, fit_id, seats)
+
+    def check_sockets(env):
+        sockets = psutil.Process().net_connections()
+        assert [each.status for each in sockets] == ["ESTABLISHED"] * 2
+        assert all(
+            end.ip.startswith("127.") for each in sockets for end in (each.laddr, each.raddr)
+        )
+
+    monkeypatch.setattr(fitting, "_run_ranks", with_strangers_first)
+    frame, model = dealt_out(client), bocage.LGBMRegressor(n_estimators=3)
+    with strangers:
+        bocage.distributed.fit(model, frame[list(X)], frame["weight"], callbacks=[check_sockets])
+    assert not (tmp_path / "broken into").exists()
+    assert model_bytes(model) == model_bytes(model.fit(X, FRAME["weight"]))
+
+
+ENDLESS_FIT = """
+import pathlib, signal, sys
+import bocage, dask.array as da, distributed
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+X, mark = da.random.default_rng(0).random((2000, 2), chunks=500), pathlib.Path(sys.argv[2])
+with distributed.Client(sys.argv[1]):
+    model = bocage.LGBMRegressor(n_estimators=10**6, tree_learner="feature")
+    bocage.distributed.fit(model, X, X[:, 0], callbacks=[lambda env: mark.touch()])
+"""
+
+
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGKILL"])
+def test_the_ranks_end_with_their_client(client, tmp_path, ending):
+    mark = tmp_path / "training"
+    command = [sys.executable, "-c", ENDLESS_FIT, client.scheduler.address, mark]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as program:
+        try:
+            wait_until(lambda: mark.exists() or program.poll() is not None)
+            assert len(rank_processes()) == 2
+            program.send_signal(getattr(signal, ending))
+            errors = program.communicate(timeout=120)[1]
+        finally:
+            program.kill()
+    assert ("KeyboardInterrupt" in errors) == (ending == "SIGINT")
+    wait_until(lambda: not rank_processes())
+
+
+@pytest.mark.parametrize("protocol", ["inproc://", "tls://"])
+def test_ranks_use_tls_if_dask_does(tmp_path, protocol):
+    options = {"protocol": protocol, "local_directory": tmp_path, **NO_DASHBOARD}
+    if is_encrypted := protocol == "tls://":
+        file = write_certificate(tmp_path)
+        roles = {f"tls_{role}_cert": file for role in ("client", "scheduler", "worker")}
+        options["security"] = Security(tls_ca_file=file, **roles)
+
+    def check_links(env):
+        links = [each for each in gc.get_objects() if type(each) is ssl.SSLSocket]
+        assert [link.version() for link in links] == ["TLSv1.3"] * 2 * is_encrypted
+        assert {each.laddr.ip for each in psutil.Process().net_connections()} == {"127.0.0.1"}
+
+    numbers = X[["size", "gaps", "late"]].to_numpy()
+    model = bocage.LGBMRegressor(n_estimators=2, tree_learner="feature")
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, processes=False, **options) as cluster,
+        Client(cluster, set_as_default=False) as own_client,
+    ):
+        arrays = da.from_array(numbers, chunks=2500), da.from_array(VALUE, chunks=2500)
+        bocage.distributed.fit(model, *arrays, client=own_client, callbacks=[check_links])
+    assert model_bytes(model) == model_bytes(model.fit(numbers, VALUE))
 
 
 def test_rows_that_do_not_line_up_are_refused(client):
@@ -150,7 +254,7 @@ def test_a_lost_worker_ends_the_fit(client):
 
     def kill_worker(env):
         if env.model.rank == 0 and env.iteration == 1:
-            os.kill(int(sys.argv[-1]), signal.SIGKILL)
+            os.kill(os.getppid(), signal.SIGKILL)
 
     frame, model = dealt_out(client), bocage.LGBMRegressor(n_estimators=10**6, num_leaves=2)
     with pytest.raises(RuntimeError, match=r"was lost|was killed"):

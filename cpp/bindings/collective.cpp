@@ -1,4 +1,4 @@
-// The engine's collectives, carried by an mpi4py communicator, so that the core never links MPI.
+// The engine's collectives, carried by a `Transport` in Python, so that the core links no network.
 //
 // Every operation opens with the same one: an allgather of fixed-size envelopes. A rank that has
 // failed can therefore answer whichever operation the others are in, and none is left waiting.
@@ -8,6 +8,7 @@
 #include <array>
 #include <bit>
 #include <numeric>
+#include <utility>
 
 #include "base/random.h"
 #include "common.h"
@@ -16,6 +17,8 @@ namespace bocage {
 namespace {
 
 enum class Operation : u64 { allreduce, reduce_scatter, allgather, finish, fail };
+
+constexpr size_t kLargeBytes = 1 << 20;
 
 struct Envelope {
   Operation operation;
@@ -49,16 +52,14 @@ py::array byte_view(std::span<T> values) {
   return view(std::span(reinterpret_cast<const u8*>(values.data()), values.size_bytes()));
 }
 
-class MpiCollective final : public Collective {
+class TransportCollective final : public Collective {
  public:
-  explicit MpiCollective(const py::object& comm)
-      : comm_(comm),
-        mpi_(py::module_::import("mpi4py.MPI")),
-        rank_(comm.attr("Get_rank")().cast<size_t>()),
-        envelopes_(comm.attr("Get_size")().cast<size_t>()),
-        allgather_(comm.attr("Allgather")),
-        own_buffer_(byte_view(std::span(&own_, 1))),
-        all_buffer_(byte_view(std::span(envelopes_))) {}
+  explicit TransportCollective(const py::object& transport)
+      : transport_(transport),
+        rank_(transport.attr("rank").cast<size_t>()),
+        envelopes_(transport.attr("size").cast<size_t>()),
+        envelope_bytes_(byte_view(std::span(envelopes_))),
+        envelope_sizes_(py::cast(std::vector(envelopes_.size(), sizeof(Envelope)))) {}
 
   size_t rank() const override { return rank_; }
 
@@ -74,9 +75,8 @@ class MpiCollective final : public Collective {
   void allreduce(std::span<i64> values, Reduction reduction) override {
     const py::gil_scoped_acquire gil;
     open(Operation::allreduce, std::as_bytes(values));
-    if (!own_.holds_message()) {
-      const char* name = reduction == Reduction::sum ? "SUM" : "MAX";
-      comm_.attr("Allreduce")(mpi_.attr("IN_PLACE"), view(values), mpi_.attr(name));
+    if (!envelopes_[rank_].holds_message()) {
+      carry("allreduce", view(values), reduction == Reduction::sum ? "sum" : "max");
       return count(traffic.other_bytes_sent, 2 * values.size_bytes() * (size() - 1) / size());
     }
     for (size_t rank = 0; rank < size(); ++rank) {
@@ -93,43 +93,78 @@ class MpiCollective final : public Collective {
                       std::span<i64> own_sums) override {
     const py::gil_scoped_acquire gil;
     open(Operation::reduce_scatter, std::as_bytes(values));
-    comm_.attr("Reduce_scatter")(view(values), view(own_sums),
-                                 std::vector(counts.begin(), counts.end()), mpi_.attr("SUM"));
+    carry("reduce_scatter", view(values), std::vector(counts.begin(), counts.end()),
+          view(own_sums));
     traffic.histogram_bytes += values.size_bytes();
     count(traffic.histogram_bytes_sent, values.size_bytes() - own_sums.size_bytes());
   }
 
   std::vector<Bytes> allgather(std::span<const std::byte> message) override {
     const py::gil_scoped_acquire gil;
-    open(Operation::allgather, message);
-    std::vector<size_t> lengths;  // of the messages that have yet to travel
-    for (const Envelope& each : envelopes_)
-      lengths.push_back(each.holds_message() ? 0 : each.length);
-    Bytes rest(std::accumulate(lengths.begin(), lengths.end(), size_t{0}));
-    if (!rest.empty()) {
-      comm_.attr("Allgatherv")(byte_view(message.first(lengths[rank_])),
-                               py::make_tuple(byte_view(std::span(rest)), lengths));
-      count(traffic.other_bytes_sent, lengths[rank_] * (size() - 1));
-    }
     std::vector<Bytes> messages;
-    const std::byte* next = rest.data();
-    for (const Envelope& each : envelopes_) {
-      const std::byte* start = each.holds_message() ? each.message.data() : next;
-      messages.emplace_back(start, start + each.length);
-      if (!each.holds_message()) next += each.length;
+    const py::array_t<u8> joined = allgather_joined(message);
+    const auto* next = reinterpret_cast<const std::byte*>(joined.data());
+    for (const size_t length : lengths_) {
+      messages.emplace_back(next, next + length);
+      next += length;
     }
     return messages;
   }
 
-  /// Every rank's last call. Returns whether any rank failed.
-  bool close(bool failed) {
-    if (!is_broken_) post(failed ? Operation::fail : Operation::finish, {});
-    return is_broken_;
+  /// Views of one array, since a forest is too large to copy lightly.
+  py::list allgather_views(const py::bytes& bytes) {
+    const py::array joined = allgather_joined(std::as_bytes(std::span(std::string_view(bytes))));
+    py::list messages;
+    py::ssize_t start = 0;
+    for (const py::ssize_t length : lengths_) {
+      messages.append(joined[py::slice(start, start + length, 1)]);
+      start += length;
+    }
+    return messages;
   }
 
+  /// Every rank's last call in a fit. Returns whether any rank failed, in which case they are now
+  /// in step again, to tell each other why.
+  bool close(bool failed) {
+    if (is_cut_off) return false;
+    if (!is_broken_) post(failed ? Operation::fail : Operation::finish, {});
+    return std::exchange(is_broken_, false);
+  }
+
+  /// The transport raised in the middle of an operation, so nothing more can be sent.
+  bool is_cut_off = false;
   Traffic traffic;
 
  private:
+  /// The messages end to end. Sets `lengths_`.
+  py::array_t<u8> allgather_joined(std::span<const std::byte> message) {
+    open(Operation::allgather, message);
+    lengths_.clear();
+    for (const Envelope& each : envelopes_) lengths_.push_back(each.length);
+    const size_t total = std::reduce(lengths_.begin(), lengths_.end());
+    py::array_t<u8> joined(static_cast<py::ssize_t>(total));
+    auto* next = reinterpret_cast<std::byte*>(joined.mutable_data());
+    if (std::ranges::all_of(envelopes_, &Envelope::holds_message)) {
+      for (const Envelope& each : envelopes_) {
+        next = std::copy_n(each.message.begin(), each.length, next);
+      }
+      return joined;
+    }
+    std::ranges::copy(message, next + std::reduce(lengths_.begin(), lengths_.begin() + rank_));
+    // A rank that had no memory for the messages must get its chance to say so.
+    if (total > kLargeBytes) open(Operation::allgather, {});
+    carry("allgather", joined, lengths_);
+    count(traffic.other_bytes_sent, message.size() * (size() - 1));
+    return joined;
+  }
+
+  template <class... Arguments>
+  void carry(const char* operation, const Arguments&... arguments) {
+    if (std::exchange(is_cut_off, true)) throw RankFailed();
+    transport_.attr(operation)(arguments...);
+    is_cut_off = false;
+  }
+
   void open(Operation operation, std::span<const std::byte> message) {
     if (!is_broken_) post(operation, message);
     if (is_broken_) throw RankFailed();
@@ -137,14 +172,15 @@ class MpiCollective final : public Collective {
 
   /// All ranks see the same envelopes, so they all break off at the same point.
   void post(Operation operation, std::span<const std::byte> message) {
-    own_.operation = operation;
-    own_.length = message.size();
-    if (own_.holds_message()) std::copy(message.begin(), message.end(), own_.message.begin());
-    allgather_(own_buffer_, all_buffer_);
+    Envelope& own = envelopes_[rank_];
+    own.operation = operation;
+    own.length = message.size();
+    if (own.holds_message()) std::ranges::copy(message, own.message.begin());
+    carry("allgather", envelope_bytes_, envelope_sizes_);
     count(traffic.other_bytes_sent, sizeof(Envelope) * (size() - 1));
     is_broken_ = std::any_of(envelopes_.begin(), envelopes_.end(), [&](const Envelope& each) {
       return each.operation == Operation::fail || each.operation != operation ||
-             (operation != Operation::allgather && each.length != own_.length);
+             (operation != Operation::allgather && each.length != own.length);
     });
   }
 
@@ -153,23 +189,14 @@ class MpiCollective final : public Collective {
     total += bytes;
   }
 
-  py::object comm_, mpi_;
+  py::object transport_;
   size_t rank_;
-  Envelope own_{};
   std::vector<Envelope> envelopes_;
-  py::object allgather_, own_buffer_, all_buffer_;
+  py::object envelope_bytes_, envelope_sizes_;
+  std::vector<size_t> lengths_;
   std::vector<RowRun> runs_;
   bool is_broken_ = false;
 };
-
-py::list allgather_bytes(MpiCollective& ranks, const py::bytes& bytes) {
-  const auto message = std::string_view(bytes);
-  py::list messages;
-  for (const Bytes& each : ranks.allgather(std::as_bytes(std::span(message)))) {
-    messages.append(py::bytes(reinterpret_cast<const char*>(each.data()), each.size()));
-  }
-  return messages;
-}
 
 /// 0 for a cell that is 0, so that a sparse table and its dense copy agree.
 u64 cell_hash(size_t feature, double value) {
@@ -212,12 +239,15 @@ void bind_collective(py::module_& module) {
       .def_readonly("histogram_bytes_sent", &Traffic::histogram_bytes_sent)
       .def_readonly("other_bytes_sent", &Traffic::other_bytes_sent);
 
-  py::class_<MpiCollective, Collective>(module, "MpiCollective")
-      .def(py::init<const py::object&>(), "comm"_a)
-      .def_property_readonly("traffic", [](const MpiCollective& self) { return self.traffic; })
-      .def("allgather", &allgather_bytes, "message"_a)
-      .def("set_row_runs", &MpiCollective::set_row_runs, "runs"_a, "Each as (first row, rows).")
-      .def("close", &MpiCollective::close, "failed"_a);
+  py::class_<TransportCollective, Collective>(module, "TransportCollective")
+      .def(py::init<const py::object&>(), "transport"_a)
+      .def_readonly("is_cut_off", &TransportCollective::is_cut_off)
+      .def_property_readonly("traffic",
+                             [](const TransportCollective& self) { return self.traffic; })
+      .def("allgather", &TransportCollective::allgather_views, "message"_a)
+      .def("set_row_runs", &TransportCollective::set_row_runs, "runs"_a,
+           "Each as (first row, rows).")
+      .def("close", &TransportCollective::close, "failed"_a);
 
   module.def("row_hashes", &row_hashes, "table"_a, "threads"_a,
              "A hash of each row's values, by which ranks and checkpoints compare their data.");

@@ -10,6 +10,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from bocage import _core
+from bocage.transport import MpiTransport, Transport
 
 T = TypeVar("T")
 # An error reaches the other ranks as one of these, since its own class may not survive pickling.
@@ -17,7 +18,7 @@ _PASSED_ON = (KeyboardInterrupt, ValueError, TypeError, OSError, MemoryError)
 
 
 class Ranks:
-    """The ranks of an mpi4py communicator, for the length of one fit.
+    """The ranks of an mpi4py communicator or a `Transport`, for the length of one fit.
 
     Every rank must call the same methods in the same order, inside a `with` block. An exception
     that leaves the block on one rank is raised on all.
@@ -28,15 +29,12 @@ class Ranks:
     """
 
     def __init__(self, comm: Any = None, partitions: Sequence[tuple[int, int]] = ()) -> None:
-        if comm is not None and not hasattr(comm, "Reduce_scatter"):
-            raise TypeError(
-                f"comm must be an mpi4py communicator, such as MPI.COMM_WORLD; got {comm!r}."
-            )
-        self.rank: int = 0 if comm is None else comm.Get_rank()
-        self.size: int = 1 if comm is None else comm.Get_size()
-        self.engine = _core.MpiCollective(comm) if self.size > 1 else None
+        if comm is not None and not isinstance(comm, Transport):
+            comm = MpiTransport(comm)
+        self.rank: int = 0 if comm is None else comm.rank
+        self.size: int = 1 if comm is None else comm.size
+        self.engine = _core.TransportCollective(comm) if self.size > 1 else None
         self.partitions = partitions if self.size > 1 else ()
-        self._comm = comm
 
     @classmethod
     def of(cls, comm: Any) -> Self:
@@ -53,7 +51,7 @@ class Ranks:
         if error is not None and not isinstance(error, _core.RankFailed):
             passed_on = next((each for each in _PASSED_ON if isinstance(error, each)), RuntimeError)
             report = passed_on(f"Rank {self.rank} raised {type(error).__name__}: {error}")
-        reports = [each for each in self._comm.allgather(report) if each is not None]
+        reports = [each for each in self.gather(report) if each is not None]
         if report is None:
             out_of_step = RuntimeError("The ranks are out of step. Each must make the same fit.")
             raise next(iter(reports), out_of_step) from None

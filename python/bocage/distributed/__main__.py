@@ -1,9 +1,10 @@
 """The program of a rank that a Dask worker starts."""
 
+import socket
 import sys
-from pathlib import Path
 
 from bocage.distributed.job import run_rank
 
 if __name__ == "__main__":
-    run_rank(Path(sys.argv[1]), int(sys.argv[2]))
+    channel, listener, worker_pid = map(int, sys.argv[1:])
+    run_rank(socket.socket(fileno=channel), socket.socket(fileno=listener), worker_pid)

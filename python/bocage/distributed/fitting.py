@@ -1,16 +1,17 @@
-"""A fit on Dask: the workers keep their partitions, and start one MPI rank each."""
+"""A fit on Dask: the workers keep their partitions, and start one rank each."""
 
 import copy
+import io
 import pickle
 import time
 import uuid
 import warnings
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any, TypeVar
 
 from bocage.distributed import launching
-from bocage.distributed.job import JOB_FILE, Job, Outcome, write_pickle
+from bocage.distributed.job import Job, Outcome
+from bocage.distributed.joining import Roster
 from bocage.distributed.launching import Seat
 from bocage.distributed.partitions import PartitionedRows, join_partitions
 from bocage.extras import require
@@ -101,8 +102,9 @@ def fit(
     options = {name: value for name, value in options.items() if value is not None}
     fit_id = uuid.uuid4().hex
     try:
+        # The ranks live only as long as these futures, so they end if this process does.
         seats = _seat_ranks(client, fit_id, Job(estimator, options, ()), tables, len(pairs))
-        outcome = _run_ranks(client, fit_id, seats)
+        outcome = _run_ranks(client, fit_id, client.gather(seats))
     finally:
         client.run(launching.clean_up, fit_id, on_error="ignore")
     for warning in outcome.warnings:
@@ -119,8 +121,8 @@ def _pair_names(position: int) -> list[str]:
 
 def _seat_ranks(
     client: Any, fit_id: str, blank: Job, tables: Sequence[PartitionedRows], pairs: int
-) -> list[Seat]:
-    """Have each worker write its rank's job. Returns the seats in order of host."""
+) -> list[Any]:
+    """Have each worker start a rank and hand it its job. Returns a future of each `Seat`."""
     are_shards = getattr(blank.estimator, "tree_learner", None) == "data"
     holders = {home for table in tables for home in table.homes}
     blank_bytes = require("cloudpickle", extra="dask").dumps(blank)
@@ -133,18 +135,19 @@ def _seat_ranks(
         parts = [table.select(client, own) for table, own in zip(tables, numbers, strict=True)]
         # A stand-in without rows needs a number too, which no other partition has.
         training = (numbers[0] or [len(tables[0].homes) + index]) if are_shards else []
-        arguments = (fit_id, blank_bytes, parts, training, pairs)
+        arguments = (fit_id, index, blank_bytes, parts, training, pairs)
         # If the worker is lost, its task runs elsewhere rather than wait for it.
         seats.append(
             client.submit(
-                _write_job, *arguments, workers=[worker], allow_other_workers=True, pure=False
+                _seat_rank, *arguments, workers=[worker], allow_other_workers=True, pure=False
             )
         )
-    return sorted(client.gather(seats), key=lambda seat: seat.host)
+    return seats
 
 
-def _write_job(
+def _seat_rank(
     fit_id: str,
+    rank: int,
     blank_bytes: bytes,
     tables: Sequence[Mapping[str, Sequence[Any]]],
     numbers: Sequence[int],
@@ -160,33 +163,32 @@ def _write_job(
             tuple(map(arguments.pop, _pair_names(at), training)) for at in range(pairs)
         ]
     partitions = list(zip(numbers, lengths, strict=True)) if numbers else []
-    seat = Seat.here(fit_id)
     job = Job(blank.estimator, {**arguments, **blank.arguments}, partitions)
-    write_pickle(Path(seat.folder) / JOB_FILE, job)
-    return seat
+    return launching.start_rank(fit_id, rank, job)
 
 
 def _run_ranks(client: Any, fit_id: str, seats: Sequence[Seat]) -> Outcome:
-    def run_on(seat: Seat, function: Any, *arguments: Any) -> Any:
-        return client.run(function, *arguments, workers=[seat.worker])[seat.worker]
-
-    leader = seats[0]
-    seat_of_host = {seat.host: seat for seat in seats}
-    proxies = run_on(leader, launching.start_launcher, fit_id, seats)
-    for seat, arguments in zip(seat_of_host.values(), proxies, strict=True):
-        run_on(seat, launching.start_proxy, fit_id, arguments, seat.host)
-
-    workers = sorted({seat.worker for seat in seats})
+    # These go to all workers that are left: naming one that is gone would wait for it to answer.
+    roster = Roster([seat.address for seat in seats])
+    client.run(launching.introduce, fit_id, roster, on_error="ignore")
+    answer = io.BytesIO()
     while True:
-        # Of all workers that are left: naming one that is gone would wait for it to answer.
-        states = client.run(launching.state, fit_id, on_error="ignore")
-        if lost := [worker for worker in workers if worker not in states]:
-            raise RuntimeError(f"The worker {lost[0]} was lost during the fit. {_RESUME}")
-        if "failed" in states.values():
+        by_worker = client.run(launching.states, fit_id, on_error="ignore")
+        states = [by_worker.get(seat.worker, {}).get(rank) for rank, seat in enumerate(seats)]
+        if None in states:
+            lost = seats[states.index(None)].worker
+            raise RuntimeError(f"The worker {lost} was lost during the fit. {_RESUME}")
+        if "failed" in states or (states[0] == "ended" and not answer.tell()):
             raise RuntimeError(
-                f"A rank was killed or could not start. The workers' logs say more. {_RESUME}"
+                "A rank was killed, could not start, or could not reach the others. The workers' "
+                f"logs say more. {_RESUME}"
             )
-        if states[leader.worker] == "ended":
-            outcome: Outcome = pickle.loads(run_on(leader, launching.read_outcome, leader.folder))
+        if set(states) == {"ended"}:
+            outcome: Outcome = pickle.loads(answer.getbuffer())
             return outcome
+        if states[0] == "answering":
+            # In pieces, so that neither the worker nor the scheduler has to hold a large forest.
+            leader = seats[0].worker
+            while piece := client.run(launching.read_outcome, fit_id, workers=[leader])[leader]:
+                answer.write(piece)
         time.sleep(_POLL_SECONDS)
