@@ -93,6 +93,8 @@ FeatureBins CutChooser::choose(const ColumnSummary& summary, u32 categories) {
   }
   if (bins.has_missing) note_bin(bins.missing_bin(), missing);
   bins.common_share = float(most_rows) / float(std::max<i64>(column_.rows() + missing, 1));
+  bins.most_split_off =
+      u32(summary.many_valued && bins.size() > 1 ? rows_ : column_.rows() + missing - most_rows);
   return bins;
 }
 

@@ -15,6 +15,7 @@ struct FeatureBins {
   bool fits_float32 = false;  // every value is known to
   u32 common_bin = 0;         // the fullest bin
   float common_share = 0;     // and an estimate of its share of the rows
+  u32 most_split_off = 0;     // a bound on the rows in a split's smaller child
 
   bool is_categorical() const { return categories > 0; }
 

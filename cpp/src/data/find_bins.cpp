@@ -198,9 +198,10 @@ class BinFinder {
 
   void gather_bins(Range own) {
     const auto transfer = [](auto& message, FeatureBins& bins) {
-      auto& [cuts, categories, has_missing, is_lossless, fits_float32, common_bin, common_share] =
-          bins;
-      message(cuts, categories, has_missing, is_lossless, fits_float32, common_bin, common_share);
+      auto& [cuts, categories, has_missing, is_lossless, fits_float32, common_bin, common_share,
+             most_split_off] = bins;
+      message(cuts, categories, has_missing, is_lossless, fits_float32, common_bin, common_share,
+              most_split_off);
     };
     MessageWriter writer;
     for (size_t feature = own.begin; feature < own.end; ++feature) transfer(writer, bins_[feature]);

@@ -49,7 +49,7 @@ class ExactFinder final : public GradientFinder {
 
   void search(std::span<const OpenNode> nodes, std::span<Split> best) override {
     begin_search(nodes);
-    const RowBits* goes_left = nodes[0].id == 0 ? nullptr : &rows_.goes_left();
+    const RowBits* goes_left = is_divided(nodes[0]) ? nullptr : &rows_.goes_left();
     const std::vector<Task> tasks = plan_tasks();
     run_tasks(tasks.size(), planned_links_ >= kFewestLinksForThreads,
               [&](size_t index, size_t thread) {
@@ -57,7 +57,7 @@ class ExactFinder final : public GradientFinder {
                 Worker& worker = workers_[thread];
                 for (size_t i = share.begin; i < share.end; ++i) {
                   if (goes_left == nullptr) {
-                    search_run(worker, 0, i, family->runs[i]);
+                    search_run(worker, family->first_child, i, family->runs[i]);
                     continue;
                   }
                   const auto [left, right] =
@@ -89,6 +89,7 @@ class ExactFinder final : public GradientFinder {
   struct Family {
     std::vector<Run> runs;
     i32 first_child;
+    i32 children = 2;
   };
 
   struct Task {
@@ -102,8 +103,14 @@ class ExactFinder final : public GradientFinder {
     std::vector<Split> best;  // for each node under search
   };
 
+  /// Whether the node has its own runs already. It is then a family by itself.
+  static bool is_divided(const OpenNode& node) { return node.id == 0 || node.is_repeat; }
+
   void begin_search(std::span<const OpenNode> nodes) {
-    if (nodes[0].id == 0) families_.push_back({runs_[0], 0});
+    if (is_divided(nodes[0])) {
+      families_.clear();
+      for (const OpenNode& node : nodes) families_.push_back({runs_[node.id], node.id, 1});
+    }
     nodes_ = nodes;
     scans_.clear();
     place_of_node_.resize(runs_.size() + 1, kNotSearched);
@@ -124,7 +131,7 @@ class ExactFinder final : public GradientFinder {
     planned_links_ = 0;
     for (const Family& family : families_) {
       bool is_searched = false;
-      for (const i32 child : {family.first_child, family.first_child + 1}) {
+      for (i32 child = family.first_child; child < family.first_child + family.children; ++child) {
         if (place_of_node_[child] == kNotSearched) continue;
         runs_[child].resize(family.runs.size());
         is_searched = true;
@@ -171,7 +178,7 @@ class ExactFinder final : public GradientFinder {
   std::span<const OpenNode> nodes_;
   size_t planned_links_ = 0;
   std::vector<NodeScan> scans_;
-  std::vector<size_t> place_of_node_;  // in `nodes_`; a node is searched only once
+  std::vector<size_t> place_of_node_;  // in `nodes_`; stale for nodes of earlier searches
 };
 
 }  // namespace

@@ -9,11 +9,10 @@ namespace {
 
 enum Draw { kForTree = 100, kForLevel, kForNode };
 
-/// Keeps a random `share` of `features`, and at least one.
-void keep_share(std::vector<u32>& features, double share, u64 key) {
-  if (share >= 1 || features.empty()) return;
+/// Keeps `kept` of `features` at random, and at least one.
+void keep_count(std::vector<u32>& features, size_t kept, u64 key) {
   const size_t count = features.size();
-  const size_t kept = std::clamp<size_t>(size_t(double(count) * share + 0.5), 1, count);
+  kept = std::min(std::max<size_t>(kept, 1), count);
   RandomStream random(key);
   for (size_t i = 0; i < kept; ++i) {
     std::swap(features[i], features[i + random.below(u32(count - i))]);
@@ -21,14 +20,21 @@ void keep_share(std::vector<u32>& features, double share, u64 key) {
   features.resize(kept);
 }
 
+void keep_share(std::vector<u32>& features, double share, u64 key) {
+  if (share < 1) keep_count(features, size_t(double(features.size()) * share + 0.5), key);
+}
+
 }  // namespace
 
-std::vector<u8> draw_tree_features(const TreeConfig& config, size_t feature_count, u64 key) {
-  if (config.features_per_tree >= 1) return {};
-  std::vector<u32> features(feature_count);
-  std::iota(features.begin(), features.end(), 0);
+std::vector<u8> draw_tree_features(const TreeConfig& config, std::span<const u8> splittable,
+                                   u64 key) {
+  if (config.features_per_tree >= 1) return {splittable.begin(), splittable.end()};
+  std::vector<u32> features;
+  for (u32 feature = 0; feature < splittable.size(); ++feature) {
+    if (splittable[feature]) features.push_back(feature);
+  }
   keep_share(features, config.features_per_tree, derive_key(key, kForTree));
-  std::vector<u8> flags(feature_count);
+  std::vector<u8> flags(splittable.size());
   for (const u32 feature : features) flags[feature] = 1;
   return flags;
 }
@@ -54,7 +60,7 @@ FeatureChoice::FeatureChoice(const TreeConfig& config, size_t feature_count,
 }
 
 void FeatureChoice::restrict(std::span<OpenNode> nodes) {
-  if (groups_.empty() && config_.features_per_level >= 1 && config_.features_per_node >= 1) {
+  if (groups_.empty() && !config_.samples_at_nodes()) {
     for (OpenNode& node : nodes) node.allowed = tree_features_;
     return;
   }
@@ -80,6 +86,9 @@ void FeatureChoice::restrict_one(const OpenNode& node, std::span<u8> flags) {
     std::fill(flags.begin(), flags.end(), 0);
   }
   keep_share(pool_, config_.features_per_node, derive_key(~node.key, kForNode));
+  if (config_.max_features > 0 && !node.is_repeat) {
+    keep_count(pool_, config_.max_features, derive_key(~node.key, kForNode));
+  }
   for (const u32 feature : pool_) flags[feature] = 1;
 }
 

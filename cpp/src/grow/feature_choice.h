@@ -6,8 +6,10 @@
 
 namespace bocage {
 
-/// Flags for the features of one tree; empty when it may use all.
-std::vector<u8> draw_tree_features(const TreeConfig& config, size_t feature_count, u64 key);
+/// Flags for the features of one tree; empty when it may use all. Only those that are `splittable`
+/// are drawn, so that constant columns use up no part of a sample.
+std::vector<u8> draw_tree_features(const TreeConfig& config, std::span<const u8> splittable,
+                                   u64 key);
 
 class FeatureChoice {
  public:

@@ -54,21 +54,31 @@ class Grower {
   }
 
   void search_open_nodes() {
-    if (open_.empty()) return;
-    features_.restrict(open_);
-    best_.clear();
-    best_.resize(open_.size());
-    finder_.search(open_, best_);
     closed_.clear();
-    for (size_t i = 0; i < open_.size(); ++i) {
-      if (best_[i].found() && (config_.prune || best_[i].gain >= config_.penalty.min_gain)) {
-        frontier_->push({open_[i], std::move(best_[i])});
-      } else {
-        closed_.push_back(open_[i].id);
+    while (!open_.empty()) {
+      features_.restrict(open_);
+      best_.clear();
+      best_.resize(open_.size());
+      finder_.search(open_, best_);
+      size_t repeats = 0;
+      for (size_t i = 0; i < open_.size(); ++i) {
+        if (best_[i].found() && (config_.prune || best_[i].gain >= config_.penalty.min_gain)) {
+          frontier_->push({open_[i], std::move(best_[i])});
+        } else if (deserves_other_features(open_[i])) {
+          open_[repeats] = open_[i];
+          open_[repeats++].is_repeat = true;
+        } else {
+          closed_.push_back(open_[i].id);
+        }
       }
+      open_.resize(repeats);
     }
     if (!closed_.empty()) finder_.close(closed_);
-    open_.clear();
+  }
+
+  /// With no least gain to miss, a search fails when the drawn features are constant in the node.
+  bool deserves_other_features(const OpenNode& node) const {
+    return config_.max_features > 0 && config_.penalty.min_gain == 0 && !node.is_repeat;
   }
 
   void split_batch() {

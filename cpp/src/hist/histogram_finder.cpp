@@ -60,6 +60,10 @@ class HistogramFinder final : public GradientFinder {
     searched_.clear();
     for (const OpenNode& node : nodes) {
       searched_.push_back({&node, NodeScan(config_, scale_, node)});
+      if (node.is_repeat) {
+        pool_.give_back(nodes_[node.id].histogram);  // and it is built again
+        continue;
+      }
       const i32 parent = nodes_[node.id].parent;
       if (parent >= 0 && (divided_.empty() || divided_.back() != parent))
         divided_.push_back(parent);

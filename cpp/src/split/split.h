@@ -25,6 +25,7 @@ struct OpenNode {
   Bounds bounds;
   std::span<const u8> allowed;  // a flag for each feature; empty when all are allowed
   bool is_last = false;         // its children will not be searched
+  bool is_repeat = false;       // it has just been searched, on other features
 
   bool allows(size_t feature) const { return allowed.empty() || allowed[feature]; }
 };

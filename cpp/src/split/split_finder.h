@@ -6,7 +6,8 @@
 namespace bocage {
 
 /// Each turn the grower calls `apply`, then `search` on those of the new children that may split.
-/// Node 0 is searched first, with no `apply` before it.
+/// Node 0 is searched first, with no `apply` before it. Nodes that found no split may be searched
+/// once more straight away, in a batch of their own.
 class SplitFinder {
  public:
   virtual ~SplitFinder() = default;

@@ -43,10 +43,17 @@ struct TreeConfig {
   double features_per_tree = 1;
   double features_per_level = 1;
   double features_per_node = 1;
+  /// As in scikit-learn: a node tries this many features, and the others if those offer no split at
+  /// all. 0 for no limit.
+  size_t max_features = 0;
 
   std::vector<i8> monotone;  // -1, 0 or 1 for each feature; empty for none
   /// A path may only use features of one group. Features in no group form a group together.
   std::vector<std::vector<u32>> interaction_groups;
+
+  bool samples_at_nodes() const {
+    return features_per_level < 1 || features_per_node < 1 || max_features > 0;
+  }
 
   int direction(size_t feature) const { return monotone.empty() ? 0 : monotone[feature]; }
 };

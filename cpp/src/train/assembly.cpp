@@ -62,6 +62,23 @@ std::unique_ptr<GradientFinder> histogram_finder(const TrainingBins& bins, const
   return make_crew_finder(make, bins.features.size(), std::move(groups));
 }
 
+/// Flags the features that could give both children enough rows. Empty if no features are sampled.
+std::vector<u8> splittable_features(const Dataset& data, const TrainingBins* bins,
+                                    const TreeConfig& config) {
+  if (config.features_per_tree >= 1 && !config.samples_at_nodes()) return {};
+  const auto flag = [&](std::span<const FeatureBins> features) {
+    std::vector<u8> flags;
+    for (const FeatureBins& feature : features) {
+      flags.push_back(feature.most_split_off >= config.penalty.min_child_rows);
+    }
+    return flags;
+  };
+  if (bins != nullptr) return flag(bins->features);
+  // The answer comes from the exact counts, so the sample can be as small as it likes.
+  const std::vector<u32> categories(data.categories().begin(), data.categories().end());
+  return flag(find_bins(Batches::of(*data.table(), categories), {.sample_rows = 1}, solo()));
+}
+
 }  // namespace
 
 Assembly assemble(Dataset& data, const Targets& targets, const BoostConfig& config,
@@ -90,8 +107,9 @@ Assembly assemble(Dataset& data, const Targets& targets, const BoostConfig& conf
   };
   const bool tree_per_thread =
       !is_exact && ranks.size() == 1 && data.rows() <= kMostRowsForTreePerThread;
-  assembly.step = make_tree_step(
-      {config, objective, targets, features, place, row_ranks, make_finder, tree_per_thread});
+  assembly.step = make_tree_step({config, objective, targets, features,
+                                  splittable_features(data, assembly.bins.get(), config.tree),
+                                  place, row_ranks, make_finder, tree_per_thread});
   return assembly;
 }
 

@@ -94,7 +94,7 @@ class TreeStep final : public Step {
       for_leaves.sampled = {};
     }
 
-    const std::vector<u8> features = draw_tree_features(config_.tree, parts_.features, key);
+    const std::vector<u8> features = draw_tree_features(config_.tree, parts_.splittable, key);
     const NodeSums root = workspace.finder->start(for_splits, features);
     std::vector<LeafContext> leaves;
     Tree tree =

@@ -17,6 +17,7 @@ struct TreeStepParts {
   const Objective& objective;
   const Targets& targets;
   size_t features;
+  std::vector<u8> splittable;  // flags the features to sample from; empty if none are sampled
   RowPlace place;
   Collective& row_ranks;
   std::function<std::unique_ptr<GradientFinder>()> make_finder;
