@@ -99,9 +99,9 @@ def _fill_tree(tree: _core.TreeConfig, settings: Settings, schema: Schema, exten
     tree.random_thresholds = settings.random_thresholds
     tree.features_per_tree = settings.features_per_tree
     tree.features_per_level = settings.features_per_level
-    tree.features_per_node = settings.features_per_node * feature_share(
-        settings.max_features, schema.features
-    )
+    tree.features_per_node = settings.features_per_node
+    if (share := feature_share(settings.max_features, schema.features)) < 1:
+        tree.max_features = round(share * schema.features)
     tree.monotone = monotone_signs(settings.monotone, schema, settings.name("monotone"))
     tree.interaction_groups = interaction_groups(
         settings.interactions, schema, settings.name("interactions")
