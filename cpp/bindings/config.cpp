@@ -56,6 +56,7 @@ void bind_tree(py::module_& module) {
       .def_readwrite("features_per_tree", &TreeConfig::features_per_tree)
       .def_readwrite("features_per_level", &TreeConfig::features_per_level)
       .def_readwrite("features_per_node", &TreeConfig::features_per_node)
+      .def_readwrite("rounds_shares_down", &TreeConfig::rounds_shares_down)
       .def_readwrite("max_features", &TreeConfig::max_features)
       .def_readwrite("monotone", &TreeConfig::monotone)
       .def_readwrite("interaction_groups", &TreeConfig::interaction_groups);

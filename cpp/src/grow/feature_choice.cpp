@@ -20,8 +20,10 @@ void keep_count(std::vector<u32>& features, size_t kept, u64 key) {
   features.resize(kept);
 }
 
-void keep_share(std::vector<u32>& features, double share, u64 key) {
-  if (share < 1) keep_count(features, size_t(double(features.size()) * share + 0.5), key);
+void keep_share(const TreeConfig& config, std::vector<u32>& features, double share, u64 key) {
+  if (share >= 1) return;
+  const double rounding = config.rounds_shares_down ? 1e-6 : 0.5;  // 100 * 0.29 falls short of 29
+  keep_count(features, size_t(double(features.size()) * share + rounding), key);
 }
 
 }  // namespace
@@ -33,7 +35,7 @@ std::vector<u8> draw_tree_features(const TreeConfig& config, std::span<const u8>
   for (u32 feature = 0; feature < splittable.size(); ++feature) {
     if (splittable[feature]) features.push_back(feature);
   }
-  keep_share(features, config.features_per_tree, derive_key(key, kForTree));
+  keep_share(config, features, config.features_per_tree, derive_key(key, kForTree));
   std::vector<u8> flags(splittable.size());
   for (const u32 feature : features) flags[feature] = 1;
   return flags;
@@ -77,7 +79,7 @@ void FeatureChoice::restrict_one(const OpenNode& node, std::span<u8> flags) {
   for (u32 feature = 0; feature < feature_count_; ++feature) {
     if (tree_features_.empty() || tree_features_[feature]) pool_.push_back(feature);
   }
-  keep_share(pool_, config_.features_per_level, derive_key(key_, kForLevel, node.depth));
+  keep_share(config_, pool_, config_.features_per_level, derive_key(key_, kForLevel, node.depth));
   if (!groups_.empty()) {
     for (const u32 group : open_groups_[node.id]) {
       for (const u32 feature : groups_[group]) flags[feature] = 1;
@@ -85,7 +87,7 @@ void FeatureChoice::restrict_one(const OpenNode& node, std::span<u8> flags) {
     std::erase_if(pool_, [&](u32 feature) { return !flags[feature]; });
     std::fill(flags.begin(), flags.end(), 0);
   }
-  keep_share(pool_, config_.features_per_node, derive_key(~node.key, kForNode));
+  keep_share(config_, pool_, config_.features_per_node, derive_key(~node.key, kForNode));
   if (config_.max_features > 0 && !node.is_repeat) {
     keep_count(pool_, config_.max_features, derive_key(~node.key, kForNode));
   }

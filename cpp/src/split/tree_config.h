@@ -43,6 +43,7 @@ struct TreeConfig {
   double features_per_tree = 1;
   double features_per_level = 1;
   double features_per_node = 1;
+  bool rounds_shares_down = false;  // as XGBoost does; otherwise to the nearest count
   /// As in scikit-learn: a node tries this many features, and the others if those offer no split at
   /// all. 0 for no limit.
   size_t max_features = 0;
