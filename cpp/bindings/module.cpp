@@ -77,8 +77,8 @@ PYBIND11_MODULE(_core, module) {
   });
 
   bind_table(module);
-  bind_encode(module);
   bind_model(module);
+  bind_encode(module);
   bind_collective(module);
   bind_objective(module);
   bind_config(module);
