@@ -90,3 +90,36 @@ def test_sparse_contributions_take_no_memory_for_unused_features(monkeypatch):
     tracemalloc.stop()
     assert peak < 10e6  # the dense table has 960 MB
     assert_close(shares.sum(axis=1), model.predict(wide), 1e-12)
+
+
+@pytest.mark.parametrize(
+    "theirs",
+    [
+        lightgbm.LGBMRegressor(min_data_per_group=5, verbose=-1, **SMALL),
+        xgboost.XGBRegressor(enable_categorical=True, **SMALL),
+    ],
+)
+def test_an_array_holds_codes_as_it_does_for_the_source(theirs, tmp_path):
+    X, y = frame()
+    X = X.drop(columns="city")
+    theirs.fit(X, y)
+    codes = X.assign(shop=X["shop"].cat.codes).to_numpy(np.float64)  # with -1 for missing
+    for ours in copies(bocage.convert(theirs), tmp_path):
+        assert_close(ours.predict(codes), theirs.predict(codes))
+        assert_close(ours.predict(X), theirs.predict(X))
+
+
+def test_lightgbm_rounds_an_array_of_integers():
+    X = 2**30 + np.arange(600)[:, None]
+    theirs = lightgbm.LGBMRegressor(verbose=-1, **SMALL).fit(X, np.sin(X[:, 0] / 99))
+    assert_close(bocage.convert(theirs).predict(X), theirs.predict(X))
+
+
+def test_the_raw_scores_of_a_lightgbm_forest_are_sums():
+    X, y = numbers()
+    theirs = lightgbm.LGBMRegressor(
+        boosting_type="rf", subsample=0.5, subsample_freq=1, verbose=-1, **SMALL
+    )
+    ours = bocage.convert(theirs.fit(X, y))
+    for options in ({}, {"raw_score": True, "num_iteration": 3}, {"pred_contrib": True}):
+        assert_close(ours.predict(X, **options), theirs.predict(X, **options))

@@ -11,6 +11,8 @@ from bocage.data import Schema
 
 #: The attribute that holds the part of the base scores that XGBoost drops when given an offset.
 REPLACED_BY_OFFSET = "replaced_by_offset"
+#: The attribute of a model fitted on sparse rows, which holds their `SparseFeatures` as a dict.
+SPARSE_FEATURES = "sparse_features"
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,16 +74,21 @@ class Model:
         return replace(self, ensemble=ensemble, schema=schema)
 
     def without_unused_levels(self) -> "Model":
-        """Forget the levels that were seen once and that no split names: they may be personal."""
-        schema = self.schema
+        """Forget the levels that were seen once and that no split names: they may be personal.
+
+        This ends a fit, so what the schema knows of sparse rows becomes an attribute here.
+        """
+        schema, model = self.schema, self
+        if seen := schema.sparse_features:
+            model = replace(self, attributes={**self.attributes, SPARSE_FEATURES: seen._asdict()})
         counts = {at: len(schema.levels[at]) for at, levels in schema.seen_once.items() if levels}
         if not counts:
-            return self
+            return model
         levels = dict(schema.levels)
         for feature, named in _core.named_levels(self.ensemble, counts).items():
             is_single = [level in schema.seen_once[feature] for level in levels[feature].tolist()]
             levels[feature] = levels[feature][np.array(named) | ~np.array(is_single)]
-        return self.with_levels_of(schema.replaced(levels=levels, seen_once=None))
+        return model.with_levels_of(schema.replaced(levels=levels, seen_once=None))
 
     def __getstate__(self) -> tuple[bytes, list[Any]]:
         from bocage.io.model_file import pickled

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 import numpy as np
@@ -20,9 +20,15 @@ class Nodes:
     """One entry for each node of a tree. Node 0 is the root; a right child follows its sibling.
 
     The user knows a node by its entry in `number`, which is its position unless it was converted.
+    A threshold on an ordered category, whose number of levels is in `ordered`, appears as a set.
     """
 
-    def __init__(self, tree: _core.Tree, numbers: NDArray[np.int32] | None = None) -> None:
+    def __init__(
+        self,
+        tree: _core.Tree,
+        numbers: NDArray[np.int32] | None = None,
+        ordered: Mapping[int, int] | None = None,
+    ) -> None:
         self.tree = tree
         self.number = np.arange(len(tree), dtype=np.int32) if numbers is None else numbers
         self.feature: NDArray[np.int32] = tree.feature
@@ -32,8 +38,13 @@ class Nodes:
         self.threshold: NDArray[np.float64] = tree.threshold
         flags = np.where(self.is_split, tree.flags, 0)
         self.missing_left = (flags & _core.MISSING_LEFT) != 0
-        self.categorical = (flags & _core.CATEGORICAL) != 0
-        self.zero_is_missing = (flags & _core.ZERO_IS_MISSING) != 0
+        self._ordered = ordered or {}
+        self.is_ordered = np.isin(self.feature, list(self._ordered)) & (
+            flags & _core.CATEGORICAL == 0
+        )
+        self.categorical = self.is_ordered | (flags & _core.CATEGORICAL != 0)
+        self.zero_is_missing = ~self.categorical & (flags & _core.ZERO_IS_MISSING != 0)
+        self.needs_float64 = flags & _core.NEEDS_FLOAT64 != 0
         self.is_threshold = self.is_split & ~self.categorical
         # The other threshold splits part missing values from all the rest.
         self.is_cut = self.is_threshold & (np.abs(self.threshold) < np.finfo(np.float64).max)
@@ -90,6 +101,11 @@ class Nodes:
 
     def left_codes(self, node: int) -> NDArray[np.int32]:
         """The category codes that a categorical split sends left, in ascending order."""
+        if self.is_ordered[node]:
+            goes_left = np.arange(self._ordered[self.feature[node]]) <= self.threshold[node]
+            if self.tree.flags[node] & _core.ZERO_IS_MISSING:
+                goes_left[:1] = self.missing_left[node]
+            return np.flatnonzero(goes_left).astype(np.int32)
         starts, index = self.tree.set_starts, int(self.threshold[node])
         return self.tree.categories[starts[index] : starts[index + 1]]
 
@@ -112,4 +128,5 @@ def leaf_ranks(tree: _core.Tree, numbers: NDArray[np.int32] | None) -> NDArray[n
 
 def nodes_of(model: Model) -> Iterator[Nodes]:
     """The nodes of each tree."""
-    return (Nodes(tree, numbers) for tree, numbers in numbered_trees(model))
+    ordered = {feature: len(model.schema.levels[feature]) for feature in model.schema.ordered}
+    return (Nodes(tree, numbers, ordered) for tree, numbers in numbered_trees(model))

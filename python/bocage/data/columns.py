@@ -39,7 +39,8 @@ class Column:
     timedelta64. Text is an object array of str, and always has codes.
 
     `categorical` says that the column's type is. If that type is ordered, `read_order` gives all
-    its levels in their order, as the rows of another column.
+    its levels in their order, as the rows of another column. `python_type` names the type of
+    objects that are held as text or numbers, though they are not equal to them in a data frame.
     """
 
     kind: Kind
@@ -47,6 +48,7 @@ class Column:
     codes: np.ndarray | None = None
     categorical: bool = False
     read_order: "Callable[[], Column] | None" = None
+    python_type: str | None = None
 
     def __len__(self) -> int:
         return len(self.values if self.codes is None else self.codes)
@@ -118,7 +120,7 @@ def dictionary_column(
     if levels.codes is not None:
         codes = look_up(levels.codes, codes)
     read_order = (lambda: read_levels(None)) if ordered else None
-    return Column(levels.kind, levels.values, codes, True, read_order)
+    return Column(levels.kind, levels.values, codes, True, read_order, levels.python_type)
 
 
 def engine_numbers(array: np.ndarray) -> np.ndarray:

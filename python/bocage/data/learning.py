@@ -14,7 +14,7 @@ from bocage.data.inputs import as_features, as_source, check_size
 from bocage.data.levels import choose_levels, merged_order
 from bocage.data.names import check_distinct, column_labels, naming_column, select_features
 from bocage.data.schema import Schema, read_column
-from bocage.data.sparse_rows import stored_columns
+from bocage.data.sparse_rows import SparseFeatures, stored_columns
 from bocage.data.summary import (
     PLAIN,
     ColumnSummary,
@@ -82,6 +82,8 @@ def schema_of(summary: Summary, every_level: bool = False) -> Schema:
         declared=[at for at, each in columns.items() if each.declared],
         ordered=[at for at, each in columns.items() if each.order],
         literal_levels=False,
+        level_types={at: each.python_type for at, each in columns.items() if each.python_type},
+        sparse_features=summary.sparse_features,
         seen_once=seen_once,
     )
 
@@ -109,7 +111,8 @@ def extended_schema(earlier: Schema, summary: Summary) -> Schema:
             added, seen_once[at] = choose_levels(new, rows, _core.MAX_CATEGORIES - len(known))
             # Sorted as by one fit, unless the order is a peer's and its trees may rely on it.
             old = known.tolist()
-            levels[at] = sorted(old + added) if old == sorted(old) else old + sorted(added)
+            is_sorted = earlier.peer is None and old == sorted(old)
+            levels[at] = sorted(old + added) if is_sorted else old + sorted(added)
     kinds = {at: kind for at, kind in earlier.kinds.items() if kind is not Kind.EMPTY} | fresh.kinds
     return earlier.replaced(
         levels=levels,
@@ -117,6 +120,8 @@ def extended_schema(earlier: Schema, summary: Summary) -> Schema:
         origins=earlier.origins | fresh.origins,
         declared=earlier.declared + fresh.declared,
         ordered=earlier.ordered + fresh.ordered,
+        level_types=earlier.level_types | fresh.level_types,
+        sparse_features=summary.sparse_features,
         seen_once=seen_once,
     )
 
@@ -133,13 +138,15 @@ def _longer_order(known: list[Any], column: ColumnSummary, example: Any) -> Any:
 def _summarize_again(X: Any, categorical: Any, earlier: Schema) -> Summary:
     empty = {at for at, kind in earlier.kinds.items() if kind is Kind.EMPTY}
     named = empty.intersection(select_features(categorical, earlier.labels, earlier.features))
+    with_levels = () if earlier.holds_codes(X) else earlier.levels
     if sparse.issparse(X):
         earlier.check_width(X.shape[1])
-        columns = _summarize_sparse(X, sorted(named.union(earlier.levels))).columns
-        return Summary(X.shape[0], earlier.features, earlier.labels, columns)
+        return replace(
+            _summarize_sparse(X, sorted(named.union(with_levels))), labels=earlier.labels
+        )
     source, columns = as_source(X), {}
     positions = earlier.positions_in(source)
-    for at in sorted(empty.union(earlier.levels)):
+    for at in sorted(empty.union(with_levels)):
         column = read_column(source, positions[at])
         keeps_order = at in earlier.ordered and column.read_order is not None
         as_category = at in named or (at in earlier.levels and not keeps_order)
@@ -185,4 +192,4 @@ def _summarize_sparse(X: Any, chosen: list[int]) -> Summary:
         for feature, _, column in stored_columns(X, others):
             with naming_column(None, feature):
                 check_told_apart(column.values)
-    return Summary(rows, features, None, summaries)
+    return Summary(rows, features, None, summaries, SparseFeatures.of(X))

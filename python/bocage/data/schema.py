@@ -21,8 +21,9 @@ from bocage.data.inputs import as_features, as_source
 from bocage.data.levels import Codes, level_array
 from bocage.data.lookups import Lookups
 from bocage.data.names import check_distinct, column_labels, describe, match_columns, naming_column
+from bocage.data.peer_inputs import as_peer_reads_array, as_peer_reads_codes
 from bocage.data.sources import Source
-from bocage.data.sparse_rows import recoded
+from bocage.data.sparse_rows import SparseFeatures, recoded
 from bocage.data.text import as_dates
 
 _PLAIN_NUMBERS = frozenset({float, int, bool, np.bool_, *(each.type for each in ENGINE_DTYPES)})
@@ -63,6 +64,12 @@ class Schema:
         not, it may differ in case and outer spaces, and look-ups tell unseen from missing.
     seen_once : mapping from int to collection, optional
         During a fit, each feature's levels that have one row. It is not saved.
+    peer : {"lightgbm", "xgboost"}, optional
+        The source of a converted model, whose way of reading arrays and codes it keeps.
+    level_types : mapping from int to str, optional
+        The `Column.python_type` of features whose levels had one. Exporters need to know.
+    sparse_features : SparseFeatures, optional
+        During a fit on sparse rows, what they stored. The model keeps it among its attributes.
     """
 
     def __init__(
@@ -80,6 +87,9 @@ class Schema:
         ordered: Sequence[int] = (),
         literal_levels: bool = True,
         seen_once: Mapping[int, Collection[Any]] | None = None,
+        peer: str | None = None,
+        level_types: Mapping[int, str] | None = None,
+        sparse_features: SparseFeatures | None = None,
     ) -> None:
         self.features = features
         self.labels = None if names is None else column_labels(names)
@@ -98,6 +108,9 @@ class Schema:
         self.ordered = sorted(map(int, ordered))
         self.literal_levels = bool(literal_levels)
         self.seen_once = seen_once or {}
+        self.peer = peer
+        self.level_types = dict(level_types or {})
+        self.sparse_features = sparse_features
         times = (at for at, kind in self.kinds.items() if kind is not Kind.EMPTY)
         #: The features that do not reach the engine as the numbers they are.
         self.encoded = frozenset([*self.levels, *self.origins, *self.coded, *times])
@@ -107,7 +120,7 @@ class Schema:
         """What the constructor needs to make this schema again."""
         names = (
             *("levels", "ordered", "literal_levels", "origins", "declared"),
-            *("coded", "missing_value", "spaces_as_underscores"),
+            *("coded", "missing_value", "spaces_as_underscores", "peer", "level_types"),
         )
         return {
             "features": int(self.features),
@@ -119,7 +132,8 @@ class Schema:
 
     def replaced(self, **changes: Any) -> "Schema":
         """A schema with other values for some of the constructor's arguments."""
-        arguments: dict[str, Any] = {**self.arguments(), "seen_once": self.seen_once, **changes}
+        of_fit = {"seen_once": self.seen_once, "sparse_features": self.sparse_features}
+        arguments: dict[str, Any] = {**self.arguments(), **of_fit, **changes}
         return Schema(**arguments)
 
     @cached_property
@@ -151,8 +165,24 @@ class Schema:
         """Check X against the schema, and encode it. Plain numbers are not copied."""
         return self.lookups.extend(self._table_of_columns(X))
 
+    def holds_codes(self, X: Any) -> bool:
+        """Whether X gives categories by their codes, as the peers take an array of numbers to."""
+        is_array = type(X) is np.ndarray or sparse.issparse(X)
+        return self.peer is not None and is_array and X.dtype.kind in "fiub"
+
+    @cached_property
+    def _of_codes(self) -> "Schema":
+        """The schema of arrays in which `holds_codes`."""
+        kinds = {at: kind.name for at, kind in self.kinds.items() if at not in self.levels}
+        coded = [*self.coded, *self.unordered]
+        return self.replaced(levels={}, ordered=(), kinds=kinds, coded=coded)
+
     def _table_of_columns(self, X: Any) -> _core.Table:
         X = as_features(X)
+        if self.holds_codes(X):
+            if self.levels:
+                return self._of_codes._table_of_columns(X)
+            X = as_peer_reads_array(X, self.peer)
         if type(X) is np.ndarray and not self.encoded and X.dtype.kind in "fiub":
             self.check_width(X.shape[1])
             return _core.Table.from_array(self._marked(engine_numbers(X)))
@@ -202,7 +232,8 @@ class Schema:
                 f"{column.kind}, such as {str(column.present()[0])!r}. Convert it to {kind}."
             )
         if feature not in self.levels:
-            return self._marked(column.numbers(self.origins.get(feature, 0)))
+            numbers = self._marked(column.numbers(self.origins.get(feature, 0)))
+            return as_peer_reads_codes(numbers, self.peer) if feature in self.coded else numbers
         rows, values = column.as_levels()
         codes = look_up(self.codes[feature].of(values), rows)
         return codes if feature in self.unordered else np.where(codes < 0, np.nan, codes)

@@ -1,12 +1,37 @@
 """Sparse matrices. Time and memory follow the stored entries, and the caller's are not changed."""
 
 from collections.abc import Callable, Collection, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from bocage.data.columns import Column, Kind
+
+
+class SparseFeatures(NamedTuple):
+    """Of a sparse training matrix, the features that are stored in every row, and those with NaN.
+
+    XGBoost cannot tell an absent entry from NaN, so its exporter needs to know which occurred.
+    """
+
+    complete: list[int]
+    with_nan: list[int]
+
+    @classmethod
+    def of(cls, X: Any) -> "SparseFeatures":
+        """Those of a canonical CSR matrix."""
+        stored = np.zeros(X.shape[1], dtype=np.int64)
+        if X.shape[0] and np.diff(X.indptr).all():  # after an empty row, none is complete
+            np.add.at(stored, X.indices, 1)
+        complete = np.flatnonzero(stored == X.shape[0])
+        return cls(complete.tolist(), np.unique(X.indices[X.data != X.data]).tolist())
+
+    def merged(self, other: "SparseFeatures | None") -> "SparseFeatures | None":
+        """Those of both parts of a table, unless the other is dense."""
+        return other and SparseFeatures(
+            sorted({*self.complete} & {*other.complete}), sorted({*self.with_nan, *other.with_nan})
+        )
 
 
 def canonical_csr(X: Any) -> Any:

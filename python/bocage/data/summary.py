@@ -19,6 +19,7 @@ from bocage.data.columns import (
 )
 from bocage.data.levels import merged_order
 from bocage.data.names import Label, naming_column
+from bocage.data.sparse_rows import SparseFeatures
 from bocage.data.text import as_dates, holds_dates
 
 # Integers are followed from half the size at which they become inexact. A batch that stays below
@@ -44,6 +45,8 @@ class ColumnSummary:
         Whether it is categorical only because it holds text.
     order : list or None
         For an ordered categorical, every level of its type.
+    python_type : str or None
+        As in `Column`.
     """
 
     kind: Kind = Kind.NUMBER
@@ -53,6 +56,7 @@ class ColumnSummary:
     declared: bool = False
     is_plain_text: bool = False
     order: list[Any] | None = None
+    python_type: str | None = None
 
     def merged(self, other: "ColumnSummary") -> "ColumnSummary":
         """The summary of both parts of a column."""
@@ -74,7 +78,16 @@ class ColumnSummary:
             extent = min(*self.extent, *other.extent), max(*self.extent, *other.extent)
         inexact, declared = self.inexact or other.inexact, self.declared and other.declared
         is_plain_text = self.is_plain_text and other.is_plain_text
-        return ColumnSummary(self.kind, counts, extent, inexact, declared, is_plain_text, order)
+        return ColumnSummary(
+            self.kind,
+            counts,
+            extent,
+            inexact,
+            declared,
+            is_plain_text,
+            order,
+            self.python_type or other.python_type,
+        )
 
     def with_text_read(self) -> "ColumnSummary":
         """The summary of the dates that plain text spells, if it does."""
@@ -103,6 +116,7 @@ class Summary:
     features: int
     labels: list[Label] | None
     columns: dict[int, ColumnSummary]
+    sparse_features: SparseFeatures | None = None
 
     def merged(self, other: "Summary") -> "Summary":
         """The summary of both parts of a table."""
@@ -120,7 +134,8 @@ class Summary:
             ours, theirs = self.columns.get(feature, PLAIN), other.columns.get(feature, PLAIN)
             with naming_column(self.labels, feature):
                 columns[feature] = ours.merged(theirs)
-        return Summary(self.rows + other.rows, self.features, self.labels, columns)
+        sparse = self.sparse_features and self.sparse_features.merged(other.sparse_features)
+        return Summary(self.rows + other.rows, self.features, self.labels, columns, sparse)
 
 
 def summarize_column(column: Column, categorical: bool) -> ColumnSummary:
@@ -128,14 +143,24 @@ def summarize_column(column: Column, categorical: bool) -> ColumnSummary:
     if column.is_empty():
         return ColumnSummary(Kind.EMPTY)
     if categorical:
-        return ColumnSummary(column.kind, count_levels(column), declared=not column.has_levels)
+        return ColumnSummary(
+            column.kind,
+            count_levels(column),
+            declared=not column.has_levels,
+            python_type=column.python_type,
+        )
     if column.read_order:
         codes, levels = column.read_order().as_levels()
         order = list(dict.fromkeys(levels[code] for code in codes[codes >= 0]))
-        return ColumnSummary(column.kind, count_levels(column), order=order)
+        return ColumnSummary(
+            column.kind, count_levels(column), order=order, python_type=column.python_type
+        )
     if column.has_levels:
         return ColumnSummary(
-            column.kind, count_levels(column), is_plain_text=not column.categorical
+            column.kind,
+            count_levels(column),
+            is_plain_text=not column.categorical,
+            python_type=column.python_type,
         )
     if column.kind is not Kind.NUMBER:
         seconds, nanoseconds = split_seconds(column.present())

@@ -38,7 +38,7 @@ def read_array(array: np.ndarray) -> Column:
         return masked_column(read_array(array.compressed()), ~np.ma.getmaskarray(array))
     kind = array.dtype.kind
     if kind in "fiub":
-        return Column(Kind.NUMBER, array)
+        return Column(Kind.NUMBER, array, python_type="bool" if kind == "b" else None)
     if kind in "Mm":
         return Column(Kind.DATETIME if kind == "M" else Kind.DURATION, array)
     if kind in "OUST":
@@ -62,7 +62,9 @@ def read_objects(items: Sequence[Any]) -> Column:
         return missing_column(len(items))
     kind = _common_kind(distinct)
     codes = look_up(np.where(present, np.cumsum(present) - 1, -1), codes)
-    return Column(kind, _as_values(distinct, kind), codes)
+    name = type(distinct[0]).__name__
+    python_type = name if name in ("bool", "Decimal", "Interval") else None
+    return Column(kind, _as_values(distinct, kind), codes, python_type=python_type)
 
 
 def factorize_objects(items: Sequence[Any]) -> tuple[np.ndarray, list[Any]]:

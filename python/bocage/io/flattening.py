@@ -1,5 +1,6 @@
 """A model in the shape that LightGBM and XGBoost share: a plain sum of trees of one output."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from bocage import _core
 from bocage.data import Schema
+from bocage.data.columns import Kind
 from bocage.inspection import feature_labels, importances
 from bocage.io.categories import Categories, levels_by_position
 from bocage.model import Model
@@ -16,6 +18,7 @@ from bocage.nodes import Nodes, nodes_of
 
 # The peers keep a bit for every integer up to a split's largest category.
 _LARGEST_CATEGORY_BY_VALUE = 2**17 - 1
+_INTERVAL = re.compile(r"[(\[]-?(inf|\d[^,]*), -?(inf|\d[^,]*)[)\]]")
 
 
 class CannotExport(ValueError):
@@ -107,11 +110,20 @@ class PeerCategories:
             if feature in chosen:
                 self.lists[feature] = chosen[feature]
                 self.numbers[feature] = _positions(levels, chosen[feature], labels[feature])
-            elif _are_small_whole_numbers(levels):
+            elif held := _unmatchable_type(schema, feature):
+                raise CannotExport(
+                    format,
+                    f"the categories of {labels[feature]!r} are {held}, which {format} cannot "
+                    "match with those in a file. Make them text or whole numbers before fitting, "
+                    "or export to ONNX",
+                )
+            elif _are_small_whole_numbers(levels) and (
+                schema.peer is None or feature in schema.declared
+            ):
                 self.numbers[feature] = levels.astype(np.int64)
                 self._by_value.add(feature)
                 if feature not in schema.declared:
-                    self.lists[feature] = np.arange(int(levels.max()) + 1, dtype=np.int64)
+                    self.lists[feature] = np.arange(int(levels.max(initial=0)) + 1, dtype=np.int64)
             elif feature not in schema.declared:
                 self.lists[feature], self.numbers[feature] = levels, np.arange(len(levels))
             else:
@@ -146,6 +158,19 @@ class PeerCategories:
         return max(len(self.lists.get(feature, ())), _LARGEST_CATEGORY_BY_VALUE + 1)
 
 
+def _unmatchable_type(schema: Schema, feature: int) -> str | None:
+    """What a column's categories were, if its levels are only our way of writing them."""
+    kind, levels = schema.kinds.get(feature), schema.levels[feature]
+    if kind not in (None, Kind.TEXT):
+        return str(kind)
+    if (name := schema.level_types.get(feature, "bool")) != "bool":
+        return f"of type {name}"
+    is_from_first_release = schema.literal_levels and schema.peer is None  # which kept no types
+    if is_from_first_release and len(levels) and all(_INTERVAL.fullmatch(str(v)) for v in levels):
+        return "of type Interval"
+    return None
+
+
 def _positions(levels: NDArray[Any], listed: NDArray[Any], label: str) -> NDArray[np.int64]:
     positions = {value: position for position, value in enumerate(listed.tolist())}
     if absent := [level for level in levels.tolist() if level not in positions]:
@@ -156,7 +181,7 @@ def _positions(levels: NDArray[Any], listed: NDArray[Any], label: str) -> NDArra
 
 
 def _are_small_whole_numbers(levels: NDArray[Any]) -> bool:
-    if levels.dtype.kind not in "iuf" or len(levels) == 0:
+    if levels.dtype.kind not in "iuf":
         return False
     in_range = (levels >= 0) & (levels <= _LARGEST_CATEGORY_BY_VALUE)
     return bool(np.all(in_range & (levels == np.floor(levels))))

@@ -43,7 +43,7 @@ def read_lightgbm(text: str, categories: Categories | None = None, wrapper: Any 
     outputs = int(header.get("num_tree_per_iteration") or header["num_class"])
     schema = _schema(header, trailer, settings, categories)
     trees, numbers = split_off_numbers(
-        [_tree(block, index % outputs, schema) for index, block in enumerate(blocks)]
+        [_tree(block, index % outputs) for index, block in enumerate(blocks)]
     )
     ensemble = _core.Ensemble(
         schema.features,
@@ -151,7 +151,13 @@ def _schema(
     named = names != layout.default_names(features)
     coded = [feature for feature in categorical if feature not in levels]
     return Schema(
-        features, names if named else None, levels, coded=coded, spaces_as_underscores=named
+        features,
+        names if named else None,
+        levels,
+        coded=coded,
+        spaces_as_underscores=named,
+        ordered=[feature for feature in levels if ranges[feature].startswith("[")],
+        peer="lightgbm",
     )
 
 
@@ -197,7 +203,7 @@ def _earliest_best_columns(evidence: NDArray[np.float64]) -> list[int]:
     return columns[:0:-1]
 
 
-def _tree(fields: Fields, output: int, schema: Schema) -> NumberedTree:
+def _tree(fields: Fields, output: int) -> NumberedTree:
     """LightGBM numbers splits and leaves apart. Here the leaves follow the splits."""
     if fields.get("is_linear", "0") != "0":
         raise CannotConvert("LightGBM's linear_tree", "bocage's leaves hold constants.")
@@ -242,13 +248,6 @@ def _tree(fields: Fields, output: int, schema: Schema) -> NumberedTree:
         for node in np.flatnonzero(categorical).tolist():
             index = int(threshold[node])
             left_codes[node] = codes_in_bitset(words[bounds[index] : bounds[index + 1]])
-    # An ordered category was split as a number. As a set, its unseen values count as missing.
-    is_ordered = ~categorical & np.isin(feature, list(schema.levels))
-    for node in np.flatnonzero(is_ordered[:splits]).tolist():
-        goes_left = np.arange(len(schema.levels[feature[node]])) <= threshold[node]
-        if zero_is_missing[node]:
-            goes_left[0], zero_is_missing[node] = missing_left[node], False
-        left_codes[node] = np.flatnonzero(goes_left)
 
     return build_tree(
         left=children("left_child"),

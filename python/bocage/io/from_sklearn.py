@@ -201,12 +201,15 @@ def _lowbias32(keys: NDArray[np.uint32]) -> NDArray[np.uint32]:
 def _histogram_tree(predictor: Any, columns: NDArray[np.intp], output: int) -> NumberedTree:
     nodes = predictor.nodes
     is_split = nodes["is_leaf"] == 0
+    # Between -inf and inf its threshold is NaN, which sends every value right.
+    mirrored = np.isnan(nodes["num_threshold"]) & (nodes["is_categorical"] == 0)
+    left, right = (nodes[side].astype(np.int32) for side in ("left", "right"))
     return build_tree(
-        left=np.where(is_split, nodes["left"].astype(np.int32), -1),
-        right=nodes["right"],
+        left=np.where(is_split, np.where(mirrored, right, left), -1),
+        right=np.where(mirrored, left, right),
         feature=columns[nodes["feature_idx"]],
-        threshold=nodes["num_threshold"],
-        missing_left=nodes["missing_go_to_left"],
+        threshold=np.where(mirrored, np.inf, nodes["num_threshold"]),
+        missing_left=(nodes["missing_go_to_left"] != 0) ^ mirrored,
         left_codes={
             node: codes_in_bitset(predictor.raw_left_cat_bitsets[nodes["bitset_idx"][node]])
             for node in np.flatnonzero(is_split & (nodes["is_categorical"] != 0)).tolist()

@@ -93,10 +93,12 @@ def read_xgboost(
 
     task = task_of(wrapper) or _saved_task(saved_by) or notes.task_in(own)
     classes = _classes(ensemble, objective, task, attributes, saved_by)
+    if wrapper is None and own.get("classes") is not None:
+        classes = own["classes"]
     kept[REPLACED_BY_OFFSET] = replaced.tolist()
     model = Model(ensemble, schema, classes, loss=loss, attributes=kept)
     return Imported(
-        notes.with_notes(model, own if from_file else {}),
+        notes.with_notes(model, own if is_ours else {}),
         "XGB",
         {"objective": objective, "booster": booster["name"]},
         "classification" if objective == "multi:softmax" else task,
@@ -184,6 +186,7 @@ def _schema(
         coded=coded,
         missing_value=missing_value,
         spaces_as_underscores=numbered,
+        peer="xgboost",
     )
 
 
@@ -265,6 +268,9 @@ def _tree(
         for node, start, size in zip(*sets, strict=True)
     }
     mirrored = np.isin(np.arange(len(left)), list(left_codes)) & (left >= 0)
+    # Nothing is below -inf, where something is at most every threshold.
+    takes_all = (conditions == -np.inf) & ~mirrored & (left >= 0)
+    mirrored |= takes_all
     if (marker := schema.missing_value) is not None:
         # XGBoost looks for `missing` among the codes of categories too.
         for node, codes in left_codes.items():
@@ -275,7 +281,7 @@ def _tree(
         left=np.where(mirrored, right, left),
         right=np.where(mirrored, left, right),
         feature=feature,
-        threshold=float32.last_rounding_below(conditions),
+        threshold=np.where(takes_all, np.inf, float32.last_rounding_below(conditions)),
         missing_left=(default_left != 0) ^ mirrored,
         left_codes=left_codes,
         values=values.astype(np.float64) - folded,

@@ -4,26 +4,39 @@ from dataclasses import replace
 from typing import Any
 
 from bocage._core import Link
-from bocage.data import Schema
-from bocage.data.columns import Kind
 from bocage.io import container
+from bocage.io.flattening import PeerCategories
 from bocage.io.importing import Task
-from bocage.model import Model
+from bocage.model import SPARSE_FEATURES, Model
 
 KEY = "bocage"
 
-_TIMES = (Kind.DATETIME, Kind.ZONED, Kind.DURATION)
+_SCHEMA_ARGUMENTS = (
+    "kinds",
+    "declared",
+    "literal_levels",
+    "level_types",
+    "peer",
+)
+_ATTRIBUTES = ("takes_offset", SPARSE_FEATURES)
 
 
-def write_notes(model: Model, **particulars: Any) -> str:
+def write_notes(model: Model, categories: PeerCategories, **particulars: Any) -> str:
     """The notes on a model. `particulars` are for the reader of one format."""
-    ensemble = model.ensemble
+    ensemble, schema = model.ensemble, model.schema.arguments()
     has_class_shares = ensemble.average and ensemble.link == Link.identity
     notes = {
         "classes": None if has_class_shares else model.classes,  # shares become plain outputs
-        "times": {at: kind.name for at, kind in model.schema.kinds.items() if kind in _TIMES},
+        "schema": {name: schema[name] for name in _SCHEMA_ARGUMENTS},
+        "unlisted_levels": {
+            feature: int(numbers.max(initial=-1)) + 1
+            for feature, numbers in categories.numbers.items()
+            if not len(categories.lists.get(feature, ()))
+        },
         "needs_offset": model.needs_offset,
-        "takes_offset": model.attributes.get("takes_offset", False),
+        "attributes": {
+            name: model.attributes[name] for name in _ATTRIBUTES if name in model.attributes
+        },
         **particulars,
     }
     return b"".join(container.encode(notes, str)).hex()
@@ -55,12 +68,14 @@ def with_notes(model: Model, notes: dict[str, Any]) -> Model:
     """A model that was read from a peer's format, with what the notes restore."""
     if not notes:
         return model
-    schema = model.schema.arguments()
-    offset = {"takes_offset": True} if notes["takes_offset"] else {}
+    unlisted = {feature: range(count) for feature, count in notes["unlisted_levels"].items()}
+    coded = set(model.schema.coded) - unlisted.keys()
     return replace(
         model,
-        schema=Schema(**schema | {"kinds": schema["kinds"] | notes["times"]}),
+        schema=model.schema.replaced(
+            levels=unlisted | model.schema.levels, coded=coded, **notes["schema"]
+        ),
         classes=notes["classes"],
         needs_offset=notes["needs_offset"],
-        attributes={**model.attributes, **offset},
+        attributes={**model.attributes, **notes["attributes"]},
     )

@@ -30,7 +30,8 @@ class Graph:
     ) -> str:
         """Declare an input. Returns its name, with underscores added if that was taken."""
         self._inputs.append(self._described(name, dtype, shape))
-        if zeros_by_default:
+        if zeros_by_default:  # one row for all; runtimes share buffers among tensors of "rows"
+            self._inputs[-1].type.tensor_type.shape.dim[0].dim_param = "rows_or_1"
             self._constants.append(self.tensor(np.zeros((1, *shape), dtype)))
             self._constants[-1].name = self._inputs[-1].name
         return str(self._inputs[-1].name)

@@ -59,8 +59,17 @@ def lightgbm_text(model: Model, given: Categories | None) -> str:
     return (
         f"tree\n{_lines(header)}\n{''.join(blocks)}end of trees\n\n"
         f"parameters:\n{parameters}\nend of parameters\n\n"
-        f"pandas_categorical:{json.dumps([each.tolist() for each in categories.lists.values()])}\n"
+        f"pandas_categorical:{json.dumps(_pandas_categories(model, categories))}\n"
     )
+
+
+def _pandas_categories(model: Model, categories: PeerCategories) -> list[list[Any]]:
+    """LightGBM hands these to pandas, to which True is not the category 1."""
+    types = model.schema.level_types
+    return [
+        (listed.astype(bool) if types.get(feature) == "bool" else listed).tolist()
+        for feature, listed in categories.lists.items()
+    ]
 
 
 def _lines(fields: Mapping[str, Any]) -> str:
@@ -131,7 +140,7 @@ def _notes(model: Model, categories: PeerCategories) -> dict[str, str]:
     names = model.schema.names
     lines = {
         "bocage_names": json.dumps(names) if names else None,
-        notes.KEY: notes.write_notes(model),
+        notes.KEY: notes.write_notes(model, categories),
         "bocage_category_columns": json.dumps(list(categories.lists)),
     }
     return {key: note.replace("=", r"\u003d") for key, note in lines.items() if note}
@@ -207,7 +216,9 @@ def _tree_fields(tree: ScalarTree, categories: PeerCategories, labels: list[str]
 def _refuse_tiny_thresholds(nodes: Nodes, labels: list[str]) -> None:
     size = np.abs(nodes.threshold)
     at_zero = (size == 0) | np.isclose(size, _FLOAT32_ZERO, atol=0)
-    tiny = np.flatnonzero(nodes.is_cut & (size < layout.ZERO_BAND) & ~at_zero)
+    tiny = np.flatnonzero(
+        nodes.is_cut & (size < layout.ZERO_BAND) & (nodes.needs_float64 | ~at_zero)
+    )
     if len(tiny):
         raise CannotExport(
             _FORMAT,

@@ -10,9 +10,12 @@ import bocage
 from bocage._core import Link
 from bocage.data import Schema
 from bocage.data.labels import classes_by_target
+from bocage.data.peer_inputs import UNLISTED_CODE
 from bocage.inspection import feature_labels
 from bocage.io import float32
 from bocage.io.flattening import CannotExport, refuse_computed_columns
+from bocage.io.float32_checks import refuse_float64_detail
+from bocage.io.lightgbm_format import ZERO_BAND
 from bocage.io.onnx_graph import Graph
 from bocage.io.onnx_trees import CODE_SHIFT, MISSING_CODE, tree_sums
 from bocage.model import Model
@@ -27,8 +30,8 @@ def onnx_bytes(model: Model, dtype: np.dtype[Any]) -> bytes:
     if dtype not in (np.float32, np.float64):
         raise ValueError(f"dtype must be 'float32' or 'float64', not {dtype.name!r}.")
     refuse_computed_columns(model, _FORMAT, marks_missing=True)
-    if dtype == np.float32 and (merged := float32.find_merged_splits(model)):
-        raise CannotExport(_FORMAT, merged)
+    if dtype == np.float32:
+        refuse_float64_detail(model, _FORMAT)
     graph = Graph()
     trees = list(nodes_of(model))
     features, column_of = _features(graph, model, trees, dtype)
@@ -93,12 +96,15 @@ def _features(
         column = graph.columns(doubles, [feature])
         levels = schema.levels.get(feature)
         if feature not in categorical:
-            is_zero = graph.add("Equal", column, graph.constant(0.0))
+            is_zero = graph.add("LessOrEqual", graph.add("Abs", column), graph.constant(ZERO_BAND))
             recoded[feature] = graph.add("Where", is_zero, graph.constant(np.nan), column)
             continue
         if levels is not None and not _is_text(levels):
             keys = _numeric_keys(levels, dtype, labels[feature])
             column = graph.cast(_looked_up(graph, graph.cast(column, dtype), keys), np.float64)
+        if levels is None and schema.peer == "xgboost":  # where a negative code is in no set
+            is_negative = graph.add("Less", column, graph.constant(0.0))
+            column = graph.add("Where", is_negative, graph.constant(UNLISTED_CODE), column)
         is_code = graph.add("GreaterOrEqual", column, graph.constant(0.0))
         codes = graph.add(
             "Where", is_code, graph.add("Floor", column), graph.constant(float(MISSING_CODE))
@@ -110,8 +116,7 @@ def _features(
 
 
 def _holds_numbers(schema: Schema) -> NDArray[np.bool_]:
-    text = [feature for feature, levels in schema.levels.items() if _is_text(levels)]
-    return ~np.isin(np.arange(schema.features), text)
+    return ~np.isin(np.arange(schema.features), list(schema.levels))
 
 
 def _features_where(trees: list[Nodes], chosen: list[NDArray[np.bool_]]) -> set[int]:
@@ -132,12 +137,17 @@ def _numeric_keys(levels: NDArray[Any], dtype: np.dtype[Any], label: str) -> NDA
 
 def _looked_up(graph: Graph, column: str, keys: NDArray[Any]) -> str:
     """The position of each value among `keys`, or `MISSING_CODE`."""
-    if keys.dtype == np.float64:
+    if not len(keys):  # the operator needs one
+        listed: dict[str, Any] = (
+            {"keys_strings": [""]} if _is_text(keys) else {"keys_floats": [0.0]}
+        )
+        column = column if _is_text(keys) else graph.cast(column, np.float32)
+    elif keys.dtype == np.float64:
         graph.ml_opset = 4  # the first whose keys may be doubles
         listed = {"keys_tensor": graph.tensor(keys)}
     else:
         listed = {"keys_strings" if _is_text(keys) else "keys_floats": keys.tolist()}
-    codes = list(range(len(keys)))
+    codes = list(range(len(keys))) or [MISSING_CODE]
     return graph.add_ml(
         "LabelEncoder", column, **listed, values_int64s=codes, default_int64=MISSING_CODE
     )

@@ -1,14 +1,17 @@
 """Writes XGBoost's JSON format."""
 
 import json
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit
 
 from bocage._core import Link
+from bocage.extras import require
 from bocage.inspection import feature_labels
-from bocage.io import float32, notes
+from bocage.io import notes
 from bocage.io.categories import Categories
 from bocage.io.flattening import (
     CannotExport,
@@ -18,9 +21,16 @@ from bocage.io.flattening import (
     refuse_computed_columns,
     scalar_rounds,
 )
-from bocage.io.xgboost_format import LOSS_SETTINGS, OBJECTIVES, SORTS_QUANTILES
+from bocage.io.float32_checks import refuse_float64_detail
+from bocage.io.xgboost_format import (
+    LOSS_SETTINGS,
+    OBJECTIVES,
+    SORTS_QUANTILES,
+    STORES_UTF8_CATEGORIES,
+)
 from bocage.io.xgboost_trees import FORMAT, shortest_floats, write_tree
-from bocage.model import REPLACED_BY_OFFSET, Model
+from bocage.model import REPLACED_BY_OFFSET, SPARSE_FEATURES, Model
+from bocage.nodes import Nodes
 
 _VERSION = [3, 1, 0]  # the first that stores categories; the rest of the file is as in 2.0
 # XGBoost's tags for the type of a list of categories.
@@ -36,8 +46,7 @@ _REQUIRED_SETTINGS = {
 def xgboost_json(model: Model, given: Categories | None) -> str:
     """The model as the text that `xgboost.Booster(model_file=...)` reads."""
     refuse_computed_columns(model, FORMAT)
-    if merged := float32.find_merged_splits(model):
-        raise CannotExport(FORMAT, merged)
+    refuse_float64_detail(model, FORMAT)
     base_score, model = _base_score(model), model.under_offset()
     schema, ensemble = model.schema, model.ensemble
     categories = PeerCategories(schema, FORMAT, given)
@@ -54,7 +63,7 @@ def xgboost_json(model: Model, given: Categories | None) -> str:
     categorical = set(schema.levels) | set(schema.coded)
     types = ["c" if feature in categorical else "float" for feature in range(schema.features)]
     version = SORTS_QUANTILES if ensemble.link == Link.sorted else _VERSION
-    attributes = {notes.KEY: notes.write_notes(model, version=version, **changes)}
+    attributes = {notes.KEY: notes.write_notes(model, categories, version=version, **changes)}
     if not ensemble.absent_is_missing:
         attributes["bocage_absent_is_zero"] = "1"
     is_softmax = ensemble.link == Link.softmax
@@ -135,7 +144,7 @@ def _tree_booster(
     written, numbers, turned = [], {}, {}
     for index, (tree, _) in enumerate(placed):
         nodes = tree.nodes
-        missing_left = nodes.missing_left
+        missing_left = _missing_left(model, nodes)
         fields, ids = write_tree(tree, missing_left, categories, ensemble.features, scale)
         written.append({"id": index, **fields})
         if (ids != nodes.number).any():
@@ -155,6 +164,43 @@ def _tree_booster(
     return {"name": "gbtree", "model": stored}, changes
 
 
+def _missing_left(model: Model, nodes: Nodes) -> NDArray[np.bool_]:
+    """To XGBoost an absent sparse entry is missing, and to us it is 0.
+
+    So if training had absent entries in a feature, missing values must take the way of 0.
+    """
+    schema, seen = model.schema, model.attributes.get(SPARSE_FEATURES)
+    if seen is None or model.ensemble.absent_is_missing:
+        return nodes.missing_left
+    zero_left = nodes.threshold >= 0
+    for node in np.flatnonzero(nodes.categorical).tolist():
+        levels = schema.levels.get(int(nodes.feature[node]), np.zeros(1))
+        zero_left[node] = nodes.missing_left[node]
+        for code in np.flatnonzero(levels == 0):
+            zero_left[node] = code in nodes.left_codes(node)
+    turned = nodes.is_split & (zero_left != nodes.missing_left)
+    turned &= ~np.isin(nodes.feature, seen["complete"])
+    for feature in np.intersect1d(nodes.feature[turned], seen["with_nan"]):
+        raise CannotExport(
+            FORMAT,
+            f"it tells NaN from absent sparse entries in {feature_labels(schema)[feature]!r}, and "
+            "XGBoost cannot. Export it to LightGBM or ONNX, or fit and predict on dense rows",
+        )
+    return np.asarray(nodes.missing_left ^ turned)
+
+
+def _refuse_if_xgboost_cuts_text(label: str) -> None:
+    """It would match a data frame's categories with the wrong ones of the file, and not raise."""
+    version = find_spec("xgboost") and require("xgboost", extra="test").__version__
+    if version and [*map(int, version.split(".")[:2]), 0] < STORES_UTF8_CATEGORIES:
+        raise CannotExport(
+            FORMAT,
+            f"the categories of {label!r} are not all ASCII, and XGBoost {version}, which is "
+            "installed, would confuse them. Install 3.4 or later, or use LightGBM's format, ONNX "
+            "or save",
+        )
+
+
 def _category_lists(categories: PeerCategories, labels: list[str]) -> dict[str, Any]:
     """What XGBoost matches a data frame's categories against, with each list's sorted order."""
     if not categories.lists:
@@ -164,6 +210,8 @@ def _category_lists(categories: PeerCategories, labels: list[str]) -> dict[str, 
         listed = categories.lists.get(feature, np.empty(0))
         keys = listed.tolist()
         if all(isinstance(level, str) for level in keys):
+            if not all(map(str.isascii, keys)):
+                _refuse_if_xgboost_cuts_text(label)
             keys = [level.encode() for level in keys]
             offsets = np.cumsum([0, *map(len, keys)]).tolist() if keys else []
             octets = np.frombuffer(b"".join(keys), dtype=np.int8).tolist()

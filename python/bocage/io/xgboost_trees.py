@@ -30,7 +30,11 @@ def shortest_floats(values: NDArray[np.float64]) -> list[float]:
             f"it holds the value {np.abs(values).max():g}, which is beyond float32. Scale the "
             "data before fitting, or export to LightGBM",
         )
-    return list(nearest.astype(str).astype(np.float64).tolist())
+    return _written(nearest)
+
+
+def _written(values: NDArray[np.float32]) -> list[float]:
+    return list(values.astype(str).astype(np.float64).tolist())
 
 
 def write_tree(
@@ -44,11 +48,11 @@ def write_tree(
     nodes = tree.nodes
     if nodes.zero_is_missing.any():
         raise CannotExport(FORMAT, "it has LightGBM's zero_as_missing. Export it to ONNX")
-    # XGBoost goes left if x < condition. Where no finite condition is high enough for that, the
-    # children change places and the lowest condition sends every value right.
-    above = float32.next_toward(float32.rounded_down(nodes.threshold), np.inf)
-    mirrored = nodes.is_threshold & (above > _LARGEST)
-    conditions = np.where(mirrored, -_LARGEST, above).astype(np.float64)
+    # XGBoost goes left if x < condition. Where no condition is high enough for that, the children
+    # change places and the lowest condition sends every value right.
+    conditions = float32.next_toward(float32.rounded_down(nodes.threshold), np.inf)
+    mirrored = nodes.is_threshold & (nodes.threshold == np.inf)
+    conditions[mirrored] = -np.inf
     conditions[nodes.categorical] = 0
 
     listed = {}
@@ -81,7 +85,9 @@ def write_tree(
         "loss_changes": shortest_floats(by_id(nodes.gain.clip(-_LARGEST, _LARGEST))),
         "parents": [_NO_PARENT, *by_id(ids[nodes.parent])[1:].tolist()],
         "right_children": by_id(left + nodes.is_split, -1).tolist(),
-        "split_conditions": shortest_floats(by_id(np.where(nodes.is_split, conditions, values))),
+        "split_conditions": _written(
+            by_id(np.where(nodes.is_split, conditions, float32.rounded(values)))
+        ),
         "split_indices": by_id(nodes.feature.clip(0)).tolist(),
         "split_type": by_id(nodes.categorical).astype(int).tolist(),
         "sum_hessian": shortest_floats(by_id(nodes.cover.clip(max=_LARGEST))),

@@ -15,8 +15,8 @@ _NAME_LENGTH = 26
 _LIST_LENGTH = 30
 _LEVEL_LENGTH = 16
 _SHOWN_OUTPUTS = 3
-# Converted models split at zero with thresholds in this range of sizes.
-_CONVERTED_ZERO = (1e-46, 2e-35)
+# Splits beside zero have thresholds in this range of sizes.
+_BESIDE_ZERO = (1e-46, 1e-30)
 
 
 class Captions:
@@ -32,7 +32,9 @@ class Captions:
         feature = int(nodes.feature[node])
         name = self._names[feature]
         if nodes.categorical[node]:
-            test = _membership(left_categories(schema, nodes, node))
+            levels = left_categories(schema, nodes, node)
+            is_range = nodes.is_ordered[node] and 1 < len(levels) == nodes.left_codes(node)[-1] + 1
+            test = f"≤ {shortened(levels[-1], _LIST_LENGTH)}" if is_range else _membership(levels)
         elif not nodes.is_cut[node]:
             test = "is present" if nodes.threshold[node] > 0 else "is -inf"
         else:
@@ -76,8 +78,9 @@ def _comparison(threshold: float, kind: Kind | None) -> str:
         instant = str(np.datetime64(int(np.floor(threshold)), "s")).replace("T", " ")
         return f"≤ {instant.removesuffix(':00')}{' UTC' if kind is Kind.ZONED else ''}"
     if kind is Kind.DURATION:
-        return f"≤ {'-' if threshold < 0 else ''}{timedelta(seconds=abs(threshold))}"
-    if _CONVERTED_ZERO[0] < abs(threshold) < _CONVERTED_ZERO[1]:
+        length = timedelta(seconds=float(_number(abs(threshold), 6)))
+        return f"≤ {'-' if threshold < 0 else ''}{length}"
+    if _BESIDE_ZERO[0] < abs(threshold) < _BESIDE_ZERO[1]:
         return "< 0" if threshold < 0 else "≤ 0"
     written = _number(threshold, 6)
     # XGBoost's "< 3" is stored as "≤ 2.9999999", which must not be shown as "≤ 3".
