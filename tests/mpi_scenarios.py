@@ -1,6 +1,7 @@
 """What test_mpi.py runs under mpiexec, many scenarios to a launch. Each rank reports on each."""
 
 import json
+import signal
 import sys
 import traceback
 from pathlib import Path
@@ -15,7 +16,6 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold
 
 import bocage
-from bocage import transport
 from bocage.callbacks import Checkpoint, EarlyStopException
 from bocage.ranks import Ranks
 
@@ -147,7 +147,7 @@ def what_is_too_long_for_one_call_travels_in_pieces(comm):
             return call
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(transport, "MOST_BYTES_A_CALL", 1000)
+        patch.setattr("bocage.ranks._MOST_BYTES_A_CALL", 1000)
         forest = bocage.RandomForestClassifier(n_estimators=5, n_jobs=1)
         shared = clone(forest).fit(X, LABEL, comm=Limited())
         assert model_bytes(shared) == model_bytes(forest.fit(X, LABEL))
@@ -158,7 +158,7 @@ def what_is_too_long_for_one_call_travels_in_pieces(comm):
         assert model_bytes(shared) == model_bytes(booster.fit(X, VALUE))
 
         values = np.arange(999) * (comm.rank + 1)
-        transport.MpiTransport(Limited()).allreduce(values, "max")
+        bocage._core.MpiTransport(Limited(), 1000).allreduce(values, "max")
         assert values.tolist() == (np.arange(999) * comm.size).tolist()
 
 
@@ -204,6 +204,19 @@ def an_error_on_one_rank_is_raised_on_all(comm):
     with pytest.raises(ValueError, match="y contains NaN"):
         y = on_last(comm, VALUE * np.nan, VALUE)
         bocage.RandomForestRegressor(**SMALL).fit(X, y, comm=comm)
+
+
+@scenario
+def ctrl_c_on_one_rank_at_any_moment_ends_all(comm):
+    def press_soon(env):
+        if env.iteration == 0:
+            signal.setitimer(signal.ITIMER_REAL, delay)
+
+    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    for delay in np.linspace(0.001, 0.01, 8):  # noqa: B007
+        with pytest.raises(KeyboardInterrupt):
+            fit_shards(comm, n_estimators=10**6, fit={"callbacks": on_last(comm, [press_soon])})
+    signal.signal(signal.SIGALRM, before)
 
 
 @scenario

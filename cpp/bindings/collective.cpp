@@ -1,4 +1,5 @@
-// The engine's collectives, carried by a `Transport` in Python, so that the core links no network.
+// The engine's collectives, carried by a `Transport` (see ranks.py), so that the core links no
+// network.
 //
 // Every operation opens with the same one: an allgather of fixed-size envelopes. A rank that has
 // failed can therefore answer whichever operation the others are in, and none is left waiting.

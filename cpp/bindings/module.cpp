@@ -4,10 +4,6 @@
 #include "base/parallel_statistics.h"
 #include "common.h"
 
-namespace bocage {
-void bind_encode(py::module_& module);
-}
-
 using namespace bocage;
 
 namespace {
@@ -80,6 +76,7 @@ PYBIND11_MODULE(_core, module) {
   bind_model(module);
   bind_encode(module);
   bind_collective(module);
+  bind_mpi(module);
   bind_objective(module);
   bind_config(module);
   bind_booster(module);

@@ -4,17 +4,39 @@ import copy
 import itertools
 import math
 import pickle
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
 
 from bocage import _core
-from bocage.transport import MpiTransport, Transport
 
 T = TypeVar("T")
+Reduction = Literal["sum", "max"]
+# Before version 4, MPI counts in 32 bits.
+_MOST_BYTES_A_CALL = 2**30
 # An error reaches the other ranks as one of these, since its own class may not survive pickling.
 _PASSED_ON = (KeyboardInterrupt, ValueError, TypeError, OSError, MemoryError)
+
+
+class Transport(ABC):
+    """What carries the ranks' messages. All make the same calls in order, on flat arrays."""
+
+    rank: int
+    size: int
+
+    @abstractmethod
+    def allgather(self, values: np.ndarray, counts: Sequence[int]) -> None:
+        """`values` has a run of `counts[rank]` for each rank. Fill in those of the others."""
+
+    @abstractmethod
+    def allreduce(self, values: np.ndarray, reduction: Reduction) -> None:
+        """Replace `values` with their reduction over the ranks."""
+
+    @abstractmethod
+    def reduce_scatter(self, values: np.ndarray, counts: Sequence[int], own: np.ndarray) -> None:
+        """`values` has a run for each rank. Write the sum of all ranks' runs for this one."""
 
 
 class Ranks:
@@ -29,8 +51,12 @@ class Ranks:
     """
 
     def __init__(self, comm: Any = None, partitions: Sequence[tuple[int, int]] = ()) -> None:
-        if comm is not None and not isinstance(comm, Transport):
-            comm = MpiTransport(comm)
+        if hasattr(comm, "Reduce_scatter"):
+            comm = _core.MpiTransport(comm, _MOST_BYTES_A_CALL)
+        elif comm is not None and not isinstance(comm, Transport):
+            raise TypeError(
+                f"comm must be an mpi4py communicator, such as MPI.COMM_WORLD; got {comm!r}."
+            )
         self.rank: int = 0 if comm is None else comm.rank
         self.size: int = 1 if comm is None else comm.size
         self.engine = _core.TransportCollective(comm) if self.size > 1 else None
