@@ -91,7 +91,9 @@ def test_threads_storage_and_warm_starts_leave_the_model_unchanged(prefix, tree_
 
     def forest(n_estimators=9, **parameters):
         make = getattr(bocage, prefix + "Regressor")
-        parameters |= {"bootstrap": True, "oob_importance": True, "max_bins": 32}
+        parameters |= {"bootstrap": True, "oob_importance": True}
+        if tree_method == "hist":
+            parameters["max_bins"] = 32
         return make(n_estimators=n_estimators, tree_method=tree_method, **parameters)
 
     expected = model_bytes(forest(n_jobs=1).fit(X, y, weights))

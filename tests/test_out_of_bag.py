@@ -61,7 +61,7 @@ def test_permutation_importance_does_not_favour_a_many_valued_column():
     random = np.random.default_rng(0)
     flag, noise = random.integers(2, size=2000), random.normal(size=2000)
     y = flag + random.normal(size=2000)
-    model = RandomForestRegressor(30, oob_importance=True).fit(np.column_stack([flag, noise]), y)
+    model = RandomForestRegressor(200, oob_importance=True).fit(np.column_stack([flag, noise]), y)
     assert model.feature_importances_[1] > model.feature_importances_[0]
     # Shuffling a feature adds twice the variance that it explains.
     np.testing.assert_allclose(model.oob_importances_, [2 * flag.var(), 0], atol=0.1)

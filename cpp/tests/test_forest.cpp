@@ -4,6 +4,7 @@
 #include "base/radix_sort.h"
 #include "brute_force.h"
 #include "forest/forest.h"
+#include "forest/shortlist.h"
 
 using namespace bocage;
 using namespace bocage::forest;
@@ -158,19 +159,86 @@ TEST_CASE("a forest's tree depends on its number, and not on threads or on the t
   CHECK(!same_trees(together[0], together[1]));
 }
 
-TEST_CASE("bins keep to their limit and do not lump a long tail together") {
-  std::vector<double> cells;
-  RandomStream random(3);
-  for (size_t row = 0; row < 20'000; ++row) cells.push_back(1 / (random.uniform() + 0.001));
-  cells.insert(cells.end(), {kInfinity, -kInfinity, kMissing});
-  const std::vector<u32> numeric(1);
-  const CodedTable coded(Table::of_rows(cells, 1), numeric, 64);
-  const CodedColumn& column = coded.columns[0];
-  CHECK(column.lowest.size() <= 64);
-  CHECK(column.lowest.size() >= 60);
-  for (u32 code = 1; code + 1 < column.lowest.size(); ++code) {
-    CHECK(column.top(code) - column.lowest[code] < 1000.0 / 16);
+TEST_CASE("the shortlist leaves the best threshold as a full sort finds it") {
+  constexpr size_t kMany = 3000;
+  size_t shortened = 0, turned_down = 0;
+  for (u64 seed = 0; seed < 200; ++seed) {
+    RandomStream random(seed);
+    const u32 classes = std::array{0u, 0u, 2u, 3u}[seed % 4];
+    const double spike = random.uniform();
+    std::vector<double> x, y, weights;
+    std::vector<BagRow> rows;
+    double weight = 0;
+    for (u32 row = 0; row < kMany; ++row) {
+      const double value = random.below(9) == 0 ? 0.5 : random.uniform();
+      double target = random.uniform() + (seed % 5 == 0) * value;
+      if (seed % 3 == 0) target += 30 * (std::abs(value - spike) < 0.001);
+      if (seed % 7 == 0) target = 1 / target;
+      x.push_back(seed % 8 < 3 && random.below(20) == 0 ? kMissing : value);
+      y.push_back(classes > 0 ? u32(3 * target) % classes : target);
+      weights.push_back(seed % 11 < 4 ? 1.0 / 64 * (1 + random.below(999)) : 1);
+      rows.push_back({row, float(weights.back()), y.back()});
+      weight += weights.back();
+    }
+    ForestTargets targets;
+    targets.rows = kMany;
+    targets.columns = 1;
+    targets.y = {y.data(), kMany};
+    if (seed % 11 < 4) targets.weights = weights;
+    ForestConfig config;
+    config.impurity = classes > 0 ? Impurity::gini : Impurity::squared_error;
+    config.classes.assign(classes > 0, classes);
+    const CodedTable coded(Table::of_rows(x, 1), std::vector<u32>(1), config);
+    const CodedColumn& column = coded.columns[0];
+    NodeLabels labels(targets, config);
+    REQUIRE(labels.load(rows, weight));
+    Tally tally(labels, kMany);
+    tally.begin_node(rows);
+    Shortlist shortlist(labels);
+    ChildLimits limits;
+    limits.rows = seed % 13 < 3 ? 200 : 1;
+
+    const auto compare = [&](const auto& sums) {
+      Boundary sorted;
+      tally.read(column);
+      scan_entries(sums, tally.order(), column.missing_code(), labels, limits, sorted);
+      for (const double rival : {-kInfinity, sorted.score * (1 - 1e-12)}) {
+        Boundary found;
+        found.score = rival;
+        tally.read(column);
+        REQUIRE(shortlist.narrow(tally, column.missing_code(), sums, limits, found));
+        shortened += tally.listing().codes.size() < kMany / 2;
+        scan_entries(sums, tally.order(), column.missing_code(), labels, limits, found);
+        CHECK(std::tie(found.score, found.below, found.above, found.missing_left) ==
+              std::tie(sorted.score, sorted.below, sorted.above, sorted.missing_left));
+      }
+      sorted.score *= 10;
+      tally.read(column);
+      turned_down += !shortlist.narrow(tally, column.missing_code(), sums, limits, sorted);
+    };
+    std::vector<LaneState> states(labels.totals.size());
+    states.size() == 1 ? compare(MeanGap(labels)) : compare(LaneTerms<Squares>(labels, states));
   }
+  CHECK(shortened > 300);
+  CHECK(turned_down > 100);
+}
+
+TEST_CASE("a bag is uniform, and hardly changes when a row is appended") {
+  BagConfig small, large;
+  small.draws = 700;
+  large.draws = 701;
+  std::vector<double> means(700);
+  for (size_t tree = 0; tree < 400; ++tree) {
+    const std::vector<u32> before = BagSampler(small, 700).counts(tree);
+    const std::vector<u32> after = BagSampler(large, 701).counts(tree);
+    size_t changed = 0;
+    for (size_t row = 0; row < 700; ++row) {
+      changed += before[row] != after[row];
+      means[row] += before[row] / 400.0;
+    }
+    CHECK(changed < 10);
+  }
+  for (const double mean : means) CHECK(std::abs(mean - 1) < 0.25);  // five standard errors
 }
 
 TEST_CASE("the radix sort is stable for any pattern of varying bits") {

@@ -1,5 +1,6 @@
 #include "forest/bag.h"
 
+#include <bit>
 #include <numeric>
 
 #include "base/parallel.h"
@@ -8,20 +9,29 @@
 namespace bocage::forest {
 namespace {
 
+/// Picks lie below twice `things`. Those that name no thing are not counted as draws.
 template <class Pick>
 std::vector<u32> count_draws(size_t things, size_t draws, const Pick& pick) {
   std::vector<u32> counts(things);
-  for (size_t made = 0; made < draws; ++made) {
-    ++counts[pick()];
-    if (made % (1 << 18) == 0) check_interrupt();
+  for (size_t made = 0, tried = 0; made < draws; ++tried) {
+    const size_t thing = pick();
+    const bool is_valid = thing < things;
+    counts[is_valid ? thing : thing - things] += is_valid;  // a branch would be mispredicted
+    made += is_valid;
+    if (tried % (1 << 18) == 0) check_interrupt();
   }
   return counts;
 }
 
 std::vector<u32> draw_uniformly(size_t things, size_t draws, bool with_replacement, u64 key) {
   RandomStream random(key);
+  if (with_replacement) {
+    // Scaling a draw to the number of rows would deal new bags whenever a row is appended. With
+    // rejection the bags, and so the forest, change little until that number passes a power of two.
+    const u64 mask = std::bit_ceil(things) - 1;
+    return count_draws(things, draws, [&] { return random.bits() & mask; });
+  }
   const auto any_of = [&](size_t count) { return size_t(random.uniform() * double(count)); };
-  if (with_replacement) return count_draws(things, draws, [&] { return any_of(things); });
   // Each thing is taken with the chance (still wanted) / (still to come).
   std::vector<u32> counts(things);
   for (size_t thing = 0; thing < things; ++thing) {

@@ -1,19 +1,19 @@
-// A feature as a forest reads it: each value replaced by its rank, once for all trees.
+// A feature as a forest reads it: each value replaced by a code, once for all trees.
 #pragma once
 
 #include <variant>
 
 #include "base/buffer.h"
 #include "base/table.h"
+#include "forest/code_values.h"
+#include "forest/forest_config.h"
 
 namespace bocage::forest {
 
-/// Codes count from 0 in the order of the values, and missing values have the code after the last.
-/// With bins, a code stands for a run of neighbouring values.
 struct CodedColumn {
-  std::vector<double> lowest;   // the smallest value of each code
-  std::vector<double> highest;  // and the largest; empty if that is always the same value
+  CodeValues values;
   bool is_categorical = false;
+  bool fits_float32 = false;  // rounding changes none of its values
 
   /// Every row's code, in the narrowest type that holds it. Left empty for the mostly zero columns
   /// of a sparse table.
@@ -31,16 +31,13 @@ struct CodedColumn {
   u32 zero_code = 0;
   std::vector<Exception> exceptions;
 
-  u32 missing_code() const { return u32(lowest.size()); }
-
-  double top(u32 code) const { return highest.empty() ? lowest[code] : highest[code]; }
+  u32 missing_code() const { return values.missing_code(); }
 };
 
 /// Every code is held twice. A large node reads a column from end to end. The rows of a small one
 /// lie far apart, and with their codes side by side each costs one cache miss for all features.
 struct CodedTable {
-  /// With `max_bins` above 0, a numeric column with more distinct values than that is binned.
-  CodedTable(const Table& table, std::span<const u32> categories, size_t max_bins);
+  CodedTable(const Table& table, std::span<const u32> categories, const ForestConfig& config);
 
   std::vector<CodedColumn> columns;
   Buffer<u8> rows;

@@ -42,6 +42,8 @@ class MeanGap {
     return {gap * gap, left_weight * right_weight};
   }
 
+  double squared_gaps(double score) const { return score; }
+
   double gain(double score, const NodeLabels& labels) const {
     const double per_amount = 1 / labels.amount_scale;
     return score / total_.weight() * per_amount * (labels.weight_scale * per_amount) *
@@ -150,16 +152,23 @@ class LaneTerms {
                           total_ - left);
   }
 
+  /// For Squares, the sum over the lanes of what MeanGap would score.
+  double squared_gaps(double score) const { return (score - own_score()) * total_.weight(); }
+
   double gain(double score, const NodeLabels& labels) const {
-    double terms = 0;
-    for (const Cell lane : totals_) terms += Formula::term(lane.amount);
-    return math::max(score - Formula::own_score(terms, total_), 0) * Formula::gain_unit(labels);
+    return math::max(score - own_score(), 0) * Formula::gain_unit(labels);
   }
 
   Cell left;
 
  private:
   i64 term(i64 sum) const { return i64(Formula::term(sum) * scale_); }
+
+  double own_score() const {
+    double terms = 0;
+    for (const Cell lane : totals_) terms += Formula::term(lane.amount);
+    return Formula::own_score(terms, total_);
+  }
 
   std::span<const Cell> totals_;
   Cell total_;

@@ -39,7 +39,7 @@ Forest::Forest(const Table& table, std::span<const u32> categories, const Target
       weight_scale_(
           std::min(1.0, scale_to_bits(largest_magnitude(targets.weights), kHeaviestRowBits))),
       sampler_(config.bag, table.rows),
-      coded_(table, categories, config.max_bins) {
+      coded_(table, categories, config) {
   if (config.is_classifier()) return;
   double largest = 0;
   for (size_t column = 0; column < targets.columns; ++column) {

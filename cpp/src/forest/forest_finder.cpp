@@ -1,14 +1,16 @@
 #include "forest/forest_finder.h"
 
 #include "base/parallel.h"
-#include "forest/bisect.h"
-#include "model/tree.h"
+#include "model/thresholds.h"
 
 namespace bocage::forest {
 namespace {
 
 constexpr size_t kWorkBetweenChecks = 1 << 17;  // cells
 constexpr size_t kTinyNode = 8;
+constexpr double kDeviationsForBestCut = 2;
+constexpr double kDeviationsForRandomCut = 4;
+constexpr u32 kFewestRowsToTest = 100;  // fewer seldom pass the second, and most nodes are small
 constexpr u32 kNoCode = ~u32{0};
 
 /// A threshold drawn uniformly between the node's extreme values.
@@ -17,20 +19,23 @@ RandomCut draw_cut(const CodedColumn& column, const Tally& tally, RandomStream& 
   const u32 highest = tally.highest_below(column.missing_code());
   if (lowest == highest) return {lowest, highest, kInfinity};
   const double share = random.uniform();
-  double value = column.lowest[lowest] * (1 - share) + column.top(highest) * share;
-  if (!std::isfinite(value)) value = column.top(lowest + u32(share * (highest - lowest)));
+  const CodeValues& values = column.values;
+  const double first = values.bottom(lowest);
+  const double last = values.top(highest);
+  double value = first * (1 - share) + last * share;
+  if (!std::isfinite(value)) value = values.top(lowest + u32(share * (highest - lowest)));
+  // Rounded values lie on the same side of the draw as of its threshold, which can then wait.
+  if (!values.is_rounded() && !values.has_bins()) value = threshold_near(value, first, last);
   return {tally.last_code_at_most(column, value, highest), highest, value};
 }
 
-/// The drawn value, unless it falls within a bin, whose rows have to stay together.
-double threshold_of(const CodedColumn& column, const RandomCut& cut) {
-  if (column.highest.empty() && cut.value < column.lowest[cut.highest]) {
-    return std::max(cut.value, column.lowest[cut.code]);
+/// Next to the drawn value, unless that falls within a bin, whose rows have to stay together.
+double threshold_of(const CodeValues& values, const RandomCut& cut) {
+  if (values.is_rounded()) {
+    return threshold_near(cut.value, values.top(cut.code), values.bottom(cut.highest));
   }
-  const auto top_of = [&](size_t code) { return column.top(u32(code)); };
-  const auto code = u32(last_at_most(cut.code, cut.highest - 1, cut.value, top_of));
-  const bool is_between = column.top(code) <= cut.value && cut.value < column.lowest[code + 1];
-  return is_between ? cut.value : column.top(code);
+  const u32 code = values.last_at_most(cut.value, cut.code, cut.highest - 1);
+  return threshold_near(cut.value, values.top(code), values.bottom(code + 1));
 }
 
 }  // namespace
@@ -41,12 +46,14 @@ ForestFinder::ForestFinder(std::span<const CodedColumn> columns, const ForestTar
       config_(config),
       labels_(targets, config),
       tally_(labels_, targets.rows),
+      shortlist_(labels_),
       right_rows_(targets.rows) {}
 
 NodeSums ForestFinder::start(std::vector<BagRow> rows, std::vector<u32> features) {
   rows_ = std::move(rows);
   features_ = std::move(features);
   ranges_.assign(1, {0, rows_.size()});
+  telling_.clear();
   constant_in_.assign(columns_.size(), {});
   const NodeSums sums = sums_of(rows_);
   min_leaf_weight_ = config_.min_leaf_weight * sums.hessian;
@@ -64,10 +71,13 @@ void ForestFinder::apply(std::span<const AppliedSplit> splits) {
     if (ranges_.size() < size_t(applied.left) + 2) ranges_.resize(2 * size_t(applied.left) + 2);
     ranges_[applied.left] = {range.begin, middle};
     ranges_[applied.left + 1] = {middle, range.end};
+    telling_.hand_down(applied.node, applied.left);
   }
 }
 
 void ForestFinder::search_node(const OpenNode& node, Split& split) {
+  node_ = node.id;
+  if (node.id == 0) tree_key_ = node.key;
   const std::span<const BagRow> rows = rows_of(node.id);
   if (!labels_.load(rows, node.sums.hessian)) return;
   tally_.begin_node(rows);
@@ -150,13 +160,13 @@ void ForestFinder::try_feature(u32 feature, const Accumulator& sums, const Child
     cut = draw_cut(column, tally_, random);
     tally_.coarsen(cut.code, missing);
     missing = 2;
+  } else if (!column.is_categorical &&
+             !shortlist_.narrow(tally_, missing, sums, limits, boundary)) {
+    return;
   }
   std::span<const Entry> entries = tally_.order();
   if (column.is_categorical) {
-    // With several lanes no order is best. Each node draws one, so the forest sees them all.
-    entries = config_.random_thresholds
-                  ? level_order_.at_random(entries, random)
-                  : level_order_.by_mean(entries, random.below(u32(labels_.totals.size())));
+    entries = order_levels(feature, entries, random);
     missing = kNoCode;
   }
   if (!scan_entries(sums, entries, missing, labels_, limits, boundary)) return;
@@ -164,11 +174,13 @@ void ForestFinder::try_feature(u32 feature, const Accumulator& sums, const Child
   best.feature = i32(feature);
   best.cut = cut;
   if (column.is_categorical) {
-    // The set names the smaller side, so that levels which the node has not seen join the larger.
-    bool is_first = 2 * size_t{boundary.left.rows()} <= labels_.total.rows();
+    // Levels that the node has not seen go right, with missing values. If it has none of those,
+    // right is the side of a row drawn at random. Were it always the larger side, all trees would
+    // agree on a row that none knows anything about, and the forest would be sure of it.
+    bool is_first = random.below(labels_.total.rows()) >= boundary.left.rows();
     level_order_.list_side(boundary.below, is_first, left_levels_);
-    if (left_levels_.size() == 1 && left_levels_[0] == column.missing_code()) {
-      is_first = !is_first;  // no set is empty
+    if (left_levels_.back() == column.missing_code()) {
+      is_first = !is_first;
       level_order_.list_side(boundary.below, is_first, left_levels_);
     }
     if (!is_first) boundary.left = labels_.total - boundary.left;
@@ -178,17 +190,39 @@ void ForestFinder::try_feature(u32 feature, const Accumulator& sums, const Child
   }
 }
 
+/// Ordered by their means, many levels fit noise far better than a number can, and would crowd out
+/// useful columns. So they earn that order by differing clearly, here or in a node above.
+std::span<const Entry> ForestFinder::order_levels(u32 feature, std::span<const Entry> entries,
+                                                  RandomStream& random) {
+  // With several lanes no order is best. Each node draws one, so the forest sees them all.
+  const u32 lane = random.below(u32(labels_.totals.size()));
+  level_order_.load(entries, lane);
+  if (config_.random_thresholds) {
+    // Against one random threshold, even a few levels have the edge, so every node asks again.
+    const bool differ = level_order_.size() > 2 && labels_.total.rows() >= kFewestRowsToTest &&
+                        level_order_.levels_differ(labels_.spread(lane), kDeviationsForRandomCut);
+    differ ? level_order_.by_mean(random.bits()) : level_order_.by_hash(random.bits());
+    return level_order_.cut_at_random(random);
+  }
+  const u64 key = derive_key(tree_key_, feature);
+  if (columns_[feature].missing_code() > kFewLevels && !telling_.contains(node_, feature)) {
+    if (!level_order_.levels_differ(labels_.spread(lane), kDeviationsForBestCut)) {
+      return level_order_.by_hash(key);
+    }
+    telling_.add(node_, feature);
+  }
+  return level_order_.by_mean(key);
+}
+
 void ForestFinder::describe_threshold(const Candidate& best, Range range, Split& split) {
   const CodedColumn& column = columns_[best.feature];
   const Boundary& boundary = best.boundary;
   const u32 missing = column.missing_code();
-  if (boundary.above == missing) {
-    split.threshold = kInfinity;
-  } else if (config_.random_thresholds) {
-    split.threshold = threshold_of(column, best.cut);
-  } else {
-    split.threshold = threshold_between(column.top(boundary.below), column.lowest[boundary.above]);
-  }
+  // These loads usually miss the cache, and the partition need not wait for them.
+  const bool parts_values = boundary.above != missing;
+  const double below = column.values.top(boundary.below);
+  const double above = parts_values ? column.values.bottom(boundary.above) : kInfinity;
+  split.fits_float32 = column.fits_float32;
   split.missing_left = boundary.has_missing ? boundary.missing_left
                                             : 2 * size_t{boundary.left.rows()} >= range.size();
   const u32 first_right = boundary.above;
@@ -196,6 +230,13 @@ void ForestFinder::describe_threshold(const Candidate& best, Range range, Split&
   partition(
       range, best.boundary.left,
       [=](u32 code) { return (code < first_right) | (code == left_missing); }, split);
+  if (!parts_values) {
+    split.threshold = kInfinity;
+  } else if (config_.random_thresholds) {
+    split.threshold = threshold_of(column.values, best.cut);
+  } else {
+    split.threshold = threshold_between(below, above, column.fits_float32);
+  }
 }
 
 void ForestFinder::describe_categories(const Candidate& best, Range range, Split& split) {
@@ -206,9 +247,8 @@ void ForestFinder::describe_categories(const Candidate& best, Range range, Split
   split.categories.reserve(left_levels_.size());
   for (const u32 code : left_levels_) {
     is_left_level_[code] = true;
-    if (code != column.missing_code()) split.categories.push_back(i32(column.lowest[code]));
+    split.categories.push_back(i32(column.values.bottom(code)));
   }
-  split.missing_left = is_left_level_[column.missing_code()];
   partition(range, best.boundary.left, [&](u32 code) { return is_left_level_[code]; }, split);
   for (const u32 code : left_levels_) is_left_level_[code] = false;
 }

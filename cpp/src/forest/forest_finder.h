@@ -2,7 +2,8 @@
 #pragma once
 
 #include "forest/level_order.h"
-#include "forest/scan.h"
+#include "forest/path_features.h"
+#include "forest/shortlist.h"
 #include "split/split_finder.h"
 
 namespace bocage::forest {
@@ -49,6 +50,8 @@ class ForestFinder final : public SplitFinder {
   template <class Accumulator>
   void try_feature(u32 feature, const Accumulator& sums, const ChildLimits& limits,
                    RandomStream& random, Candidate& best);
+  std::span<const Entry> order_levels(u32 feature, std::span<const Entry> entries,
+                                      RandomStream& random);
   bool varies(u32 feature, Range range);
   double highest_possible_score(const MeanGap& sums);
   void describe_threshold(const Candidate& best, Range range, Split& split);
@@ -61,6 +64,7 @@ class ForestFinder final : public SplitFinder {
   const ForestConfig& config_;
   NodeLabels labels_;
   Tally tally_;
+  Shortlist shortlist_;
   LevelOrder level_order_;
   std::vector<LaneState> lane_states_;
 
@@ -72,6 +76,9 @@ class ForestFinder final : public SplitFinder {
   std::vector<Range> constant_in_;  // for each feature, the last run found to have one value
   std::vector<u32> left_levels_;    // of the best split so far
   std::vector<u8> is_left_level_;   // all zeros between uses
+  PathFeatures telling_;            // categorical columns whose levels were found to differ
+  i32 node_ = 0;                    // the one being searched
+  u64 tree_key_ = 0;
   double min_leaf_weight_ = 0;
   size_t unchecked_work_ = 0;
 };

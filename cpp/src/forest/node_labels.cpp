@@ -29,9 +29,28 @@ NodeLabels::NodeLabels(const ForestTargets& targets, const ForestConfig& config)
 bool NodeLabels::load(std::span<const BagRow> rows, double weight) {
   if (!has_whole_weights) weight_scale = scale_to_bits(weight, kWeightBits);
   if (!(config_.is_classifier() ? load_classes(rows) : load_numbers(rows, weight))) return false;
+  spread_lane_ = kAbsent;
   total = {};
   for (const Cell lane : totals) total += lane;
   return true;
+}
+
+LaneSpread NodeLabels::spread(u32 lane) {
+  if (lane == spread_lane_) return spread_;
+  LaneSpread found{double(totals[lane].amount) / total.weight()};
+  for (size_t first = 0; first < total.rows() * width; first += width) {
+    i64 amount = 0;
+    for (size_t cell = first; cell < first + width; ++cell) {
+      amount += cells[cell].amount * i64(totals.size() == 1 || lanes[cell] == lane);
+    }
+    const double weight = cells[first].weight();
+    const double gap = double(amount) - found.mean * weight;
+    found.squares += gap * gap / weight;
+    found.typical_weight += weight * weight;
+  }
+  found.typical_weight /= total.weight();
+  spread_lane_ = lane;
+  return spread_ = found;
 }
 
 u64 NodeLabels::mass_of(const BagRow& row) const {
@@ -107,6 +126,7 @@ bool NodeLabels::load_numbers(std::span<const BagRow> rows, double weight) {
 
   const double target_scale = scale_to_bits(reach * (weight * weight_scale), kAmountBits);
   amount_scale = target_scale * weight_scale;
+  top_rate = reach * target_scale;
   totals.resize(width);
   for (size_t target = 0; target < width; ++target) {
     Cell sum;

@@ -48,6 +48,13 @@ struct Cell {
   Cell operator-(Cell other) const { return {amount - other.amount, mass - other.mass}; }
 };
 
+/// How a node's rows differ in one lane, whose value in a row is its amount over its weight.
+struct LaneSpread {
+  double mean = 0;
+  double squares = 0;         // the weighted sum of squared distances from the mean
+  double typical_weight = 0;  // sum(w^2) / sum(w)
+};
+
 class NodeLabels {
  public:
   NodeLabels(const ForestTargets& targets, const ForestConfig& config);
@@ -60,6 +67,9 @@ class NodeLabels {
     return origins_[0] + double(amount) / weight * (weight_scale / amount_scale);
   }
 
+  /// Takes a pass over the rows, unless the node was last asked for the same lane.
+  LaneSpread spread(u32 lane);
+
   const size_t width;            // cells a row
   const bool has_whole_weights;  // which then need no scale
   Buffer<Cell> cells;            // [row][target]
@@ -68,6 +78,7 @@ class NodeLabels {
   Cell total;
   double weight_scale = 1;
   double amount_scale = 1;
+  double top_rate = 1;       // the most amount that a unit of weight has
   double lane_multiple = 1;  // 2 when one lane stands for both of two classes
 
  private:
@@ -81,6 +92,8 @@ class NodeLabels {
   std::vector<double> origins_;     // what is subtracted from each regression target
   std::vector<u32> lane_of_class_;  // classes of all targets, side by side
   std::vector<u32> present_classes_;
+  LaneSpread spread_;
+  u32 spread_lane_ = 0;
 };
 
 /// The largest power of two that does not lift `magnitude` to 2^bits.

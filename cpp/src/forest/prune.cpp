@@ -10,6 +10,7 @@ Split split_of(const Tree& tree, size_t node) {
   split.gain = tree.gain[node] * tree.gain_unit;
   split.feature = tree.feature[node];
   split.threshold = tree.threshold[node];
+  split.fits_float32 = !(tree.flags[node] & kNeedsFloat64);
   split.missing_left = tree.flags[node] & kMissingLeft;
   if (tree.flags[node] & kCategorical) {
     const std::span<const i32> set = tree.category_set(node);

@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t kTableCells = 1 << 15;  // stays in the second-level cache
 constexpr size_t kSlotsPerCell = 4;      // sorting a cell costs about this many empty table slots
-constexpr size_t kRowsPerScatteredRow = 48;
+constexpr size_t kScatteredBytes = 48;   // of a column, from one of the node's rows to the next
 constexpr size_t kCopies = 4;
 constexpr size_t kHotTableCells = 16;
 constexpr size_t kLookUpCost = 16;  // of a bisection, in sequential reads
@@ -42,10 +42,11 @@ bool Tally::read(const CodedColumn& column) {
 
 void Tally::read_dense(const CodedColumn& column) {
   listed_ = rows_.size();
+  has_unlisted_zeros_ = false;
   cells_ = labels_.cells.data();
   lanes_ = labels_.lanes.data();
   const auto gather = [&]<class Code>(const std::vector<Code>& codes_by_column) {
-    const Column source = rows_.size() * kRowsPerScatteredRow < codes_by_column.size()
+    const Column source = rows_.size() * kScatteredBytes < codes_by_column.size() * sizeof(Code)
                               ? column.codes_by_row
                               : Column{codes_by_column.data(), sizeof(Code)};
     u32 lowest = ~u32{0};
@@ -64,6 +65,7 @@ void Tally::read_dense(const CodedColumn& column) {
 
 void Tally::read_targets() {
   listed_ = rows_.size();
+  has_unlisted_zeros_ = false;
   cells_ = labels_.cells.data();
   lanes_ = labels_.lanes.data();
   for (size_t i = 0; i < listed_; ++i) {
@@ -104,8 +106,9 @@ void Tally::find_exceptions(const CodedColumn& column) {
 
 void Tally::read_sparse(const CodedColumn& column) {
   find_exceptions(column);
+  has_unlisted_zeros_ = listed_ < rows_.size();
   zero_code_ = column.zero_code;
-  lowest_ = highest_ = listed_ < rows_.size() ? zero_code_ : codes_[0];
+  lowest_ = highest_ = has_unlisted_zeros_ ? zero_code_ : codes_[0];
   const size_t width = labels_.width;
   if (listed_cells_.size() < listed_ * width) {
     listed_cells_.resize(listed_ * width);
@@ -138,22 +141,22 @@ std::span<const u32> Tally::read_all(const CodedColumn& column) {
 
 u32 Tally::highest_below(u32 limit) const {
   if (highest_ < limit) return highest_;
-  u32 highest = listed_ < rows_.size() ? zero_code_ : lowest_;
+  u32 highest = has_unlisted_zeros_ ? zero_code_ : lowest_;
   for (size_t i = 0; i < listed_; ++i)
     highest = std::max(highest, codes_[i] < limit ? codes_[i] : 0);
   return highest;
 }
 
 u32 Tally::last_code_at_most(const CodedColumn& column, double value, u32 highest) const {
-  const double* tops = (column.highest.empty() ? column.lowest : column.highest).data();
-  if (listed_ > kLookUpCost * 2 || listed_ < rows_.size()) {
-    return u32(last_at_most(lowest_, highest - 1, value, [=](size_t code) { return tops[code]; }));
+  const CodeValues& values = column.values;
+  if (listed_ > kLookUpCost * 2 || has_unlisted_zeros_ || values.has_bit_codes()) {
+    return values.last_at_most(value, lowest_, highest - 1);
   }
   // These few loads overlap, where each step of a bisection would wait for the one before it.
   u32 last = lowest_;
   for (size_t i = 0; i < listed_; ++i) {
     const u32 code = std::min(codes_[i], highest - 1);
-    last = std::max(last, code * u32(tops[code] <= value));
+    last = std::max(last, code * u32(values.top(code) <= value));
   }
   return last;
 }
@@ -164,6 +167,13 @@ void Tally::coarsen(u32 cut, u32 missing) {
   zero_code_ = side_of(zero_code_);
   lowest_ = side_of(lowest_);
   highest_ = side_of(highest_);
+}
+
+void Tally::replace(const Listing& shorter) {
+  listed_ = shorter.codes.size();
+  std::copy_n(shorter.codes.data(), listed_, codes_.data());
+  cells_ = shorter.cells;
+  lanes_ = shorter.lanes;
 }
 
 std::span<Entry> Tally::order() {
@@ -180,7 +190,7 @@ std::span<Entry> Tally::order() {
   } else {
     count = sort_cells();
   }
-  return {entries_.data(), listed_ < rows_.size() ? insert_zeros(count) : count};
+  return {entries_.data(), has_unlisted_zeros_ ? insert_zeros(count) : count};
 }
 
 /// Flags and random thresholds in a single lane need no table.

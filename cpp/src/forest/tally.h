@@ -16,6 +16,13 @@ struct Entry {
   Cell cell;
 };
 
+/// Codes in any order, each with a cell and a lane for every target.
+struct Listing {
+  std::span<const u32> codes;
+  const Cell* cells;
+  const u32* lanes;
+};
+
 class Tally {
  public:
   Tally(const NodeLabels& labels, size_t rows);
@@ -43,6 +50,13 @@ class Tally {
   /// Recodes to 0 up to `cut`, 1 above it and 2 for `missing`, so that only one threshold is left.
   void coarsen(u32 cut, u32 missing);
 
+  bool has_unlisted_zeros() const { return has_unlisted_zeros_; }
+
+  Listing listing() const { return {{codes_.data(), listed_}, cells_, lanes_}; }
+
+  /// Goes on with a listing of the same sums, whose codes lie within those that were read.
+  void replace(const Listing& shorter);
+
   /// The entries, in ascending order of code.
   std::span<Entry> order();
 
@@ -66,7 +80,8 @@ class Tally {
   const u32* lanes_ = nullptr;
   u32 lowest_ = 0;
   u32 highest_ = 0;
-  u32 zero_code_ = 0;  // of the rows that are not listed
+  bool has_unlisted_zeros_ = false;
+  u32 zero_code_ = 0;
 
   Buffer<u32> places_;
   Buffer<u32> place_of_row_;  // in `rows_`; stale for the rows of other nodes

@@ -54,8 +54,8 @@ class _Bagging(AveragedTrees):
     fit.__doc__ = AveragedTrees.fit.__doc__
 
     def __getattribute__(self, name: str) -> Any:
-        if name in _FOREIGN_NAMES and "foreign_" in vars(self):
-            return getattr(self.foreign_, name)
+        if name in _FOREIGN_NAMES and (foreign := vars(self).get("foreign_")) is not None:
+            return getattr(foreign, name)
         return super().__getattribute__(name)
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -64,8 +64,11 @@ class _Bagging(AveragedTrees):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         if self.estimator is not None:
-            tags.input_tags = get_tags(self.estimator).input_tags
-            tags.target_tags.multi_output = False
+            base = get_tags(self.estimator)
+            tags.input_tags = base.input_tags
+            tags.target_tags.multi_output = (
+                base.target_tags.multi_output and not tags.classifier_tags
+            )
             if tags.classifier_tags is not None:
                 tags.classifier_tags.multi_label = False
         return tags

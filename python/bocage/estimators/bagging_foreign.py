@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier
 
-from bocage.data.targets import read_examples
+from bocage.data.targets import Examples, read_examples, read_rows
 from bocage.dataset import Dataset, plain_rows
 from bocage.estimators.forest_settings import HEAVIEST_DRAW, checked_parameters, draw_count
 
@@ -29,7 +29,13 @@ def fit_foreign_bagging(bagging: Any, X: Any, y: Any, sample_weight: Any, comm: 
     if isinstance(X, Dataset) and X.categorical_feature is not None:
         raise ValueError("categorical_feature is for bocage's own trees. Leave it out.")
     X, y, sample_weight = plain_rows(X, y, sample_weight)
-    examples = read_examples(X, y, sample_weight, labels=is_classifier(bagging))
+    has_labels = is_classifier(bagging)
+    examples = read_examples(X, y, sample_weight, labels=has_labels, multi_output=not has_labels)
+    if examples.y.ndim > 1 and bagging.oob_score:
+        raise ValueError(
+            "oob_score with several targets is for bocage's own trees. Drop it, or set "
+            "estimator=None."
+        )
     if examples.weights is not None:
         _refuse_crowded_bags(examples.weights)
     if bagging.warm_start and "foreign_" in vars(bagging):
@@ -37,15 +43,25 @@ def fit_foreign_bagging(bagging: Any, X: Any, y: Any, sample_weight: Any, comm: 
         foreign.estimators_ = list(foreign.estimators_)
         foreign.estimators_features_ = list(foreign.estimators_features_)
     else:
-        foreign = BaggingClassifier() if is_classifier(bagging) else BaggingRegressor()
+        foreign = BaggingClassifier() if has_labels else BaggingRegressor()
+    y, weights = _with_weightless_rows(examples, X, y)
+    rows_to_draw = len(y) if bagging.bootstrap else len(examples)
     foreign.set_params(
         **{name: parameters[name] for name in _SHARED},
-        max_samples=draw_count(parameters["max_samples"], len(examples), bagging.bootstrap),
+        max_samples=draw_count(parameters["max_samples"], rows_to_draw, bagging.bootstrap),
         random_state=bagging._seed() % 2**32,
     )
-    kept = X if examples.positions is None else examples.X
-    weights = {} if examples.weights is None else {"sample_weight": examples.weights}
-    return foreign.fit(kept, examples.y, **weights)
+    return foreign.fit(X, y, sample_weight=weights)
+
+
+def _with_weightless_rows(examples: Examples, X: Any, y: Any) -> tuple[Any, np.ndarray | None]:
+    """Targets and weights for every row of X, so that row numbers stay the caller's."""
+    if examples.positions is None:
+        return examples.y, examples.weights
+    y = read_rows(y, "y", X)
+    weights = np.zeros(len(y))
+    weights[examples.positions] = examples.weights
+    return y.reshape(len(y), *examples.y.shape[1:]), weights
 
 
 def _refuse_tree_options(bagging: Any, parameters: dict[str, Any], comm: Any) -> None:

@@ -20,6 +20,16 @@ def class_probabilities(classes: Any, answers: NDArray[np.float64]) -> Any:
     return np.split(answers, np.cumsum([len(labels) for labels in classes[:-1]]), axis=1)
 
 
+def stacked_probabilities(classes: Any, answers: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A forest's `answers` as (rows, classes), or (rows, classes, targets) padded with zeros."""
+    if not isinstance(classes, list):
+        return answers
+    stacked = np.zeros((len(answers), max(map(len, classes)), len(classes)))
+    for target, part in enumerate(class_probabilities(classes, answers)):
+        stacked[:, : part.shape[1], target] = part
+    return stacked
+
+
 def likeliest_labels(classes: Any, answers: NDArray[np.float64]) -> NDArray[Any]:
     """Each row's most probable label, with a column for each target if there are several."""
     if not isinstance(classes, list):

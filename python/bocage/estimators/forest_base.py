@@ -17,10 +17,10 @@ from bocage.data.targets import Examples, read_examples
 from bocage.dataset import Dataset, plain_rows
 from bocage.estimators import forest_quantiles
 from bocage.estimators.base import Estimator
-from bocage.estimators.class_answers import class_probabilities
+from bocage.estimators.class_answers import stacked_probabilities
 from bocage.estimators.explanation import Explanation
 from bocage.estimators.forest_out_of_bag import out_of_bag_results
-from bocage.estimators.forest_settings import checked_parameters
+from bocage.estimators.forest_settings import DEFAULT_BINS, checked_parameters
 from bocage.estimators.forest_training import ForestGrowth, ForestProblem
 from bocage.estimators.prediction import ClassifierPrediction, RegressorPrediction
 from bocage.inspection import Inspection
@@ -42,7 +42,7 @@ class AveragedTrees(Explanation, Inspection, Estimator):
     oob_importance: bool = False
     warm_start: bool = False
     tree_method: str = "auto"
-    max_bins: int = 255
+    max_bins: int = DEFAULT_BINS
     categorical_features: Any = None
     random_state: Any = None
     n_jobs: int | None = None
@@ -111,20 +111,23 @@ class AveragedTrees(Explanation, Inspection, Estimator):
         try:
             growth.grow(parameters["n_estimators"], self.verbose > 0 and ranks.rank == 0, ranks)
             model = growth.model()
-            self.model_ = self._with_requested_results(model, problem, X, threads)
+            # The results come first, since they read the table by all its levels.
+            complete = self._with_requested_results(model, problem, X, threads)
+            self.model_ = complete.without_unused_levels()
         except KeyboardInterrupt:
             model = model or growth.model()
             if model.ensemble.rounds > 0:
-                self.model_ = model
+                self.model_ = model.without_unused_levels()
             raise
 
     def _read_examples(self, X: Any, y: Any, sample_weight: Any) -> Examples:
         return read_examples(X, y, sample_weight, labels=is_classifier(self), multi_output=True)
 
     def _model_to_extend(self, total: int) -> Model | None:
-        if not (self.warm_start and "model_" in vars(self)):
+        model: Model | None = vars(self).get("model_")
+        if model is None or not self.warm_start:
             return None
-        fitted = self.model_.ensemble.rounds
+        fitted = model.ensemble.rounds
         if total < fitted:
             raise ValueError(
                 f"n_estimators={total} must be at least the {fitted} trees already "
@@ -133,7 +136,7 @@ class AveragedTrees(Explanation, Inspection, Estimator):
         if total == fitted:
             message = "Warm-start fitting without increasing n_estimators does not fit new trees."
             warnings.warn(message, UserWarning, stacklevel=3)
-        return self.model_
+        return model
 
     def _with_requested_results(
         self, model: Model, problem: ForestProblem, X: Any, threads: int
@@ -214,9 +217,18 @@ class AveragedClassifier(ClassifierPrediction, ClassifierMixin, AveragedTrees):
         return [len(each) for each in classes] if isinstance(classes, list) else len(classes)
 
     @property
-    def oob_decision_function_(self) -> Any:
-        """Each training row's class probabilities, from the trees that did not see it."""
-        return class_probabilities(self.classes_, self._fitted_attribute("oob_means", _OOB_HINT))
+    def oob_decision_function_(self) -> np.ndarray:
+        """Each training row's class probabilities, from the trees that did not see it.
+
+        The shape is (rows, classes) or (rows, classes, targets). A target with fewer classes than
+        another is padded with zeros.
+        """
+        model = self._fitted_model()
+        if "oob_means" not in model.attributes:
+            raise AttributeError(
+                f"This {type(self).__name__} has no out-of-bag results. {_OOB_HINT}"
+            )
+        return stacked_probabilities(model.classes, model.attributes["oob_means"])
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -250,5 +262,4 @@ class AveragedRegressor(RegressorPrediction, RegressorMixin, AveragedTrees):
         if "leaf_targets" not in model.attributes:
             raise ValueError("predict_quantiles needs a fit with quantile_forest=True.")
         levels = forest_quantiles.read_quantiles(quantiles)
-        table = model.attributes["leaf_targets"]
-        return forest_quantiles.predict_quantiles(model, table, self.apply(X), levels)
+        return forest_quantiles.predict_quantiles(model, X, levels, self._threads())

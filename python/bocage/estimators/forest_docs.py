@@ -44,10 +44,10 @@ oob_importance : bool, default=False
 warm_start : bool, default=False
     Keep the fitted estimators, and add more until there are `n_estimators`.
 tree_method : {"auto", "exact", "hist"}, default="auto"
-    Split between all distinct values, or between bins. "auto" is exact for at most 5,000 rows or
-    at most 2 features.
+    Split between all distinct values, or between bins. "auto" is exact. "hist" is somewhat faster
+    and needs less memory, but cannot see detail within a bin, as of a timestamp or an id.
 max_bins : int, default=255
-    The most bins of a feature.
+    The most bins of a feature, with `tree_method="hist"`.
 categorical_features : list of str or int, optional
     Further columns to treat as categories. Text and categorical columns always are.
 random_state : int or numpy generator, optional

@@ -3,7 +3,6 @@
 A row's predicted distribution mixes, over the trees, the targets in the leaf that it reaches.
 """
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -44,10 +43,11 @@ def read_quantiles(quantiles: ArrayLike) -> np.ndarray:
     return levels
 
 
-def predict_quantiles(
-    model: Model, table: Mapping[str, Any], leaves: np.ndarray, levels: np.ndarray
-) -> np.ndarray:
-    """Quantiles of shape (rows, *targets, *levels), for rows that reach `leaves` in each tree."""
+def predict_quantiles(model: Model, X: Any, levels: np.ndarray, threads: int) -> np.ndarray:
+    """Quantiles of shape (rows, *targets, *levels)."""
+    all_rounds = (0, model.ensemble.rounds)
+    leaves = predictor_of(model).find_leaves(model.schema.table(X), all_rounds, threads)
+    table = model.attributes["leaf_targets"]
     y = table["y"]
     columns = y.reshape(len(y), -1).T
     orders = np.argsort(columns, axis=1, kind="stable")

@@ -1,5 +1,6 @@
 """From scikit-learn's forest and bagging parameters to the engine's configuration."""
 
+import warnings
 from collections.abc import Mapping
 from numbers import Integral
 from typing import Any
@@ -12,10 +13,7 @@ from bocage.data import Schema
 from bocage.ranges import FLAG, NON_NEGATIVE, NONE, POSITIVE, SHARE, Number, OneOf, Range, Whole
 from bocage.tree_sizes import MAX_FEATURES, feature_share, row_count
 
-# `tree_method="auto"` bins a table unless it is so short that bins save little time, or so narrow
-# that its trees would run out of bins to tell rows apart.
-MOST_ROWS_FOR_EXACT = 5_000
-MOST_FEATURES_FOR_EXACT = 2
+DEFAULT_BINS = 255
 
 HEAVIEST_DRAW = 100
 """No row is drawn more often than this many median rows."""
@@ -84,10 +82,16 @@ def set_tree_shape(
 
 def bin_limit(parameters: Mapping[str, Any], table: _core.Table) -> int:
     """The most codes that a column may have, or 0 if every distinct value is to have its own."""
-    method = parameters["tree_method"]
-    is_small = table.rows <= MOST_ROWS_FOR_EXACT or table.features <= MOST_FEATURES_FOR_EXACT
-    is_exact = method == "exact" or (method == "auto" and is_small)
-    return 0 if is_exact else int(parameters["max_bins"])
+    if parameters["tree_method"] == "hist":
+        return int(parameters["max_bins"])
+    if parameters["max_bins"] != DEFAULT_BINS:
+        warnings.warn(
+            f"max_bins={parameters['max_bins']} has no effect, since splits are exact. Set "
+            "tree_method='hist' to use bins.",
+            UserWarning,
+            stacklevel=5,
+        )
+    return 0
 
 
 def draw_count(max_samples: float | None, rows: int, bootstrap: bool) -> int:

@@ -1,0 +1,58 @@
+#include "forest/code_values.h"
+
+#include "base/bucketize.h"
+#include "data/bin_ends.h"
+#include "data/float64_detail.h"
+#include "forest/bisect.h"
+
+namespace bocage::forest {
+namespace {
+
+constexpr size_t kMostRanksForRandomThresholds = 1 << 12;
+
+}  // namespace
+
+CodeValues CodeValues::of_levels(DistinctValues column) {
+  CodeValues coded;
+  coded.missing_code_ = u32(column.size());
+  coded.doubles_.assign(column.values.begin(), column.values.end());
+  return coded;
+}
+
+CodeValues CodeValues::of_numbers(DistinctValues column, bool for_random_thresholds) {
+  if (has_float64_detail(column.values)) return of_levels(std::move(column));
+  CodeValues coded;
+  if (for_random_thresholds && column.size() > kMostRanksForRandomThresholds) {
+    coded.missing_code_ = kMissingBits;
+    return coded;
+  }
+  std::vector<float>& floats = coded.floats_;
+  floats.assign(column.values.begin(), column.values.end());
+  floats.erase(std::unique(floats.begin(), floats.end()), floats.end());
+  coded.missing_code_ = u32(floats.size());
+  return coded;
+}
+
+CodeValues CodeValues::of_bins(DistinctValues column, size_t max_bins) {
+  if (column.size() <= max_bins) return of_numbers(std::move(column), false);
+  column.join_float32_runs(max_bins);
+  CodeValues coded;
+  size_t begin = 0;
+  for (const size_t end : choose_bin_ends(column, max_bins, 1)) {
+    coded.doubles_.push_back(column.values[begin]);
+    coded.tops_.push_back(column.values[end - 1]);
+    begin = end;
+  }
+  coded.missing_code_ = u32(coded.tops_.size());
+  return coded;
+}
+
+u32 CodeValues::last_at_most(double value, u32 first, u32 last) const {
+  if (has_bit_codes()) return std::clamp(bits_of_float(float_at_most(value)), first, last);
+  const auto search = [&](const auto* tops) {
+    return u32(forest::last_at_most(first, last, value, [=](size_t code) { return tops[code]; }));
+  };
+  return is_rounded() ? search(floats_.data()) : search((has_bins() ? tops_ : doubles_).data());
+}
+
+}  // namespace bocage::forest
