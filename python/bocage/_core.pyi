@@ -7,7 +7,7 @@ import collections.abc
 import numpy
 import numpy.typing
 import typing
-__all__: list[str] = ['Answer', 'BagConfig', 'BinningConfig', 'BoostConfig', 'Booster', 'CATEGORICAL', 'COMPILER', 'CategoryConfig', 'Collective', 'Convention', 'Dataset', 'DropoutConfig', 'Ensemble', 'Forest', 'ForestConfig', 'Growth', 'HAS_OPENMP', 'ISA', 'Impurity', 'LEAF', 'Link', 'Lookup', 'LookupList', 'LossConfig', 'MAX_BINS', 'MAX_CATEGORIES', 'MAX_DEPTH', 'MAX_FEATURES', 'MAX_OUTPUTS', 'MAX_ROWS', 'MAX_THREADS', 'MISSING_LEFT', 'MetricConfig', 'MpiCollective', 'Normalization', 'Penalty', 'Predictor', 'RankFailed', 'RelevanceGain', 'SampleConfig', 'Sampling', 'Sharding', 'StepKind', 'Table', 'Targets', 'Traffic', 'Tree', 'TreeConfig', 'ZERO_IS_MISSING', 'barriers_and_shared_seconds', 'evaluate_metric', 'expected_scores', 'extended_table', 'initial_scores', 'learn_effects', 'loss_derivatives', 'openmp_thread_limit', 'out_of_bag_importances', 'out_of_bag_means', 'portable_log', 'row_hashes', 'shap_values']
+__all__: list[str] = ['Answer', 'BagConfig', 'BinningConfig', 'BoostConfig', 'Booster', 'CATEGORICAL', 'COMPILER', 'CategoryConfig', 'Collective', 'Convention', 'Dataset', 'DropoutConfig', 'Ensemble', 'Forest', 'ForestConfig', 'Growth', 'HAS_OPENMP', 'ISA', 'Impurity', 'LEAF', 'Link', 'Lookup', 'LookupList', 'LossConfig', 'MAX_BINS', 'MAX_CATEGORIES', 'MAX_DEPTH', 'MAX_FEATURES', 'MAX_OUTPUTS', 'MAX_ROWS', 'MAX_THREADS', 'MISSING_LEFT', 'MetricConfig', 'MpiTransport', 'NEEDS_FLOAT64', 'Normalization', 'Penalty', 'Predictor', 'RankFailed', 'Recoding', 'RelevanceGain', 'SampleConfig', 'Sampling', 'Sharding', 'StepKind', 'Table', 'Targets', 'Traffic', 'TransportCollective', 'Tree', 'TreeConfig', 'UNSEEN_LEVEL', 'ZERO_IS_MISSING', 'barriers_and_shared_seconds', 'evaluate_metric', 'expected_scores', 'extended_table', 'initial_scores', 'learn_effects', 'loss_derivatives', 'most_levels_in_key', 'named_levels', 'openmp_thread_limit', 'out_of_bag_importances', 'out_of_bag_means', 'portable_log', 'recoded', 'row_hashes', 'shap_values', 'usable_cores', 'used_features']
 class Table:
     @staticmethod
     def from_array(array: numpy.ndarray) -> Table:
@@ -17,6 +17,8 @@ class Table:
         ...
     @staticmethod
     def from_csr(indptr: typing.Annotated[numpy.typing.ArrayLike, numpy.int64], indices: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], data: numpy.ndarray, features: typing.SupportsInt | typing.SupportsIndex) -> Table:
+        ...
+    def __reduce__(self) -> tuple:
         ...
     def to_array(self) -> numpy.typing.NDArray[numpy.float64]:
         """
@@ -31,16 +33,6 @@ class Table:
     @property
     def rows(self) -> int:
         ...
-class Lookup:
-    def __init__(self, features: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex], keys: typing.Annotated[numpy.typing.ArrayLike, numpy.uint64], values: typing.Annotated[numpy.typing.ArrayLike, numpy.float32]) -> None:
-        ...
-class LookupList:
-    def __init__(self, lookups: collections.abc.Collection[Lookup]) -> None:
-        ...
-    def columns(self, table: Table) -> numpy.typing.NDArray[numpy.float32]:
-        """
-        Every look-up's, as (columns, rows).
-        """
 class Tree:
     def __init__(self, feature: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], child: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], threshold: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], values: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], *, right: typing.Annotated[numpy.typing.ArrayLike, numpy.int32] | None = None, flags: typing.Annotated[numpy.typing.ArrayLike, numpy.uint8] | None = None, count: typing.Annotated[numpy.typing.ArrayLike, numpy.uint32] | None = None, hessian: typing.Annotated[numpy.typing.ArrayLike, numpy.float32] | None = None, gain: typing.Annotated[numpy.typing.ArrayLike, numpy.float32] | None = None, set_starts: typing.Annotated[numpy.typing.ArrayLike, numpy.uint32] | None = None, categories: typing.Annotated[numpy.typing.ArrayLike, numpy.int32] | None = None, width: typing.SupportsInt | typing.SupportsIndex | None = None, first_output: typing.SupportsInt | typing.SupportsIndex = 0, weight: typing.SupportsFloat | typing.SupportsIndex = 1.0, gain_unit: typing.SupportsFloat | typing.SupportsIndex = 1.0) -> None:
         """
@@ -51,6 +43,8 @@ class Tree:
         has a row for every node. The nodes are then renumbered.
         """
     def __len__(self) -> int:
+        ...
+    def __reduce__(self) -> tuple:
         ...
     @property
     def categories(self) -> numpy.ndarray:
@@ -136,6 +130,8 @@ class Link:
     @typing.overload
     def __ne__(self, other: typing.Any) -> bool:
         ...
+    def __reduce__(self) -> tuple:
+        ...
     def __repr__(self) -> str:
         ...
     def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
@@ -150,6 +146,8 @@ class Link:
         ...
 class Ensemble:
     def __init__(self, features: typing.SupportsInt | typing.SupportsIndex, base_scores: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], trees: collections.abc.Collection[Tree] = (), *, trees_per_round: typing.SupportsInt | typing.SupportsIndex = 1, coefficients: typing.Annotated[numpy.typing.ArrayLike, numpy.float64] | None = None, average: bool = False, link: Link = Link.identity, link_scale: typing.SupportsFloat | typing.SupportsIndex = 1.0, absent_is_missing: bool = False, cover_by_count: bool = False) -> None:
+        ...
+    def __reduce__(self) -> tuple:
         ...
     def first_rounds(self, rounds: typing.SupportsInt | typing.SupportsIndex) -> Ensemble:
         ...
@@ -199,11 +197,33 @@ class Ensemble:
     @property
     def trees_per_round(self) -> int:
         ...
+class Recoding:
+    def __init__(self, codes: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex], added: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex]) -> None:
+        ...
+    def __reduce__(self) -> tuple:
+        ...
+class Lookup:
+    def __init__(self, features: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex], cells: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], values: typing.Annotated[numpy.typing.ArrayLike, numpy.float32]) -> None:
+        ...
+    def __reduce__(self) -> tuple:
+        ...
+class LookupList:
+    def __init__(self, lookups: collections.abc.Collection[Lookup]) -> None:
+        ...
+    def __reduce__(self) -> tuple:
+        ...
+    def columns(self, table: Table) -> numpy.typing.NDArray[numpy.float32]:
+        """
+        Every look-up's, as (columns, rows).
+        """
 class Collective:
-    pass
+    def __reduce__(self) -> tuple:
+        ...
 class RankFailed(RuntimeError):
     pass
 class Traffic:
+    def __reduce__(self) -> tuple:
+        ...
     @property
     def histogram_bytes(self) -> int:
         ...
@@ -216,8 +236,10 @@ class Traffic:
     @property
     def other_bytes_sent(self) -> int:
         ...
-class MpiCollective(Collective):
-    def __init__(self, comm: typing.Any) -> None:
+class TransportCollective(Collective):
+    def __init__(self, transport: typing.Any) -> None:
+        ...
+    def __reduce__(self) -> tuple:
         ...
     def allgather(self, message: bytes) -> list:
         ...
@@ -228,10 +250,32 @@ class MpiCollective(Collective):
         Each as (first row, rows).
         """
     @property
+    def is_cut_off(self) -> bool:
+        ...
+    @property
     def traffic(self) -> Traffic:
+        ...
+class MpiTransport:
+    def __init__(self, comm: typing.Any, most_bytes_a_call: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __reduce__(self) -> tuple:
+        ...
+    def allgather(self, values: numpy.ndarray, counts: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex]) -> None:
+        ...
+    def allreduce(self, values: numpy.ndarray, reduction: str) -> None:
+        ...
+    def reduce_scatter(self, values: numpy.ndarray, counts: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex], own: numpy.ndarray) -> None:
+        ...
+    @property
+    def rank(self) -> int:
+        ...
+    @property
+    def size(self) -> int:
         ...
 class Targets:
     def __init__(self, y: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], weights: typing.Annotated[numpy.typing.ArrayLike, numpy.float64] | None = None, offsets: typing.Annotated[numpy.typing.ArrayLike, numpy.float64] | None = None, query_starts: typing.Annotated[numpy.typing.ArrayLike, numpy.int64] | None = None, row_numbers: typing.Annotated[numpy.typing.ArrayLike, numpy.int64] | None = None, name: str = 'y') -> None:
+        ...
+    def __reduce__(self) -> tuple:
         ...
     @property
     def columns(self) -> int:
@@ -275,6 +319,8 @@ class Convention:
     @typing.overload
     def __ne__(self, other: typing.Any) -> bool:
         ...
+    def __reduce__(self) -> tuple:
+        ...
     def __repr__(self) -> str:
         ...
     def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
@@ -291,6 +337,8 @@ class RelevanceGain:
     exponential: bool
     def __init__(self) -> None:
         ...
+    def __reduce__(self) -> tuple:
+        ...
     @property
     def table(self) -> list[float]:
         ...
@@ -306,6 +354,8 @@ class LossConfig:
     rank_normalize: bool
     start_from_average: bool
     def __init__(self) -> None:
+        ...
+    def __reduce__(self) -> tuple:
         ...
     @property
     def classes(self) -> int:
@@ -354,6 +404,8 @@ class MetricConfig:
     rank_gain: RelevanceGain
     def __init__(self) -> None:
         ...
+    def __reduce__(self) -> tuple:
+        ...
     @property
     def empty_query_score(self) -> float:
         ...
@@ -392,6 +444,8 @@ class MetricConfig:
         ...
 class BinningConfig:
     def __init__(self) -> None:
+        ...
+    def __reduce__(self) -> tuple:
         ...
     @property
     def max_bins(self) -> int:
@@ -453,6 +507,8 @@ class Growth:
     @typing.overload
     def __ne__(self, other: typing.Any) -> bool:
         ...
+    def __reduce__(self) -> tuple:
+        ...
     def __repr__(self) -> str:
         ...
     def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
@@ -467,6 +523,8 @@ class Growth:
         ...
 class Penalty:
     def __init__(self) -> None:
+        ...
+    def __reduce__(self) -> tuple:
         ...
     @property
     def l1(self) -> float:
@@ -514,6 +572,8 @@ class CategoryConfig:
     counts_absent: bool
     def __init__(self) -> None:
         ...
+    def __reduce__(self) -> tuple:
+        ...
     @property
     def l2(self) -> float:
         ...
@@ -550,7 +610,10 @@ class TreeConfig:
     penalty: Penalty
     prune: bool
     random_thresholds: bool
+    rounds_shares_down: bool
     def __init__(self) -> None:
+        ...
+    def __reduce__(self) -> tuple:
         ...
     @property
     def features_per_level(self) -> float:
@@ -581,6 +644,12 @@ class TreeConfig:
         ...
     @max_depth.setter
     def max_depth(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def max_features(self) -> int:
+        ...
+    @max_features.setter
+    def max_features(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
         ...
     @property
     def max_leaves(self) -> int:
@@ -636,6 +705,8 @@ class Sampling:
     @typing.overload
     def __ne__(self, other: typing.Any) -> bool:
         ...
+    def __reduce__(self) -> tuple:
+        ...
     def __repr__(self) -> str:
         ...
     def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
@@ -651,6 +722,8 @@ class Sampling:
 class SampleConfig:
     method: Sampling
     def __init__(self) -> None:
+        ...
+    def __reduce__(self) -> tuple:
         ...
     @property
     def first_round(self) -> int:
@@ -712,6 +785,8 @@ class Normalization:
     @typing.overload
     def __ne__(self, other: typing.Any) -> bool:
         ...
+    def __reduce__(self) -> tuple:
+        ...
     def __repr__(self) -> str:
         ...
     def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
@@ -729,6 +804,8 @@ class DropoutConfig:
     by_weight: bool
     normalization: Normalization
     def __init__(self) -> None:
+        ...
+    def __reduce__(self) -> tuple:
         ...
     @property
     def max_dropped(self) -> int:
@@ -784,6 +861,8 @@ class StepKind:
     @typing.overload
     def __ne__(self, other: typing.Any) -> bool:
         ...
+    def __reduce__(self) -> tuple:
+        ...
     def __repr__(self) -> str:
         ...
     def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
@@ -829,6 +908,8 @@ class Sharding:
     @typing.overload
     def __ne__(self, other: typing.Any) -> bool:
         ...
+    def __reduce__(self) -> tuple:
+        ...
     def __repr__(self) -> str:
         ...
     def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
@@ -850,6 +931,8 @@ class BoostConfig:
     step: StepKind
     tree: TreeConfig
     def __init__(self) -> None:
+        ...
+    def __reduce__(self) -> tuple:
         ...
     @property
     def base_scores(self) -> list[float]:
@@ -881,11 +964,15 @@ class Dataset:
         ...
     def __init__(self, table: Table, categories: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex], binning: BinningConfig) -> None:
         ...
+    def __reduce__(self) -> tuple:
+        ...
     @property
     def rows(self) -> int:
         ...
 class Booster:
     def __init__(self, dataset: Dataset, targets: Targets, config: BoostConfig, threads: typing.SupportsInt | typing.SupportsIndex, init: Ensemble | None = None, ranks: Collective | None = None) -> None:
+        ...
+    def __reduce__(self) -> tuple:
         ...
     def add_metric(self, set: typing.SupportsInt | typing.SupportsIndex, metric: MetricConfig) -> None:
         ...
@@ -947,6 +1034,8 @@ class Impurity:
     @typing.overload
     def __ne__(self, other: typing.Any) -> bool:
         ...
+    def __reduce__(self) -> tuple:
+        ...
     def __repr__(self) -> str:
         ...
     def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
@@ -962,6 +1051,8 @@ class Impurity:
 class BagConfig:
     with_replacement: bool
     def __init__(self) -> None:
+        ...
+    def __reduce__(self) -> tuple:
         ...
     def counts(self, rows: typing.SupportsInt | typing.SupportsIndex, tree: typing.SupportsInt | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.uint32]:
         """
@@ -988,6 +1079,8 @@ class ForestConfig:
     random_thresholds: bool
     tree_features_with_replacement: bool
     def __init__(self) -> None:
+        ...
+    def __reduce__(self) -> tuple:
         ...
     @property
     def classes(self) -> list[int]:
@@ -1064,6 +1157,8 @@ class ForestConfig:
 class Forest:
     def __init__(self, table: Table, categories: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex], targets: Targets, config: ForestConfig, threads: typing.SupportsInt | typing.SupportsIndex) -> None:
         ...
+    def __reduce__(self) -> tuple:
+        ...
     def grow(self, first: typing.SupportsInt | typing.SupportsIndex, stop: typing.SupportsInt | typing.SupportsIndex) -> None:
         """
         Grows the trees with these numbers.
@@ -1108,6 +1203,8 @@ class Answer:
     @typing.overload
     def __ne__(self, other: typing.Any) -> bool:
         ...
+    def __reduce__(self) -> tuple:
+        ...
     def __repr__(self) -> str:
         ...
     def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
@@ -1122,6 +1219,8 @@ class Answer:
         ...
 class Predictor:
     def __init__(self, ensemble: Ensemble) -> None:
+        ...
+    def __reduce__(self) -> tuple:
         ...
     def add_trees(self, table: Table, rounds: tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex], scores: numpy.typing.NDArray[numpy.float64], threads: typing.SupportsInt | typing.SupportsIndex) -> None:
         ...
@@ -1150,9 +1249,13 @@ def initial_scores(config: LossConfig, targets: Targets) -> list[float]:
     ...
 def learn_effects(table: Table, features: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex], gradients: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], hessians: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], priors: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], order: typing.Annotated[numpy.typing.ArrayLike, numpy.uint32], block_ends: typing.Annotated[numpy.typing.ArrayLike, numpy.uint32]) -> tuple:
     """
-    The cells' keys, their values, and the training rows' columns.
+    The cells' codes, their values, and the training rows' columns.
     """
 def loss_derivatives(config: LossConfig, targets: Targets, scores: typing.Annotated[numpy.typing.ArrayLike, numpy.float64]) -> tuple:
+    ...
+def most_levels_in_key(features: typing.SupportsInt | typing.SupportsIndex) -> int:
+    ...
+def named_levels(ensemble: Ensemble, level_counts: collections.abc.Mapping[typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex]) -> dict[int, list[bool]]:
     ...
 def openmp_thread_limit() -> int:
     ...
@@ -1162,11 +1265,19 @@ def out_of_bag_means(ensemble: Ensemble, table: Table, bag: BagConfig, threads: 
     ...
 def portable_log(arg0: typing.SupportsFloat | typing.SupportsIndex) -> float:
     ...
+def recoded(ensemble: Ensemble, recodings: collections.abc.Mapping[typing.SupportsInt | typing.SupportsIndex, Recoding]) -> Ensemble:
+    ...
 def row_hashes(table: Table, threads: typing.SupportsInt | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.uint64]:
     """
     A hash of each row's values, by which ranks and checkpoints compare their data.
     """
-def shap_values(ensemble: Ensemble, table: Table, rounds: tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex], pairs: bool, threads: typing.SupportsInt | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.float64]:
+def shap_values(ensemble: Ensemble, table: Table, rounds: tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex], pairs: bool, threads: typing.SupportsInt | typing.SupportsIndex, only_used: bool = False) -> numpy.typing.NDArray[numpy.float64]:
+    ...
+def usable_cores() -> list[int]:
+    """
+    Empty where the system does not say.
+    """
+def used_features(ensemble: Ensemble) -> list[int]:
     ...
 CATEGORICAL: int
 COMPILER: str
@@ -1181,4 +1292,6 @@ MAX_OUTPUTS: int
 MAX_ROWS: int
 MAX_THREADS: int
 MISSING_LEFT: int
+NEEDS_FLOAT64: int = 8
+UNSEEN_LEVEL: int
 ZERO_IS_MISSING: int

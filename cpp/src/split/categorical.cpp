@@ -96,7 +96,10 @@ void CategorySearch::list_runs(const NodeScan& scan, const CategoryConfig& confi
       const FixedSums next =
           levels[order_[from_front ? length - 1 : count - length] & kIndexMask].sums;
       const bool is_past_zero = (next.gradient > 0) == from_front;
-      if (is_past_zero && length + absent > config.max_set) break;
+      // Absent levels stand at 0, so they belong with a run that passes it. They go there if the
+      // split names the other side, which the run from the other end does.
+      const bool has_complement = absent > 0 && count - length <= config.max_set;
+      if (is_past_zero && (has_complement || length + absent > config.max_set)) break;
       sums += next;
       const i64 rows = scan.scale.rows(sums);
       if (rows > most_rows) break;

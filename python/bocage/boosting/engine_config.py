@@ -100,6 +100,7 @@ def _fill_tree(tree: _core.TreeConfig, settings: Settings, schema: Schema, exten
     tree.features_per_tree = settings.features_per_tree
     tree.features_per_level = settings.features_per_level
     tree.features_per_node = settings.features_per_node
+    tree.rounds_shares_down = settings.convention == "xgboost"
     if (share := feature_share(settings.max_features, schema.features)) < 1:
         tree.max_features = round(share * schema.features)
     tree.monotone = monotone_signs(settings.monotone, schema, settings.name("monotone"))

@@ -13,6 +13,7 @@ from bocage.boosting.settings import Settings
 from bocage.data import Schema
 from bocage.data.names import describe, select_features
 from bocage.model import Model
+from bocage.nodes import NODE_NUMBERS
 
 
 class Run:
@@ -94,8 +95,8 @@ class Run:
         }
         if deciding:
             attributes["deciding_metric"] = deciding
-        if self._problem.init and "node_numbers" in self._problem.init.attributes:
-            attributes["node_numbers"] = self._problem.init.attributes["node_numbers"]
+        if self._problem.init and NODE_NUMBERS in self._problem.init.attributes:
+            attributes[NODE_NUMBERS] = self._problem.init.attributes[NODE_NUMBERS]
         has_offset = self._training.examples.offsets is not None
         if has_offset and not self._problem.needs_offset:
             attributes["takes_offset"] = True

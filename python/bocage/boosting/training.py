@@ -33,7 +33,7 @@ def prepare(
 ) -> Loop:
     """Check everything and bin the data. `template` is the estimator being fitted."""
     clock = Clock(settings.time_limit, ranks)
-    init = initial_model(arguments.init_model)
+    init = initial_model(arguments.init_model, task)
     if ranks.size > 1:
         check_settings(task, settings, init, ranks)
     problem = Problem.read(task, settings, arguments.training_data(), init, ranks)
@@ -74,7 +74,7 @@ def prepare(
     return Loop([run], settings, clock, template, checkpoint)
 
 
-def initial_model(source: Any) -> Model | None:
+def initial_model(source: Any, task: Task) -> Model | None:
     """The model to continue: one of ours or of a peer's, as an object or a file."""
     if source is None or isinstance(source, Model):
         return source
@@ -85,7 +85,7 @@ def initial_model(source: Any) -> Model | None:
         with open(source, "rb") as stream:
             if stream.read(len(MAGIC)) == MAGIC:
                 return read_model_file(source).model
-    return read_model(source)
+    return read_model(source, task)
 
 
 def _set_names(

@@ -78,7 +78,8 @@ class ForestProblem:
         config.bag.seed = seed if earlier is None else earlier.attributes.get("seed", seed)
         config.bag.with_replacement = bootstrap
         config.bag.draws = draw_count(parameters["max_samples"], table.rows, bootstrap)
-        checksum = zlib.crc32(f"{table.rows} {config.bag.draws} {bootstrap}".encode())
+        # With the way of drawing them, which was another in format version 1.
+        checksum = zlib.crc32(f"bags 2: {table.rows} {config.bag.draws} {bootstrap}".encode())
         weights = examples.weights
         if weights is not None and weights.min() == weights.max():
             examples = replace(examples, weights=None)
