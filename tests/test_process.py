@@ -175,6 +175,39 @@ def test_a_fit_goes_on_when_the_system_refuses_threads():
     assert run.stdout.split() == ["True"], run.stderr
 
 
+LEFT_RUNNING = """
+import sys, threading, time
+import numpy as np
+import bocage
+
+X = np.random.default_rng(0).normal(size=(20_000, 5))
+y, model = X[:, 0], bocage.LGBMRegressor(n_estimators=20, n_jobs=2).fit(X, X[:, 0])
+
+def repeat(work):
+    while True:
+        work()
+
+for work in (
+    lambda: model.predict(X),
+    lambda: bocage.RandomForestRegressor(5000, max_depth=3, n_jobs=2).fit(X, y),
+):
+    threading.Thread(target=repeat, args=[work], daemon=True).start()
+time.sleep(1)
+
+class Lingering:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.3)  # so that every thread asks for the GIL while the interpreter exits
+
+sys.lingering = Lingering()
+"""
+
+
+def test_the_interpreter_exits_cleanly_while_daemon_threads_are_in_the_engine():
+    command = [sys.executable, "-c", LEFT_RUNNING]
+    run = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    assert (run.returncode, run.stderr) == (0, "")
+
+
 def test_a_python_loss_may_call_the_engine_on_threads_of_its_own():
     X, y = noisy(6000)
     teacher = bocage.RandomForestRegressor(4, n_jobs=2).fit(X, y)

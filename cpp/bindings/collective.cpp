@@ -74,7 +74,7 @@ class TransportCollective final : public Collective {
   }
 
   void allreduce(std::span<i64> values, Reduction reduction) override {
-    const py::gil_scoped_acquire gil;
+    const GilHeld gil;
     open(Operation::allreduce, std::as_bytes(values));
     if (!envelopes_[rank_].holds_message()) {
       carry("allreduce", view(values), reduction == Reduction::sum ? "sum" : "max");
@@ -92,7 +92,7 @@ class TransportCollective final : public Collective {
 
   void reduce_scatter(std::span<const i64> values, std::span<const size_t> counts,
                       std::span<i64> own_sums) override {
-    const py::gil_scoped_acquire gil;
+    const GilHeld gil;
     open(Operation::reduce_scatter, std::as_bytes(values));
     carry("reduce_scatter", view(values), std::vector(counts.begin(), counts.end()),
           view(own_sums));
@@ -101,7 +101,7 @@ class TransportCollective final : public Collective {
   }
 
   std::vector<Bytes> allgather(std::span<const std::byte> message) override {
-    const py::gil_scoped_acquire gil;
+    const GilHeld gil;
     std::vector<Bytes> messages;
     const py::array_t<u8> joined = allgather_joined(message);
     const auto* next = reinterpret_cast<const std::byte*>(joined.data());

@@ -8,6 +8,7 @@
 #include "base/errors.h"
 #include "base/parallel.h"
 #include "base/table.h"
+#include "gil.h"
 #include "objective/targets.h"
 
 namespace bocage {
@@ -34,13 +35,13 @@ using PyTable = Owning<Table>;
 using PyTargets = Owning<Targets>;
 
 inline void raise_pending_signal() {
-  const py::gil_scoped_acquire gil;
+  const GilHeld gil;
   if (PyErr_CheckSignals() != 0) throw py::error_already_set();
 }
 
 /// Runs engine code on `threads` threads with the GIL released. Ctrl-C interrupts it.
 inline void run_engine(int threads, FunctionRef<void()> body) {
-  const py::gil_scoped_release released;
+  const GilReleased released;
   with_threads(threads, body, raise_pending_signal);
 }
 

@@ -72,6 +72,9 @@ PYBIND11_MODULE(_core, module) {
     return std::pair(barriers, seconds);
   });
 
+  py::module_::import("atexit").attr("register")(
+      py::cpp_function([] { is_exiting_thread = true; }));
+
   bind_table(module);
   bind_model(module);
   bind_encode(module);

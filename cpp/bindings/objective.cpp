@@ -91,13 +91,13 @@ struct PythonLoss {
 
   explicit PythonLoss(py::object callable)
       : function(new py::object(std::move(callable)), [](py::object* held) {
-          const py::gil_scoped_acquire gil;
+          const GilHeld gil;
           delete held;
         }) {}
 
   void operator()(RawScores scores, size_t outputs, size_t rows, Planes<double> gradients,
                   Planes<double> hessians) const {
-    const py::gil_scoped_acquire gil;
+    const GilHeld gil;
     Array<double> copy({outputs, rows});
     for (size_t k = 0; k < outputs; ++k)
       std::copy_n(scores[k], rows, copy.mutable_data() + k * rows);
