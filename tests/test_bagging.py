@@ -7,7 +7,9 @@ import pytest
 from sklearn import ensemble
 from sklearn.datasets import load_iris
 from sklearn.linear_model import LogisticRegression, Perceptron, Ridge
+from sklearn.neighbors import KNeighborsRegressor
 from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import bocage
@@ -60,6 +62,35 @@ def test_other_estimators_vote_as_in_scikit_learn(base):
     np.testing.assert_array_equal(ours.predict_proba(X), theirs.predict_proba(X))
     assert ours.oob_score_ == theirs.oob_score_
     assert ours.score(X, y) == theirs.score(X, y)
+
+
+@pytest.mark.parametrize("base", [DecisionTreeRegressor(), KNeighborsRegressor()], ids=repr)
+def test_other_regressors_take_several_targets(base):
+    Y = np.column_stack([y, X[:, 0]])
+    ours = BaggingRegressor(base, random_state=1).fit(X, Y)
+    theirs = ensemble.BaggingRegressor(base, random_state=1).fit(X, Y)
+    np.testing.assert_array_equal(ours.predict(X), theirs.predict(X))
+    with pytest.raises(ValueError, match="oob_score with several targets"):
+        ours.set_params(oob_score=True).fit(X, Y)
+
+
+@pytest.mark.parametrize(
+    ("kind", "base", "attribute"),
+    [
+        ("Regressor", DecisionTreeRegressor(), "oob_prediction_"),
+        ("Classifier", DecisionTreeClassifier(), "oob_decision_function_"),
+    ],
+)
+def test_rows_of_weight_zero_keep_their_numbers_for_other_estimators(kind, base, attribute):
+    weights = np.arange(150) % 3
+    ours, theirs = (
+        getattr(library, "Bagging" + kind)(base, 30, oob_score=True, random_state=1)
+        for library in (bocage, ensemble)
+    )
+    ours.fit(X, y, weights)
+    theirs.fit(X, y, sample_weight=weights)
+    np.testing.assert_array_equal(ours.estimators_samples_, theirs.estimators_samples_)
+    np.testing.assert_array_equal(getattr(ours, attribute), getattr(theirs, attribute))
 
 
 def test_the_base_estimator_may_change_between_fits():

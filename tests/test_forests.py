@@ -116,6 +116,11 @@ def test_hist_uses_no_more_bins_than_it_is_given():
     assert len(np.unique(model.fit(X[:, :1], y).predict(X[:, :1]))) == 7
 
 
+def test_a_limit_on_bins_without_bins_is_pointed_out():
+    with pytest.warns(UserWarning, match="tree_method='hist'"):
+        RandomForestRegressor(1, max_bins=7).fit(*table(20))
+
+
 def test_an_outlier_costs_the_other_rows_no_precision():
     X, y = table()
     y[0] = 1e18

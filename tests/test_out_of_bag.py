@@ -49,6 +49,43 @@ def test_rows_in_every_bag_have_no_prediction_and_rows_in_none_have_the_forests(
     assert np.isfinite(model.oob_score_)
 
 
+def test_several_targets_stack_their_probabilities_on_the_last_axis():
+    X, y = table()
+    Y = np.column_stack([y > 1, np.digitize(y, [1, 2])])
+    model = RandomForestClassifier(30, oob_score=True).fit(X, Y)
+    unseen = bags(model, len(y)) == 0
+    assert model.oob_decision_function_.shape == (300, 3, 2)
+    for target, classes in enumerate([2, 3]):
+        shares = np.array([tree.predict_proba(X)[target] for tree in model.estimators_])
+        expected = np.einsum("tr,trc->rc", unseen / unseen.sum(axis=0), shares)
+        np.testing.assert_allclose(model.oob_decision_function_[:, :classes, target], expected)
+    assert not model.oob_decision_function_[:, 2, 0].any()
+
+
+@pytest.mark.parametrize(
+    ("make", "parameters", "answer"),
+    [
+        (RandomForestRegressor, {"quantile_forest": True}, lambda m, X: m.predict_quantiles(X)),
+        (RandomForestRegressor, {}, lambda m, X: m.oob_prediction_),
+        (RandomForestClassifier, {}, lambda m, X: m.oob_decision_function_),
+        (RandomForestClassifier, {}, lambda m, X: m.n_classes_),
+    ],
+)
+def test_an_answer_reads_the_model_once_so_that_a_refit_cannot_mix_two(make, parameters, answer):
+    reads = []
+
+    class Watched(make):
+        def __getattribute__(self, name):
+            reads.append(name)
+            return super().__getattribute__(name)
+
+    X, y = table()
+    model = Watched(30, oob_score=True, **parameters).fit(X, y > 1)
+    reads.clear()
+    answer(model, X)
+    assert reads.count("model_") == 1
+
+
 def test_a_warm_start_on_other_rows_has_no_out_of_bag_score():
     X, y = table()
     model = RandomForestRegressor(30, oob_score=True, warm_start=True).fit(X[:150], y[:150])

@@ -159,6 +159,23 @@ TEST_CASE("a forest's tree depends on its number, and not on threads or on the t
   CHECK(!same_trees(together[0], together[1]));
 }
 
+TEST_CASE("bins keep to their limit and do not lump a long tail together") {
+  std::vector<double> cells;
+  RandomStream random(3);
+  for (size_t row = 0; row < 20'000; ++row) cells.push_back(1 / (random.uniform() + 0.001));
+  cells.insert(cells.end(), {kInfinity, -kInfinity, kMissing});
+  const std::vector<u32> numeric(1);
+  ForestConfig config;
+  config.max_bins = 64;
+  const CodedTable coded(Table::of_rows(cells, 1), numeric, config);
+  const CodeValues& values = coded.columns[0].values;
+  CHECK(values.missing_code() <= 64);
+  CHECK(values.missing_code() >= 60);
+  for (u32 code = 1; code + 1 < values.missing_code(); ++code) {
+    CHECK(values.top(code) - values.bottom(code) < 1000.0 / 16);
+  }
+}
+
 TEST_CASE("the shortlist leaves the best threshold as a full sort finds it") {
   constexpr size_t kMany = 3000;
   size_t shortened = 0, turned_down = 0;

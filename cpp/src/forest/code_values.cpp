@@ -1,5 +1,7 @@
 #include "forest/code_values.h"
 
+#include <cmath>
+
 #include "base/bucketize.h"
 #include "data/bin_ends.h"
 #include "data/float64_detail.h"
@@ -9,6 +11,40 @@ namespace bocage::forest {
 namespace {
 
 constexpr size_t kMostRanksForRandomThresholds = 1 << 12;
+constexpr double kEvenWidthsPerWideBin = 4;
+
+std::vector<size_t> with_wide_bins_cut(std::span<const double> values, std::span<const size_t> ends,
+                                       double widest) {
+  std::vector<size_t> more_ends;
+  size_t begin = 0;
+  for (const size_t end : ends) {
+    for (size_t i = begin + 1; i < end; ++i) {
+      if (std::isinf(values[begin]) || std::isinf(values[i])) {
+        begin = i;
+      } else if (values[i] - values[begin] > widest) {
+        more_ends.push_back(begin = i);
+      }
+    }
+    more_ends.push_back(begin = end);
+  }
+  return more_ends;
+}
+
+/// The boosters' bins, of which up to a quarter are moved to long tails. A forest's leaves are
+/// small enough to follow a tail, which by its rows alone would get a single prediction.
+std::vector<size_t> bin_ends(const DistinctValues& column, size_t max_bins) {
+  if (column.size() <= max_bins) return choose_bin_ends(column, max_bins, 1);
+  const double first = column.values[std::isinf(column.values.front())];
+  const double last = column.values[column.size() - 1 - std::isinf(column.values.back())];
+  const double even_width = last / double(max_bins) - first / double(max_bins);
+  const double widest = even_width > 0 ? even_width * kEvenWidthsPerWideBin : kInfinity;
+  for (size_t by_rows = max_bins;;) {
+    const auto ends =
+        with_wide_bins_cut(column.values, choose_bin_ends(column, by_rows, 1), widest);
+    if (ends.size() <= max_bins) return ends;
+    by_rows -= ends.size() - max_bins;
+  }
+}
 
 }  // namespace
 
@@ -38,7 +74,7 @@ CodeValues CodeValues::of_bins(DistinctValues column, size_t max_bins) {
   column.join_float32_runs(max_bins);
   CodeValues coded;
   size_t begin = 0;
-  for (const size_t end : choose_bin_ends(column, max_bins, 1)) {
+  for (const size_t end : bin_ends(column, max_bins)) {
     coded.doubles_.push_back(column.values[begin]);
     coded.tops_.push_back(column.values[end - 1]);
     begin = end;

@@ -80,7 +80,7 @@ def set_tree_shape(
     config.monotone = monotone_signs(parameters["monotonic_cst"], schema, "monotonic_cst")
 
 
-def bin_limit(parameters: Mapping[str, Any], table: _core.Table) -> int:
+def bin_limit(parameters: Mapping[str, Any]) -> int:
     """The most codes that a column may have, or 0 if every distinct value is to have its own."""
     if parameters["tree_method"] == "hist":
         return int(parameters["max_bins"])

@@ -74,7 +74,7 @@ class ForestProblem:
         if table.rows == 0:
             raise ValueError("X has 0 rows. At least 1 sample is required to fit.")
 
-        config.max_bins = bin_limit(parameters, table)
+        config.max_bins = bin_limit(parameters)
         config.bag.seed = seed if earlier is None else earlier.attributes.get("seed", seed)
         config.bag.with_replacement = bootstrap
         config.bag.draws = draw_count(parameters["max_samples"], table.rows, bootstrap)
