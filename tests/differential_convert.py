@@ -151,6 +151,9 @@ def _as_lightgbm(random, theirs, ours, case, folder):
             options |= pick(random, [{}, later])
             found, expected = (_dense(each.predict(X, **options)) for each in (ours, theirs))
             require_same(str(options), found, expected, 1e-9)
+    if name == "LGBMClassifier":
+        found, expected = (each.decision_function(probes, **later) for each in (ours, theirs))
+        require_same("decision_function", found, expected, 1e-12)
     if theirs.boosting_type != "rf" and theirs.objective in ("l2", "poisson", "multiclass"):
         _check_continuing(ours, theirs, case, tables, 1e-12)
 
@@ -240,7 +243,10 @@ def _sklearn(random):
     )
     kinds, parameters = FINITE, {"n_estimators": 3}
     if family == "HistGradientBoosting":
-        kinds, parameters = NUMBERS | CATEGORIES, {"max_iter": 4, "min_samples_leaf": 4}
+        kinds, parameters = (
+            [*NUMBERS, *CATEGORIES, "intervals", "decimals", "date levels"],
+            {"max_iter": 4, "min_samples_leaf": 4},
+        )
         losses = {"positive": ["poisson", "gamma"], "real": ["squared_error", "absolute_error"]}
         parameters["loss"] = pick(random, losses.get(kind, ["log_loss"]))
     elif family == "GradientBoosting":

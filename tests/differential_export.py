@@ -86,6 +86,9 @@ def trial(random, folder, outcomes):
 
 
 def _draw_model(random):
+    if random.random() < 0.02:  # it is the slowest to fit
+        name, kind = pick(random, [("Regressor", "real"), ("Classifier", "classes")])
+        return getattr(bocage, "AutoBoost" + name)(category_statistics=False, n_jobs=1), kind
     if random.random() < 0.6:
         name = pick(random, TARGETS)
         objective, kind = pick(random, TARGETS[name].items())

@@ -186,7 +186,10 @@ def require_same(what, found, expected, tolerance=0.0):
         raise Mismatch(f"{what}: shapes {found.shape} and {expected.shape}")
     differs = found != expected
     if tolerance:
-        differs &= ~(np.abs(found - expected) <= tolerance * max(np.abs(expected).max(), 1))
+        # A linear model under a log link can pass the end of float32.
+        found, expected = found.clip(max=1e20), expected.clip(max=1e20)
+        scale = np.maximum(np.abs(expected), np.abs(expected).max().clip(1, 100))
+        differs &= ~(np.abs(found - expected) <= tolerance * scale)
     if differs.any():
         row = int(differs.any(axis=1).argmax())
         raise Mismatch(

@@ -281,6 +281,15 @@ def test_a_linear_booster_with_outputs_far_apart():
     assert_converts(theirs.fit(X, np.column_stack([y, 50 - y])), X)
 
 
+def test_a_binary_file_is_read_by_the_rules_of_its_writer(tmp_path):
+    X, y = numbers()
+    theirs = fitted("real", X, y, objective="reg:quantileerror", quantile_alpha=[0.48, 0.5, 0.52])
+    content, path = bytes(theirs.get_booster().save_raw("ubj")), tmp_path / "model.ubj"
+    for minor, is_sorted in ((b"\x02", False), (b"\x04", True)):
+        path.write_bytes(content[:-7] + b"i\x03i" + minor + b"i\x00}")
+        assert (np.diff(bocage.convert(path).predict(X)) >= 0).all() == is_sorted
+
+
 def as_version_1(theirs, version, attributes, saved_by, path):
     """Write the file that an estimator of XGBoost 1.x would have, with these notes."""
     document = json.loads(theirs.get_booster().save_raw("json"))

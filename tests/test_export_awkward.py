@@ -53,7 +53,7 @@ def test_lightgbm_matches_other_levels_by_value(levels, tmp_path):
 
 
 def test_text_that_the_installed_xgboost_would_confuse(tmp_path):
-    X, path = of_levels(["aé", "aéb", "b"]), tmp_path / "model.json"
+    X, path = of_levels(["aé", "aéb", "az"]), tmp_path / "model.json"
     model = small("XGBRegressor").fit(X, CODES)
     if XGBOOST_VERSION < (3, 4):
         with pytest.raises(ValueError, match="not all ASCII"):

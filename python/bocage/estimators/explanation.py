@@ -23,8 +23,9 @@ def _feature_numbers(schema: Schema, table: _core.Table) -> Floats:
     numbers = table.to_array()[:, : schema.features]
     for feature, origin in schema.origins.items():
         numbers[:, feature] += origin
-    for feature in schema.levels:
-        numbers[numbers[:, feature] < 0, feature] = np.nan
+    for feature, levels in schema.levels.items():
+        codes = numbers[:, feature]
+        codes[(codes < 0) | (codes >= len(levels))] = np.nan
     return numbers
 
 

@@ -169,6 +169,34 @@ class LGBMProbabilities(LGBMPrediction):
         usual = super(LGBMProbabilities, held).predict_proba  # type: ignore[misc]
         return held._answer(usual, X, offset, rounds, span, raw_score, pred_leaf, pred_contrib)
 
+    @_documented
+    def decision_function(
+        self,
+        X: Any,
+        *,
+        start_iteration: int = 0,
+        num_iteration: int | None = None,
+        offset: ArrayLike | None = None,
+        rounds: Rounds = None,
+    ) -> Any:
+        """Compute the raw scores, as `predict` does with `raw_score`.
+
+        Parameters
+        ----------
+        {X}
+        start_iteration, num_iteration : int, optional
+            As in `predict`.
+        {offset}
+        {rounds}
+
+        Returns
+        -------
+        ndarray of shape (rows,) or (rows, classes)
+            With two classes, one score, which is positive where the second is the more likely.
+        """
+        held, span = self._held(), (start_iteration, num_iteration)
+        return held._answer(held._raw_scores, X, offset, rounds, span, True, False, False)
+
 
 class BoosterView:
     """A fitted model, under the method names of LightGBM's ``Booster``."""

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,8 @@ from bocage.io.from_xgboost import read_xgboost
 from bocage.io.importing import CannotConvert, Imported, Task, numbered_classes
 from bocage.model import Model
 
+# The end of a UBJSON file: its last key, and an array of three one-byte integers.
+_UBJSON_VERSION = re.compile(rb"version\[#L\0{7}\x03i(.)i(.)i(.)}\Z", re.DOTALL)
 # Each family's parameters for the entries of `Model.loss`.
 _LOSS_PARAMETERS = {
     "LGBM": {
@@ -158,8 +161,10 @@ def _read_file(path: Path, categories: Categories | None, loader: Any) -> Import
     if start.startswith((b"{L", b"binf")):  # UBJSON, and the format before it
         xgboost = require("xgboost", extra="test")
         with _reporting_damage(path, "XGBoost"):
-            booster = xgboost.Booster(model_file=bytearray(content))
-            return read_xgboost(_document(booster), categories, from_file=True, loader=loader)
+            document = _document(xgboost.Booster(model_file=bytearray(content)))
+            if written_by := _UBJSON_VERSION.search(content[-32:]):  # and not the installed one
+                document["version"] = list(map(ord, written_by.groups()))
+            return read_xgboost(document, categories, from_file=True, loader=loader)
     raise ValueError(
         f"{str(path)!r} is not a model file of LightGBM or XGBoost. Read bocage's own files with "
         "bocage.load, and unpickle a pickled model before converting it."

@@ -68,14 +68,15 @@ def _crowded_thresholds(trees: list[Nodes]) -> list[Fault]:
     features = np.concatenate([nodes.feature[nodes.is_cut] for nodes in trees])
     thresholds = np.concatenate([nodes.threshold[nodes.is_cut] for nodes in trees])
     order = np.lexsort((thresholds, features))
+    order = order[np.isfinite(rounded(thresholds[order]))]  # the peers write 1e300 for infinity
     features, thresholds = features[order], thresholds[order]
     lowest = thresholds[np.searchsorted(features, features)]
-    spread = thresholds[np.searchsorted(features, features, side="right") - 1] / 2 - lowest / 2
+    spread = thresholds[np.searchsorted(features, features, side="right") - 1] - lowest
     noise, bounds = _ROUNDING_NOISE * np.abs(thresholds), rounded_down(thresholds)
     # The trees of a forest often cut one gap in the data at almost the same place.
     merged = np.zeros(len(features), dtype=bool)
     merged[1:] = (features[:-1] == features[1:]) & (bounds[:-1] == bounds[1:])
-    merged[1:] &= np.diff(thresholds / 2) > np.maximum(_NEGLIGIBLE_GAP * spread, noise)[1:]
+    merged[1:] &= np.diff(thresholds) > np.maximum(_NEGLIGIBLE_GAP * spread, noise)[1:]
     # Where float32 skips whole numbers, as among times and ids, rows may lie in the stretch
     # between a threshold and the place where rounding changes the answer.
     shift = np.minimum(*(np.abs(thresholds - each) for each in (last_rounding_to(bounds), bounds)))

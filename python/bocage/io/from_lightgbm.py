@@ -158,6 +158,7 @@ def _schema(
         spaces_as_underscores=named,
         ordered=[feature for feature in levels if ranges[feature].startswith("[")],
         peer="lightgbm",
+        level_types={at: "bool" for at, each in levels.items() if np.asarray(each).dtype == bool},
     )
 
 

@@ -12,6 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from bocage import _core
 from bocage.data import Schema
+from bocage.data.columns import Kind
+from bocage.data.values import read_objects
 from bocage.io import float32
 from bocage.io.importing import (
     CannotConvert,
@@ -69,7 +71,7 @@ def read_sklearn(estimator: Any) -> Imported:
 
 def _schema(estimator: Any) -> Schema:
     names = getattr(estimator, "feature_names_in_", None)
-    levels = {}
+    columns = {}
     if getattr(estimator, "is_categorical_", None) is not None:
         encoder = estimator._preprocessor.transformers_[0][1]
         features = np.flatnonzero(estimator.is_categorical_).tolist()
@@ -80,8 +82,18 @@ def _schema(estimator: Any) -> Schema:
                     "scikit-learn took None for a category and not for a missing value",
                     "Fit with NaN, or with a category of its own, in place of None.",
                 )
-            levels[feature] = [value for value in values.tolist() if value == value]
-    return Schema(estimator.n_features_in_, None if names is None else names.tolist(), levels)
+            columns[feature] = read_objects([value for value in values if value == value])
+    levels = {}
+    for feature, column in columns.items():
+        codes, distinct = column.as_levels()
+        levels[feature] = [distinct[code] for code in codes]
+    return Schema(
+        estimator.n_features_in_,
+        None if names is None else names.tolist(),
+        levels,
+        kinds={at: each.kind.name for at, each in columns.items() if each.kind is not Kind.NUMBER},
+        level_types={at: each.python_type for at, each in columns.items() if each.python_type},
+    )
 
 
 def _forest(estimator: Any, schema: Schema) -> Model:

@@ -22,13 +22,13 @@ from bocage.io.flattening import (
     scalar_rounds,
 )
 from bocage.io.float32_checks import refuse_float64_detail
+from bocage.io.to_xgboost_trees import FORMAT, shortest_floats, write_tree
 from bocage.io.xgboost_format import (
     LOSS_SETTINGS,
     OBJECTIVES,
     SORTS_QUANTILES,
     STORES_UTF8_CATEGORIES,
 )
-from bocage.io.xgboost_trees import FORMAT, shortest_floats, write_tree
 from bocage.model import REPLACED_BY_OFFSET, SPARSE_FEATURES, Model
 from bocage.nodes import Nodes
 
@@ -212,9 +212,10 @@ def _category_lists(categories: PeerCategories, labels: list[str]) -> dict[str, 
         if all(isinstance(level, str) for level in keys):
             if not all(map(str.isascii, keys)):
                 _refuse_if_xgboost_cuts_text(label)
-            keys = [level.encode() for level in keys]
+            # XGBoost keeps text, and orders it, as signed bytes.
+            keys = [np.frombuffer(level.encode(), dtype=np.int8).tolist() for level in keys]
             offsets = np.cumsum([0, *map(len, keys)]).tolist() if keys else []
-            octets = np.frombuffer(b"".join(keys), dtype=np.int8).tolist()
+            octets = [octet for key in keys for octet in key]
             encoded.append({"offsets": offsets, "values": octets})
         elif listed.dtype.name in _CATEGORY_TYPES:
             encoded.append({"type": _CATEGORY_TYPES[listed.dtype.name], "values": keys})

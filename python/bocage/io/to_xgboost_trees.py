@@ -1,4 +1,4 @@
-"""One tree in XGBoost's JSON format."""
+"""Writes one tree of XGBoost's JSON format."""
 
 from typing import Any, NamedTuple
 
