@@ -140,7 +140,7 @@ def test_a_cut_file_or_a_changed_byte_is_refused(path):
         ("feature", -2, "splits feature -2"),
         ("feature", -1, "has no parent"),
         ("threshold", np.nan, "NaN as its threshold"),
-        ("flags", 8, "unknown flags"),
+        ("flags", 16, "unknown flags"),
         ("values", np.inf, "inf as a leaf value"),
         ("width", 0, "do not form rows of 0"),
         ("first_output", 3, "writes to output 3"),

@@ -21,7 +21,7 @@ struct LookupList {
     for (const Lookup& lookup : lookups) width += lookup.width();
     Array<float> result({width, table.rows});
     float* next = result.mutable_data();
-    const py::gil_scoped_release released;
+    const GilReleased released;
     for (const Lookup& lookup : lookups) {
       lookup.fill(table, {next, table.rows});
       next += lookup.width() * table.rows;

@@ -110,11 +110,11 @@ class BatchedDataset(Dataset):
     def _encode(self, rows: Examples, encoding: Encoding, threads: int) -> Features:
         if _are_reordered(rows):
             raise ValueError("In a stream of batches, each query's rows must follow one another.")
-        categorical, binning, earlier, _ = encoding
+        categorical, binning, levels, earlier = encoding
         is_known = rows.positions is None and categorical is self.categorical_feature
         again = (summarize(X, categorical, earlier) for X in self._parts(rows))
         summaries = [self._first_pass[1]] if is_known and not earlier else again
-        schema = shared_schema(summaries, rows.ranks, earlier)
+        schema = shared_schema(summaries, rows.ranks, levels, earlier)
 
         def tables() -> Iterator[_core.Table]:
             return map(schema.table, self._parts(rows))

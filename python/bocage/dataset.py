@@ -10,6 +10,7 @@ from scipy import sparse
 
 from bocage import _core
 from bocage.data import Schema, as_features, learn_schema, summarize
+from bocage.data.levels import LevelRule
 from bocage.data.shards import shared_schema
 from bocage.data.targets import Examples, read_examples
 from bocage.ranks import SOLO, Ranks
@@ -25,8 +26,8 @@ class Encoding(NamedTuple):
 
     categorical: Any
     binning: _core.BinningConfig
-    earlier: Schema | None = None  # of a model that is to be continued
-    every_level: bool = False
+    levels: LevelRule
+    earlier: Schema | None  # of a model that is to be continued
 
     @property
     def bin_limits(self) -> tuple[int, ...]:
@@ -176,11 +177,12 @@ class Dataset:
 
     def _features(self, rows: Examples, encoding: Encoding, threads: int = 1) -> Features:
         """Some of this data's `rows`, encoded and binned."""
-        categorical, binning, earlier, every_level = encoding
+        categorical, binning, levels, earlier = encoding
         if earlier is None and rows.ranks.size == 1:
-            schema, table = learn_schema(rows.X, categorical, every_level)
+            schema, table = learn_schema(rows.X, categorical, levels)
         else:
-            schema = shared_schema([summarize(rows.X, categorical, earlier)], rows.ranks, earlier)
+            summary = summarize(rows.X, categorical, earlier)
+            schema = shared_schema([summary], rows.ranks, levels, earlier)
             table = schema.table(rows.X)
         binned = _core.Dataset(table, schema.categories, binning)  # made on first use
         if self._keeps_bins and rows.ranks.size == 1:

@@ -17,6 +17,7 @@ from bocage.boosting.loop import Loop
 from bocage.boosting.problem import Problem, Task, TrainingSet
 from bocage.boosting.settings import Settings
 from bocage.boosting.stopping import Clock
+from bocage.data.levels import FOR_STATISTICS
 from bocage.inspection import feature_labels
 from bocage.model import Model
 
@@ -37,9 +38,8 @@ class Member:
 def fit(task: Task, settings: Settings, arguments: FitArguments, statistics: bool) -> Model:
     """Choose boosters on held-out rows, train them on every row, and blend them."""
     crew = Crew(settings.threads, settings.time_limit)
-    problem = Problem.read(
-        task, replace(settings, every_level=statistics), arguments.training_data()
-    )
+    settings = replace(settings, levels=FOR_STATISTICS) if statistics else settings
+    problem = Problem.read(task, settings, arguments.training_data())
     every_row = problem.training_set(problem.examples)
     is_grouped = arguments.groups is not None or problem.examples.qid is not None
     copies = None if is_grouped else find_copies(problem, every_row)

@@ -95,7 +95,7 @@ class Problem:
         if ranks.engine:
             ranks.engine.set_row_runs(row_runs(rows))
         known = self.init.schema if self.init else None
-        encoding = Encoding(categorical, binning_config(settings), known, settings.every_level)
+        encoding = Encoding(categorical, binning_config(settings), settings.levels, known)
         schema, binned, tables = self.data._features(rows, encoding, settings.threads)
         weight = total = ranks.total(len(rows))
         if rows.weights is not None:

@@ -8,6 +8,7 @@ from typing import Annotated, Any, get_type_hints
 import numpy as np
 
 from bocage import _core
+from bocage.data.levels import FOR_BOOSTERS, LevelRule
 from bocage.ranges import (
     FLAG,
     NON_NEGATIVE,
@@ -58,7 +59,7 @@ class Settings:
     balance_positives: Annotated[bool, FLAG] = False  # sets positive_weight from the data
 
     categorical: Any = None
-    every_level: bool = False  # even past what a tree can split, for statistics to be taken of
+    levels: LevelRule = FOR_BOOSTERS
     max_bins: Annotated[int, Whole(2, _core.MAX_BINS)] = 255
     min_bin_rows: Annotated[int, Whole(1)] = 1
     bin_sample_rows: Annotated[int, Whole(1)] = 200_000

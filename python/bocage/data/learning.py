@@ -1,7 +1,6 @@
 """Learning a schema: from one table, or from the merged summaries of its parts."""
 
 import itertools
-import math
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +10,7 @@ from scipy import sparse
 from bocage import _core
 from bocage.data.columns import Column, ColumnTypeError, Kind
 from bocage.data.inputs import as_features, as_source, check_size
-from bocage.data.levels import choose_levels, merged_order
+from bocage.data.levels import FOR_FORESTS, LevelRule, choose_levels, merged_order
 from bocage.data.names import check_distinct, column_labels, naming_column, select_features
 from bocage.data.schema import Schema, read_column
 from bocage.data.sparse_rows import SparseFeatures, stored_columns
@@ -27,16 +26,16 @@ from bocage.data.summary import (
 
 
 def learn_schema(
-    X: Any, categorical: Any = None, every_level: bool = False
+    X: Any, categorical: Any = None, rule: LevelRule = FOR_FORESTS
 ) -> tuple[Schema, _core.Table]:
     """The schema of X, and X encoded by it.
 
     Text and categorical columns are always categorical. `categorical` adds others, by name, by
-    position or as a mask. With `every_level`, a column keeps more levels than a tree can split.
+    position or as a mask.
     """
     X = as_features(X)
     summary, columns = _read(X, categorical)
-    schema = schema_of(summary, every_level)
+    schema = schema_of(summary, rule)
     if columns is None:
         return schema, schema.table(X)
     # One at a time, so that each column's codes are freed as its encoding takes their place.
@@ -56,7 +55,7 @@ def summarize(X: Any, categorical: Any = None, earlier: Schema | None = None) ->
     )
 
 
-def schema_of(summary: Summary, every_level: bool = False) -> Schema:
+def schema_of(summary: Summary, rule: LevelRule = FOR_FORESTS) -> Schema:
     """The schema of the table that `summary` describes."""
     shape = summary.rows, summary.features
     check_size(*shape)
@@ -64,14 +63,13 @@ def schema_of(summary: Summary, every_level: bool = False) -> Schema:
         what = "sample" if summary.rows == 0 else "feature"
         raise ValueError(f"X has 0 {what}(s) (shape={shape}) while a minimum of 1 is required.")
     columns, levels, seen_once = {}, {}, {}
-    room = math.inf if every_level else _core.MAX_CATEGORIES
     for at, column in summary.columns.items():
         with naming_column(summary.labels, at):
             columns[at] = column = column.with_text_read()
         if column.order:
             levels[at] = column.order
         elif column.counts is not None:
-            chosen, seen_once[at] = choose_levels(column.counts, summary.rows, room)
+            chosen, seen_once[at] = choose_levels(column.counts, summary.rows, rule)
             levels[at] = sorted(chosen)
     return Schema(
         summary.features,
@@ -88,12 +86,12 @@ def schema_of(summary: Summary, every_level: bool = False) -> Schema:
     )
 
 
-def extended_schema(earlier: Schema, summary: Summary) -> Schema:
+def extended_schema(earlier: Schema, summary: Summary, rule: LevelRule = FOR_FORESTS) -> Schema:
     """`earlier`, with the levels that are new in `summary`, and the columns no longer empty."""
     if summary.rows == 0:
         return earlier
     filled = {at: each for at, each in summary.columns.items() if at not in earlier.levels}
-    fresh = schema_of(replace(summary, columns=filled))
+    fresh = schema_of(replace(summary, columns=filled), rule)
     levels: dict[int, Any] = earlier.levels | fresh.levels
     seen_once = dict(fresh.seen_once)
     for at, known in earlier.levels.items():
@@ -108,7 +106,8 @@ def extended_schema(earlier: Schema, summary: Summary) -> Schema:
                 levels[at] = _longer_order(known.tolist(), column, min(new))
         elif new:
             rows = summary.rows - sum(column.counts.values()) + sum(new.values())
-            added, seen_once[at] = choose_levels(new, rows, _core.MAX_CATEGORIES - len(known))
+            room = rule._replace(most_levels=rule.most_levels - len(known))
+            added, seen_once[at] = choose_levels(new, rows, room)
             # Sorted as by one fit, unless the order is a peer's and its trees may rely on it.
             old = known.tolist()
             is_sorted = earlier.peer is None and old == sorted(old)

@@ -2,10 +2,11 @@
 
 import heapq
 import itertools
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,8 +16,19 @@ from bocage.data.columns import ColumnTypeError
 #: So few levels of one row cannot be ids, and a table of so few rows may need each of them.
 FEW_SINGLE_LEVELS = 16
 FEW_ROWS = 100
-#: Levels seen once are ids if each is expected fewer times than this in as many rows again.
-LEAST_RECURRENCE = 0.8
+
+
+class LevelRule(NamedTuple):
+    """Which levels a kind of model can use."""
+
+    #: Levels seen once are ids if each is expected fewer times than this in as many rows again.
+    least_recurrence: float
+    most_levels: float = _core.MAX_CATEGORIES
+
+
+FOR_FORESTS = LevelRule(0.25)
+FOR_BOOSTERS = LevelRule(0.8)  # which learn a rare level's noise far more readily
+FOR_STATISTICS = LevelRule(0.25, math.inf)
 
 
 class Codes:
@@ -51,16 +63,19 @@ class Codes:
         return codes
 
 
-def choose_levels(counts: Mapping[Any, int], rows: int, room: float) -> tuple[list[Any], set[Any]]:
+def choose_levels(
+    counts: Mapping[Any, int], rows: int, rule: LevelRule
+) -> tuple[list[Any], set[Any]]:
     """The levels worth a code, from the rows of each value; and those of them seen only once.
 
     A level seen once stays out of the model unless a split names it, so it must otherwise go where
     missing values go. Where `rows` has any of those, only training on it as missing ensures that.
     """
-    single = _seen_once(counts)
+    single, room = _seen_once(counts), rule.most_levels
     are_many = len(single) > FEW_SINGLE_LEVELS
     has_missing = sum(counts.values()) < rows or len(counts) > room
-    if (has_missing and (are_many or rows > FEW_ROWS)) or (are_many and _are_ids(single, counts)):
+    are_ids = are_many and _recurrence(single, counts) < rule.least_recurrence
+    if are_ids or (has_missing and (are_many or rows > FEW_ROWS)):
         counts, single = {level: counts[level] for level in counts.keys() - single}, set()
     if len(counts) <= room:
         return list(counts), single
@@ -114,9 +129,9 @@ def _seen_once(counts: Mapping[Any, int]) -> set[Any]:
     return {level for level in single if spellings[_folded(level)] == 1}
 
 
-def _are_ids(single: set[Any], counts: Mapping[Any, int]) -> bool:
-    """Good and Turing: a level seen once comes again 2 * (seen twice) / (seen once) times."""
-    return 2 * sum(rows == 2 for rows in counts.values()) < LEAST_RECURRENCE * len(single)
+def _recurrence(single: set[Any], counts: Mapping[Any, int]) -> float:
+    """Good and Turing's estimate of how often a level seen once will come again."""
+    return 2 * sum(rows == 2 for rows in counts.values()) / len(single)
 
 
 def _folded(text: str) -> str:

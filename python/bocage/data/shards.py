@@ -13,6 +13,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from bocage.data.labels import encode_labels, find_classes, merge_classes
 from bocage.data.learning import extended_schema, schema_of
+from bocage.data.levels import LevelRule
 from bocage.data.schema import Schema
 from bocage.data.summary import Summary
 from bocage.ranks import Ranks
@@ -23,11 +24,13 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-def shared_schema(own: Iterable[Summary], ranks: Ranks, earlier: Schema | None = None) -> Schema:
+def shared_schema(
+    own: Iterable[Summary], ranks: Ranks, rule: LevelRule, earlier: Schema | None
+) -> Schema:
     """The schema of the whole table, from the summaries of this rank's parts."""
     merged = functools.reduce(Summary.merged, own)
     whole = functools.reduce(Summary.merged, ranks.gather(merged))
-    return schema_of(whole) if earlier is None else extended_schema(earlier, whole)
+    return schema_of(whole, rule) if earlier is None else extended_schema(earlier, whole, rule)
 
 
 def runs_of(rows: "Examples") -> dict[int, slice]:

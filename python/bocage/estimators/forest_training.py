@@ -16,6 +16,7 @@ from bocage.data.targets import Examples
 from bocage.estimators.forest_settings import bin_limit, divide_weights, draw_count
 from bocage.fingerprints import describe_ensemble, describe_rows, describe_value
 from bocage.model import Model
+from bocage.nodes import NODE_NUMBERS
 from bocage.ranks import Ranks
 
 _LOSS_NAMES = {"gini": "softmax", "entropy": "softmax"}
@@ -152,12 +153,15 @@ class ForestGrowth:
             if self._earlier.attributes.get("bag_checksum") != checksum:
                 checksum = None
         impurity = problem.config.impurity.name
+        attributes = {"seed": problem.config.bag.seed, "bag_checksum": checksum}
+        if self._earlier is not None and NODE_NUMBERS in self._earlier.attributes:
+            attributes[NODE_NUMBERS] = self._earlier.attributes[NODE_NUMBERS]
         return Model(
             ensemble,
             problem.schema,
             problem.classes,
             loss={"name": _LOSS_NAMES.get(impurity, impurity)},
-            attributes={"seed": problem.config.bag.seed, "bag_checksum": checksum},
+            attributes=attributes,
         )
 
 
