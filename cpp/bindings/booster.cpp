@@ -21,7 +21,7 @@ Collective& or_solo(Collective* ranks) { return ranks != nullptr ? *ranks : solo
 
 /// Visits the Tables that `make_tables()` yields, holding the GIL only to fetch each one.
 void visit_batches(const py::function& make_tables, const Batches& expected, BatchVisitor visit) {
-  const py::gil_scoped_acquire gil;
+  const GilHeld gil;
   size_t first_row = 0;
   for (const py::handle item : make_tables()) {
     const auto& batch = item.cast<const PyTable&>();
@@ -31,7 +31,7 @@ void visit_batches(const py::function& make_tables, const Batches& expected, Bat
     }
     first_row += batch.rows;
     if (first_row > expected.rows) break;
-    const py::gil_scoped_release released;
+    const GilReleased released;
     visit(batch, first_row - batch.rows);
   }
   if (first_row != expected.rows) {
@@ -108,7 +108,7 @@ void bind_booster(py::module_& module) {
       .def(
           "run",
           [](PyBooster& self, size_t rounds) {
-            const py::gil_scoped_release released;
+            const GilReleased released;
             self.threads.repeat(rounds, [&] { self.booster->run_round(); }, raise_pending_signal);
           },
           "rounds"_a)
