@@ -162,3 +162,15 @@ def test_xgb_category_sets_match_xgboost(levels):
         pair = xgb_pair(0, n_estimators=3, max_depth=3, enable_categorical=True)
         actual, expected = (model.fit(X, y).predict(X) for model in pair)
         np.testing.assert_allclose(actual, expected, rtol=0, atol=1e-4 * expected.std())
+
+
+def test_levels_absent_from_a_node_cost_no_more_than_in_xgboost():
+    rng, errors = np.random.default_rng(0), []
+    for _ in range(20):
+        codes = rng.choice(60, 3000, p=rng.dirichlet(np.ones(60)))
+        X = pd.DataFrame({"level": pd.Categorical(codes), "x": rng.normal(size=3000)})
+        y = rng.normal(size=60)[codes] + X.x + rng.normal(0, 0.3, 3000)
+        models = xgb_pair(0, enable_categorical=True, n_estimators=30)
+        errors.append([1 - one.fit(X[:200], y[:200]).score(X[200:], y[200:]) for one in models])
+    ours, theirs = np.mean(errors, axis=0)
+    assert ours < 1.08 * theirs

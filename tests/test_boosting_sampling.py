@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import xgboost
 from boosting_data import fingerprint, smooth_table
+from scipy import sparse
 
 import bocage
 
@@ -105,3 +106,63 @@ def test_parallel_trees_are_averaged():
     triple = bocage.XGBRegressor(n_estimators=3, max_depth=2, num_parallel_tree=3).fit(X, y)
     assert len(triple.model_.ensemble.trees) == 9
     np.testing.assert_allclose(triple.predict(X), single.predict(X), atol=1e-3)
+
+
+def padded(features):
+    """`features`, after columns that no split can use."""
+    rows = len(features)
+    return np.column_stack(
+        [np.zeros((rows, 9)), np.full((rows, 3), [7, -np.inf, np.nan]), features]
+    )
+
+
+@pytest.mark.parametrize("as_table", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize(
+    "model",
+    [
+        bocage.LGBMRegressor(colsample_bytree=0.3),
+        bocage.LGBMRegressor(feature_fraction_bynode=0.3),
+        bocage.XGBRegressor(colsample_bylevel=0.5),
+        bocage.XGBRegressor(colsample_bytree=0.8, colsample_bynode=0.5, tree_method="exact"),
+        bocage.GBDTRegressor(max_features=2, tree_method="exact"),
+        bocage.GBDTRegressor(max_features=2, tree_method="hist"),
+    ],
+    ids=repr,
+)
+def test_constant_columns_change_no_feature_sample(model, as_table):
+    model.set_params(n_estimators=8)
+    expected = model.fit(X, y).predict(X_test)
+    actual = model.fit(as_table(padded(X)), y).predict(padded(X_test))
+    np.testing.assert_array_equal(actual, expected)
+
+
+def test_flags_too_rare_for_a_leaf_change_no_feature_sample():
+    flags = np.arange(len(X))[:, None] // 19 == np.arange(30)
+    model = bocage.LGBMRegressor(n_estimators=8, colsample_bytree=0.5, min_child_samples=20)
+    expected = model.fit(X, y).predict(X)
+    np.testing.assert_array_equal(model.fit(np.c_[X, flags], y).predict(np.c_[X, flags]), expected)
+
+
+def test_a_table_of_constants_gives_the_mean():
+    constants = np.ones((len(y), 3))
+    model = bocage.XGBRegressor(n_estimators=2, colsample_bytree=0.5, colsample_bynode=0.5)
+    np.testing.assert_allclose(model.fit(constants, y).predict(constants), y.mean(), atol=1e-6)
+
+
+@pytest.mark.parametrize("tree_method", ["exact", "hist"])
+def test_max_features_goes_on_past_columns_that_are_constant_in_a_node(tree_method):
+    # Each split of a bit makes that bit constant below it, and the target needs all six.
+    bits = np.arange(64).repeat(300)[:, None] >> np.arange(6) & 1
+    target = bits @ 2.0 ** np.arange(6)
+    model = bocage.GBDTRegressor(
+        n_estimators=1, learning_rate=1, max_depth=6, max_features=1, tree_method=tree_method
+    )
+    np.testing.assert_allclose(model.fit(bits, target).predict(bits), target, atol=1e-4)
+    prints = {fingerprint(model.set_params(n_jobs=n).fit(bits, target)) for n in (1, 2)}
+    assert len(prints) == 1
+
+
+@pytest.mark.parametrize(("family", "count"), [(bocage.XGBRegressor, 2), (bocage.LGBMRegressor, 3)])
+def test_a_share_is_rounded_as_the_peer_rounds_it(family, count):
+    trees = family(n_estimators=6, colsample_bytree=0.7).fit(X, y).model_.ensemble.trees
+    assert max(len(set(tree.feature[tree.feature >= 0])) for tree in trees) == count

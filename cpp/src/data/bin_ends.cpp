@@ -7,12 +7,22 @@
 namespace bocage {
 namespace {
 
+/// A value that fills less of a bin than this is fine, and the others are coarse.
+constexpr double kFineLoad = 1.0 / 16;
+/// The most of a bin that a coarse value gives up, and the most that this adds to the load of a
+/// tail. Both were chosen to stay level with LightGBM on targets that follow either part.
+constexpr double kMostOffered = 1.0 / 6;
+constexpr double kMostTailGrowth = 1;
 /// A spike has this many times the rows of a value beside it.
 constexpr i64 kSpikeRatio = 6;
 /// A gap is wide if it exceeds the span of a bin beside it, and of at least this many values.
 constexpr size_t kGapWindow = 24;
-/// Sections that are too light to fill their bin may waste this share of the bins.
+/// Sections that are too light to fill their bin may waste this share of the bins, or one.
 constexpr double kSpareShare = 1.0 / 16;
+/// Less is spent on a heavy value, which makes up most of its bin anyway, and on spikes where there
+/// are too many to serve.
+constexpr double kMinorSpareShare = 1.0 / 128;
+constexpr size_t kFewLandmarks = 32;
 
 /// The ends of the column, and the places on either side of zero.
 std::vector<size_t> sign_places(const DistinctValues& column, size_t max_bins) {
@@ -43,22 +53,58 @@ std::vector<size_t> end_at_every_value(const DistinctValues& column, i64 min_bin
   return ends;
 }
 
-/// The rows of an even bin, once each value with more rows than that has taken a bin for itself.
-double even_bin_rows(const DistinctValues& column, size_t bins) {
-  double even = double(column.rows()) / double(bins);
-  for (size_t known = 0;;) {
-    size_t heavy = 0;
-    i64 light_rows = column.rows();
-    const auto most = i64(even);
-    for (size_t i = 0; i < column.size(); ++i) {
-      const i64 rows = column.rows_at(i);
-      heavy += rows > most;
-      light_rows -= rows > most ? rows : 0;
-    }
-    if (heavy <= known || heavy >= bins) return even;
-    known = heavy;
-    even = double(light_rows) / double(bins - heavy);
+/// What is left to share once every value with more than an even share of rows has its own bin.
+struct LightBins {
+  size_t count;
+  double rows_each;
+};
+
+LightBins light_bins(const DistinctValues& column, size_t bins, i64 min_bin_rows) {
+  const i64 even = column.rows() / i64(bins);
+  i64 rows = column.rows();
+  for (size_t i = 0; i < column.size(); ++i) {
+    const bool is_heavy = column.rows_at(i) > even;
+    bins -= is_heavy;
+    rows -= is_heavy ? column.rows_at(i) : 0;
   }
+  return {bins, std::max(double(rows) / double(bins), double(min_bin_rows))};
+}
+
+/// The running total of the values' loads. A load is the part of a bin that a value fills.
+///
+/// Coarse values, of which a bin holds only a few, give up a little to the fine values above them,
+/// as they do in LightGBM. Those are usually a long tail, which would get very wide bins.
+std::vector<double> running_loads(const DistinctValues& column, double bin_rows) {
+  const double per_row = 1 / bin_rows;
+  const i64 most_fine = std::max<i64>(i64(bin_rows * kFineLoad), 1);
+  const auto offer = [](double load) {
+    return load < 1 ? std::min(load * load / 3, kMostOffered) : 0;
+  };
+  double offered = 0, moment = 0;
+  for (size_t i = 0; i < column.size(); ++i) {
+    if (column.rows_at(i) <= most_fine) continue;
+    const double own = offer(double(column.rows_at(i)) * per_row);
+    offered += own;
+    moment += own * double(i);
+  }
+  const size_t tail = offered > 0 ? size_t(moment / offered) : column.size();
+  const auto is_in_tail = [&](size_t i) { return i >= tail && column.rows_at(i) <= most_fine; };
+  double tail_load = 0;
+  for (size_t i = tail; i < column.size(); ++i) {
+    if (is_in_tail(i)) tail_load += double(column.rows_at(i)) * per_row;
+  }
+  const double moved = std::min(offered, kMostTailGrowth * tail_load);
+  const double growth = moved > 0 ? moved / tail_load : 0, taken = moved > 0 ? moved / offered : 0;
+
+  std::vector<double> totals(column.size() + 1);
+  double total = 0;
+  for (size_t i = 0; i < column.size(); ++i) {
+    double load = double(column.rows_at(i)) * per_row;
+    if (is_in_tail(i)) load += growth * load;
+    if (column.rows_at(i) > most_fine) load -= taken * offer(load);
+    totals[i + 1] = total += std::min(load, 1.0);
+  }
+  return totals;
 }
 
 /// For a column with more values than bins.
@@ -69,14 +115,8 @@ class Sections {
         places_(std::move(places)),
         bins_(bins),
         min_bin_rows_(min_bin_rows),
-        bin_rows_(std::max(even_bin_rows(column, bins), double(min_bin_rows))),
-        load_below_(column.size() + 1) {
-    const double per_row = 1 / bin_rows_;
-    double load = 0;
-    for (size_t i = 0; i < column.size(); ++i) {
-      load_below_[i + 1] = load += std::min(double(column.rows_at(i)) * per_row, 1.0);
-    }
-  }
+        light_(light_bins(column, bins, min_bin_rows)),
+        load_below_(running_loads(column, light_.rows_each)) {}
 
   std::vector<size_t> bin_ends() {
     cut_at_landmarks();
@@ -91,6 +131,7 @@ class Sections {
   struct Landmark {
     size_t place;
     i64 rows;  // that a cut there would set apart
+    bool is_gap;
   };
 
   Range section(size_t index) const { return {places_[index], places_[index + 1]}; }
@@ -104,7 +145,7 @@ class Sections {
   std::vector<Landmark> find_landmarks() const {
     const size_t count = column_.size(), window = std::max(kGapWindow, count / bins_);
     const double* values = column_.values.data();
-    const auto heavy = i64(bin_rows_);
+    const auto heavy = i64(light_.rows_each);
     std::vector<Landmark> found;
     for (size_t place = 1; place < count; ++place) {
       const i64 left = column_.rows_at(place - 1), right = column_.rows_at(place);
@@ -113,9 +154,9 @@ class Sections {
       if ((place > window && gap > values[place - 1] - values[place - 1 - window]) ||
           (place + window < count && gap > values[place + window] - values[place])) {
         const i64 beyond = std::min(column_.below[place], column_.rows() - column_.below[place]);
-        found.push_back({place, std::max(more, std::min(beyond, heavy))});
+        found.push_back({place, std::max(more, std::min(beyond, heavy)), true});
       } else if (more > heavy || more >= kSpikeRatio * std::min(left, right)) {
-        found.push_back({place, more});
+        found.push_back({place, more, false});
       }
     }
     std::stable_sort(found.begin(), found.end(), [](auto a, auto b) { return a.rows > b.rows; });
@@ -126,18 +167,17 @@ class Sections {
   /// the column, so only a few of those are made.
   void cut_at_landmarks() {
     const std::vector<Landmark> landmarks = find_landmarks();
-    if (landmarks.empty()) return;
-    size_t light_bins = bins_;
-    for (size_t i = 0; i < column_.size(); ++i) {
-      light_bins -= light_bins > 0 && double(column_.rows_at(i)) > bin_rows_;
-    }
-    double spare = kSpareShare * double(light_bins);
+    double minor_spare = kMinorSpareShare * double(light_.count);
+    double main_spare = std::max(kSpareShare * double(light_.count), light_.count >= 4 ? 1.0 : 0.0);
+    const bool are_many = landmarks.size() > std::max(bins_ / 2, kFewLandmarks);
     for (const Landmark& landmark : landmarks) {
       if (places_.size() > bins_) return;
       const auto next = std::lower_bound(places_.begin(), places_.end(), landmark.place);
       const Range left{next[-1], landmark.place}, right{landmark.place, *next};
       if (std::min(column_.rows_in(left), column_.rows_in(right)) < min_bin_rows_) continue;
       const double cost = waste(left) + waste(right) - waste({left.begin, right.end});
+      const bool is_heavy = 2 * double(landmark.rows) > light_.rows_each;
+      double& spare = !landmark.is_gap && (is_heavy || are_many) ? minor_spare : main_spare;
       if (cost > spare + 1e-6) continue;  // loads are sums, with their rounding errors
       spare = std::max(spare - cost, 0.0);
       places_.insert(next, landmark.place);
@@ -152,7 +192,9 @@ class Sections {
       const Range run = section(index);
       const size_t share = shares[index];
       if (share == run.size() || i64(share + 1) * min_bin_rows_ > column_.rows_in(run)) return;
-      claims.emplace(load(run) * load(run) / double(share * (share + 1)), index);
+      // A section this light is mostly one value, and a second bin would hold only a sliver.
+      const double worth = load(run) < 1.5 ? load(run) / 2 : load(run);
+      claims.emplace(worth * worth / double(share * (share + 1)), index);
     };
     for (size_t index = 0; index < shares.size(); ++index) claim(index);
     for (size_t given = shares.size(); given < bins_ && !claims.empty(); ++given) {
@@ -183,7 +225,7 @@ class Sections {
   std::vector<size_t> places_;  // where sections meet, with both ends of the column
   size_t bins_;
   i64 min_bin_rows_;
-  double bin_rows_;
+  LightBins light_;
   std::vector<double> load_below_;
 };
 

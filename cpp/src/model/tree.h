@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/types.h"
-#include "model/thresholds.h"
 
 namespace bocage {
 
