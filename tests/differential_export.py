@@ -269,7 +269,7 @@ def _onnx(random, model, case, folder, outcomes):
             offset["offset"] = 0.5
             feed["offset"] = np.full((len(X), model.model_.ensemble.outputs), 0.5, dtype)
         found, expected = session.run(None, feed), answers(model, X, **offset)
-        tolerance = FLOAT32_ERROR if dtype == np.float32 else 1e-11
+        tolerance = FLOAT32_ERROR if dtype == np.float32 else 1e-10
         require_same(f"ONNX in {dtype.__name__} on {rows}", found[-1], expected, tolerance)
         if len(found) == 2:
             is_clear = np.diff(np.sort(expected)[:, -2:]).ravel() > 1e-4

@@ -11,6 +11,9 @@ from scipy import sparse
 from test_export import FILES, XGBOOST_VERSION, every_format, run, run_onnx, small
 
 import bocage
+from bocage import _core
+from bocage.data import Schema
+from bocage.model import Model
 
 lightgbm = pytest.importorskip("lightgbm")
 xgboost = pytest.importorskip("xgboost")
@@ -144,3 +147,19 @@ def test_load_model_gives_back_dates_and_labels(name, file, tmp_path):
     for y in (days[target(signal, "binary")], np.array(["n", "y"])[target(signal, "labels")]):
         model = small(name).fit(X, y)
         np.testing.assert_array_equal(reloaded(model, tmp_path / file).predict(X), model.predict(X))
+
+
+def test_onnxruntime_keeps_apart_leaves_that_agree_in_their_first_output(tmp_path):
+    tree = _core.Tree(
+        [0, -1, 0, -1, -1],
+        [1, 0, 3, 1, 2],
+        [0, 0, 1, 0, 0],
+        [[0, 1], [0, 2], [0, 3]],
+        flags=[_core.CATEGORICAL, 0, _core.CATEGORICAL | _core.MISSING_LEFT, 0, 0],
+        set_starts=[0, 1, 1],
+        categories=[0],
+    )
+    model = Model(_core.Ensemble(1, [0, 0], [tree]), Schema(1, levels={0: [0, 1, 2]}))
+    bocage.io.export(model, tmp_path / "model.onnx")
+    found = run("onnx", tmp_path / "model.onnx", np.array([[0], [np.nan], [1]]))
+    np.testing.assert_allclose(found[:, 1], [1, 2, 3], rtol=1e-6)

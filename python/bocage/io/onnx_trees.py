@@ -15,9 +15,9 @@ from bocage.model import Model
 from bocage.nodes import Nodes
 
 MISSING_CODE = -1
-# onnxruntime merges neighbouring tests for values up to 32 when it takes their subtrees to be
+# onnxruntime merges neighbouring tests for values up to 64 when it takes their subtrees to be
 # equal, and it does not compare every output of a leaf. Shifted codes are never merged.
-CODE_SHIFT = 64
+CODE_SHIFT = 128
 
 _MODES = np.array(["LEAF", "BRANCH_LEQ", "BRANCH_EQ"], dtype=object)
 Columns = dict[str, NDArray[Any]]
