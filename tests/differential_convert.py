@@ -87,6 +87,7 @@ def trial(random, folder, outcomes):
     if library == "lightgbm" or type(theirs).__name__.startswith("Hist"):
         # They compare in float64, and their thresholds do not show whether float32 would do.
         case.X = _rounded_to_float32(case.X)
+    case.X = without_tiny_values(case.X)  # nor does a split at 0 show values within 1e-35 of it
     check_exports(random, ours, case, folder, outcomes)
 
 

@@ -13,6 +13,7 @@ from test_export import FILES, XGBOOST_VERSION, every_format, run, run_onnx, sma
 import bocage
 from bocage import _core
 from bocage.data import Schema
+from bocage.io import export
 from bocage.model import Model
 
 lightgbm = pytest.importorskip("lightgbm")
@@ -160,6 +161,6 @@ def test_onnxruntime_keeps_apart_leaves_that_agree_in_their_first_output(tmp_pat
         categories=[0],
     )
     model = Model(_core.Ensemble(1, [0, 0], [tree]), Schema(1, levels={0: [0, 1, 2]}))
-    bocage.io.export(model, tmp_path / "model.onnx")
+    export(model, tmp_path / "model.onnx")
     found = run("onnx", tmp_path / "model.onnx", np.array([[0], [np.nan], [1]]))
     np.testing.assert_allclose(found[:, 1], [1, 2, 3], rtol=1e-6)
