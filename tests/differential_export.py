@@ -52,6 +52,7 @@ REFUSALS = {
     "cannot tell the categories": {"wide codes"},
     "within 1e-35 of 0": {"tiny"},
     "cannot match with those in a file": {"intervals", "decimals", "date levels"},
+    "are booleans or numbers": {"booleans"},
     "are not all ASCII": {"foreign text"},
     "neither text nor signed integers": {"fractions"},
     "tells NaN from absent": {"holes and zeros", "holes", "infinite"},

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from exchange_data import ROWS, assert_close, frame, numbers, target
 from scipy import sparse
+from sklearn.ensemble import HistGradientBoostingRegressor
 from test_export import FILES, XGBOOST_VERSION, every_format, run, run_onnx, small
 
 import bocage
@@ -54,6 +55,15 @@ def test_lightgbm_matches_other_levels_by_value(levels, tmp_path):
     model = small("LGBMRegressor").fit(X, CODES % 2)
     model.export(tmp_path / "model.txt")
     assert_close(run("lightgbm", tmp_path / "model.txt", X), model.predict(X))
+
+
+def test_booleans_that_scikit_learn_kept_as_floats_must_be_listed(tmp_path):
+    X, path = of_levels([True, False]), tmp_path / "model.txt"
+    model = bocage.convert(HistGradientBoostingRegressor(max_iter=3).fit(X, CODES % 2))
+    with pytest.raises(ValueError, match="booleans or numbers"):
+        model.export(path)
+    model.export(path, categories={"c": X["c"].cat.categories})
+    assert_close(run("lightgbm", path, X), model.predict(X))
 
 
 def test_text_that_the_installed_xgboost_would_confuse(tmp_path):

@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 # Each categorical column's values in the order of their codes, by column name or position.
 Categories: TypeAlias = Mapping[Any, Any]
 
+#: The type of the levels 0 and 1 where a source keeps booleans as floats too.
+BOOL_OR_NUMBER = "bool or number"
+
 
 class CategoriesError(ValueError):
     """A fault in the argument, and not in the model."""

@@ -12,7 +12,7 @@ from bocage import _core
 from bocage.data import Schema
 from bocage.data.columns import Kind
 from bocage.inspection import feature_labels, importances
-from bocage.io.categories import Categories, levels_by_position
+from bocage.io.categories import BOOL_OR_NUMBER, Categories, levels_by_position
 from bocage.model import Model
 from bocage.nodes import Nodes, nodes_of
 
@@ -110,6 +110,12 @@ class PeerCategories:
             if feature in chosen:
                 self.lists[feature] = chosen[feature]
                 self.numbers[feature] = _positions(levels, chosen[feature], labels[feature])
+            elif schema.level_types.get(feature) == BOOL_OR_NUMBER:
+                raise CannotExport(
+                    format,
+                    f"its source did not record whether the categories of {labels[feature]!r} are "
+                    "booleans or numbers. List them in categories=",
+                )
             elif held := _unmatchable_type(schema, feature):
                 raise CannotExport(
                     format,

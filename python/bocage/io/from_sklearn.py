@@ -15,6 +15,7 @@ from bocage.data import Schema
 from bocage.data.columns import Kind
 from bocage.data.values import read_objects
 from bocage.io import float32
+from bocage.io.categories import BOOL_OR_NUMBER
 from bocage.io.importing import (
     CannotConvert,
     Imported,
@@ -83,6 +84,9 @@ def _schema(estimator: Any) -> Schema:
                     "Fit with NaN, or with a category of its own, in place of None.",
                 )
             columns[feature] = read_objects([value for value in values if value == value])
+            is_binary = values.dtype.kind == "f" and set(columns[feature].values) <= {0, 1}
+            if is_binary and names is not None:
+                columns[feature].python_type = BOOL_OR_NUMBER
     levels = {}
     for feature, column in columns.items():
         codes, distinct = column.as_levels()
