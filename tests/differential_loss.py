@@ -56,6 +56,10 @@ def as_float32(X):
     return X.astype(dict.fromkeys(X.select_dtypes(float), np.float32))
 
 
+def to_seven_places(X):
+    return as_float32(X.round(7))
+
+
 def without_constants(X):
     return X.loc[:, X.nunique(dropna=False) > 1]
 
@@ -150,6 +154,8 @@ class Case:
         """
         if self.family.library is not lightgbm:
             yield "the peer rounds to float32", {"change": as_float32}
+        if self.family.library is ensemble:
+            yield "the peer ignores differences under 1e-7", {"change": to_seven_places}
         if self.family.library is not lightgbm and self.variant:
             yield "the peer samples constant columns", {"change": without_constants}
         if self.name in ("XGB exact", "GBDT"):

@@ -70,13 +70,46 @@ LightBins light_bins(const DistinctValues& column, size_t bins, i64 min_bin_rows
   return {bins, std::max(double(rows) / double(bins), double(min_bin_rows))};
 }
 
+i64 most_fine_rows(double bin_rows) { return std::max<i64>(i64(bin_rows * kFineLoad), 1); }
+
+/// No value has more rows than this. An OR vectorises where a maximum does not.
+i64 bound_on_rows(const DistinctValues& column) {
+  i64 bound = 0;
+  for (size_t i = 0; i < column.size(); ++i) bound |= column.rows_at(i);
+  return bound;
+}
+
+/// The places whose gap exceeds the span of the `window` values on one side of it.
+std::vector<size_t> wide_gaps(std::span<const double> values, size_t window) {
+  const size_t count = values.size(), step = window / 4;
+  std::vector<size_t> places;
+  for (size_t first = 1; first < count; first += step) {
+    const size_t end = std::min(first + step, count);
+    // No gap of a block is wider than the block, and all its windows cover these two spans.
+    const double width = values[end - 1] - values[first - 1];
+    if (end > window && first + window < count &&
+        width <= values[first - 1] - values[end - 1 - window] &&
+        width <= values[first + window] - values[end - 1]) {
+      continue;
+    }
+    for (size_t place = first; place < end; ++place) {
+      const double gap = values[place] - values[place - 1];
+      if ((place > window && gap > values[place - 1] - values[place - 1 - window]) ||
+          (place + window < count && gap > values[place + window] - values[place])) {
+        places.push_back(place);
+      }
+    }
+  }
+  return places;
+}
+
 /// The running total of the values' loads. A load is the part of a bin that a value fills.
 ///
 /// Coarse values, of which a bin holds only a few, give up a little to the fine values above them,
 /// as they do in LightGBM. Those are usually a long tail, which would get very wide bins.
 std::vector<double> running_loads(const DistinctValues& column, double bin_rows) {
   const double per_row = 1 / bin_rows;
-  const i64 most_fine = std::max<i64>(i64(bin_rows * kFineLoad), 1);
+  const i64 most_fine = most_fine_rows(bin_rows);
   const auto offer = [](double load) {
     return load < 1 ? std::min(load * load / 3, kMostOffered) : 0;
   };
@@ -115,8 +148,12 @@ class Sections {
         places_(std::move(places)),
         bins_(bins),
         min_bin_rows_(min_bin_rows),
-        light_(light_bins(column, bins, min_bin_rows)),
-        load_below_(running_loads(column, light_.rows_each)) {}
+        most_rows_(bound_on_rows(column)),
+        light_{bins, double(column.rows()) / double(bins)} {
+    if (most_rows_ <= most_fine_rows(light_.rows_each)) return;
+    light_ = light_bins(column, bins, min_bin_rows);
+    running_loads_ = running_loads(column, light_.rows_each);
+  }
 
   std::vector<size_t> bin_ends() {
     cut_at_landmarks();
@@ -136,28 +173,39 @@ class Sections {
 
   Range section(size_t index) const { return {places_[index], places_[index + 1]}; }
 
+  double load_below(size_t place) const {
+    return running_loads_.empty() ? double(column_.below[place]) / light_.rows_each
+                                  : running_loads_[place];
+  }
+
   /// How many bins a run of values would fill. No value fills more than one.
-  double load(Range run) const { return load_below_[run.end] - load_below_[run.begin]; }
+  double load(Range run) const { return load_below(run.end) - load_below(run.begin); }
+
+  size_t most_bins(Range run) const {
+    return std::clamp<size_t>(size_t(column_.rows_in(run) / min_bin_rows_), 1, run.size());
+  }
 
   double waste(Range run) const { return std::max(1 - load(run), 0.0); }
 
   /// Both sides of heavy values and of spikes, and wide gaps. The most important come first.
   std::vector<Landmark> find_landmarks() const {
-    const size_t count = column_.size(), window = std::max(kGapWindow, count / bins_);
-    const double* values = column_.values.data();
+    const size_t count = column_.size();
     const auto heavy = i64(light_.rows_each);
+    const std::vector<size_t> gaps = wide_gaps(column_.values, std::max(kGapWindow, count / bins_));
     std::vector<Landmark> found;
-    for (size_t place = 1; place < count; ++place) {
+    for (const size_t place : gaps) {
+      const i64 beyond = std::min(column_.below[place], column_.rows() - column_.below[place]);
+      const i64 rows =
+          std::max({column_.rows_at(place - 1), column_.rows_at(place), std::min(beyond, heavy)});
+      found.push_back({place, rows, true});
+    }
+    const bool may_have_spikes = most_rows_ > heavy || most_rows_ >= kSpikeRatio;
+    for (size_t place = 1; may_have_spikes && place < count; ++place) {
       const i64 left = column_.rows_at(place - 1), right = column_.rows_at(place);
       const i64 more = std::max(left, right);
-      const double gap = values[place] - values[place - 1];
-      if ((place > window && gap > values[place - 1] - values[place - 1 - window]) ||
-          (place + window < count && gap > values[place + window] - values[place])) {
-        const i64 beyond = std::min(column_.below[place], column_.rows() - column_.below[place]);
-        found.push_back({place, std::max(more, std::min(beyond, heavy)), true});
-      } else if (more > heavy || more >= kSpikeRatio * std::min(left, right)) {
+      if (more <= heavy && more < kSpikeRatio * std::min(left, right)) continue;
+      if (!std::binary_search(gaps.begin(), gaps.end(), place))
         found.push_back({place, more, false});
-      }
     }
     std::stable_sort(found.begin(), found.end(), [](auto a, auto b) { return a.rows > b.rows; });
     return found;
@@ -191,13 +239,23 @@ class Sections {
     const auto claim = [&](size_t index) {
       const Range run = section(index);
       const size_t share = shares[index];
-      if (share == run.size() || i64(share + 1) * min_bin_rows_ > column_.rows_in(run)) return;
+      if (share == most_bins(run)) return;
       // A section this light is mostly one value, and a second bin would hold only a sliver.
       const double worth = load(run) < 1.5 ? load(run) / 2 : load(run);
       claims.emplace(worth * worth / double(share * (share + 1)), index);
     };
-    for (size_t index = 0; index < shares.size(); ++index) claim(index);
-    for (size_t given = shares.size(); given < bins_ && !claims.empty(); ++given) {
+    // Large sections get most of their bins at once.
+    const double per_load =
+        double(bins_ - std::min(bins_, shares.size())) / load({0, column_.size()});
+    size_t given = 0;
+    for (size_t index = 0; index < shares.size(); ++index) {
+      const Range run = section(index);
+      if (load(run) >= 8)
+        shares[index] = std::clamp<size_t>(size_t(load(run) * per_load), 1, most_bins(run));
+      given += shares[index];
+      claim(index);
+    }
+    for (; given < bins_ && !claims.empty(); ++given) {
       const size_t index = claims.top().second;
       claims.pop();
       ++shares[index];
@@ -208,12 +266,16 @@ class Sections {
 
   void divide_evenly(Range run, size_t bins, std::vector<size_t>& ends) const {
     for (; bins > 1; --bins) {
-      const double goal = load_below_[run.begin] + load(run) / double(bins);
-      size_t end = run.begin + 1;
-      while (end + bins <= run.end && (load_below_[end] + load_below_[end + 1] < 2 * goal ||
-                                       column_.rows_in({run.begin, end}) < min_bin_rows_)) {
-        ++end;
-      }
+      const double goal = load_below(run.begin) + load(run) / double(bins);
+      const auto is_short = [&](size_t end) {
+        return load_below(end) + load_below(end + 1) < 2 * goal ||
+               column_.rows_in({run.begin, end}) < min_bin_rows_;
+      };
+      // Most values of a long column hold one row, so this starts at or beside the answer.
+      const size_t last = run.end - bins + 1;
+      size_t end = std::min(run.begin + std::max<size_t>(run.size() / bins, 1), last);
+      while (end > run.begin + 1 && !is_short(end - 1)) --end;
+      while (end < last && is_short(end)) ++end;
       if (column_.rows_in({run.begin, end}) < min_bin_rows_) continue;
       if (column_.rows_in({end, run.end}) < min_bin_rows_) break;
       ends.push_back(run.begin = end);
@@ -225,8 +287,9 @@ class Sections {
   std::vector<size_t> places_;  // where sections meet, with both ends of the column
   size_t bins_;
   i64 min_bin_rows_;
+  i64 most_rows_;  // a bound, for any one value
   LightBins light_;
-  std::vector<double> load_below_;
+  std::vector<double> running_loads_;  // empty if all values are fine
 };
 
 }  // namespace

@@ -21,22 +21,25 @@ void DistinctValues::insert(double value, i64 count) {
 }
 
 void DistinctValues::join_float32_runs(size_t max_bins) {
-  const bool has_detail = has_float64_detail(values);
-  if (has_detail && (max_bins == 0 || size() <= max_bins)) return;
-  const i64 light = has_detail ? rows() / i64(kLightRunsPerBin * max_bins) : 0;
-  size_t kept = 0;
-  for (size_t begin = 0, end = 0; begin < size(); begin = end) {
-    end = end_of_float32_run(values, begin);
-    const bool joins =
-        !has_detail || (rows_in({begin, end}) <= light && std::isnormal(float(values[begin])));
-    for (size_t i = begin; i < (joins ? begin + 1 : end); ++i, ++kept) {
-      values[kept] = values[i];
-      below[kept] = below[i];
-    }
+  std::vector<Range> runs = float32_runs(values);
+  if (has_float64_detail(values, runs)) {
+    if (max_bins == 0 || size() <= max_bins) return;
+    const i64 light = rows() / i64(kLightRunsPerBin * max_bins);
+    std::erase_if(runs, [&](Range run) {
+      return rows_in(run) > light || !std::isnormal(float(values[run.begin]));
+    });
   }
-  below[kept] = rows();
-  values.resize(kept);
-  below.resize(kept + 1);
+  if (runs.empty()) return;
+  const auto keep_first_of_each_run = [&](auto& list) {
+    auto end = list.begin() + runs[0].begin + 1;
+    for (size_t i = 0; i < runs.size(); ++i) {
+      const size_t next = i + 1 < runs.size() ? runs[i + 1].begin + 1 : list.size();
+      end = std::copy(list.begin() + runs[i].end, list.begin() + next, end);
+    }
+    list.erase(end, list.end());
+  };
+  keep_first_of_each_run(values);
+  keep_first_of_each_run(below);
 }
 
 }  // namespace bocage

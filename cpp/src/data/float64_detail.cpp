@@ -27,18 +27,25 @@ bool is_rounding_error(std::span<const double> run, size_t column_values) {
 
 }  // namespace
 
-size_t end_of_float32_run(std::span<const double> values, size_t begin) {
-  size_t end = begin + 1;
-  while (end < values.size() && same_float32(values[begin], values[end])) ++end;
-  return end;
+std::vector<Range> float32_runs(std::span<const double> values) {
+  std::vector<Range> runs;
+  for (size_t i = 1; i < values.size(); ++i) {
+    if (!same_float32(values[i - 1], values[i])) continue;
+    if (runs.empty() || runs.back().end != i) runs.push_back({i - 1, i});
+    ++runs.back().end;
+  }
+  return runs;
 }
 
 bool has_float64_detail(std::span<const double> values) {
-  size_t kept = 0, lost = 0;
-  for (size_t begin = 0, end = 0; begin < values.size(); begin = end, ++kept) {
-    end = end_of_float32_run(values, begin);
-    if (end - begin == 1) continue;
-    const auto run = values.subspan(begin, end - begin);
+  return has_float64_detail(values, float32_runs(values));
+}
+
+bool has_float64_detail(std::span<const double> values, std::span<const Range> runs) {
+  size_t kept = values.size(), lost = 0;
+  for (const Range place : runs) {
+    const auto run = values.subspan(place.begin, place.size());
+    kept -= run.size() - 1;
     if (is_integer(run.front()) && is_integer(run.back())) return true;
     if (std::isinf(run.front()) || std::isinf(run.back())) return true;
     if (is_rounding_error(run, values.size())) continue;

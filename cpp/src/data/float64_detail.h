@@ -13,7 +13,10 @@ namespace bocage {
 /// outlier can hide one.
 bool has_float64_detail(std::span<const double> values);
 
-/// The end of the run that starts at `begin` and rounds to one float32.
-size_t end_of_float32_run(std::span<const double> values, size_t begin);
+/// The runs of two or more `values` that round to one float32.
+std::vector<Range> float32_runs(std::span<const double> values);
+
+/// As above, for a caller that has those runs already.
+bool has_float64_detail(std::span<const double> values, std::span<const Range> runs);
 
 }  // namespace bocage
