@@ -60,3 +60,14 @@ def test_rows_that_are_equal_by_chance_are_still_learned(levels, noise):
     truth = random.permutation(levels**2).reshape(levels, levels)[*grid.T] % 2
     labels = truth ^ (random.random(3000) < noise)
     assert bocage.AutoBoostClassifier().fit(grid, labels).score(grid, truth) > 0.97
+
+
+@pytest.mark.parametrize("kind", ["answers", "numbered"])
+def test_copies_are_found_among_few_valued_columns_and_beside_a_row_number(kind):
+    table = np.random.default_rng(1).integers(5, size=(3000, 5)) if kind == "answers" else X
+    labels = table[:, 0] - table[:, 0].mean() + 2 * (y - X[:, 0]) > 0
+    train, new = table[TRIPLED], table[NEW]
+    if kind == "numbered":
+        train, new = np.c_[train, np.arange(1500)], np.c_[new, np.arange(2000)]
+    model = bocage.AutoBoostClassifier().fit(train, labels[TRIPLED])
+    assert log_loss(labels[NEW], model.predict_proba(new)) < 0.68

@@ -126,7 +126,7 @@ def ordered_categoricals(values, levels):
     yield pa.Table.from_pandas(pd.DataFrame({"c": pd.Categorical(values, levels, ordered=True)}))
 
 
-@pytest.mark.parametrize(("repeats", "unused"), [(1, 1), (400, 1), (1, 500)])
+@pytest.mark.parametrize(("repeats", "unused"), [(1, 1), (400, 1), (1, 250)])
 def test_an_ordered_type_gives_all_its_levels_in_its_order(repeats, unused):
     values = ["oslo", None, "bern", "lima"] * repeats
     levels = ["oslo", *(f"unused {i}" for i in range(unused)), "lima", "bern"]
@@ -136,6 +136,12 @@ def test_an_ordered_type_gives_all_its_levels_in_its_order(repeats, unused):
         assert_array_equal(table.to_array().ravel(), [0, NAN, unused + 2, unused + 1] * repeats)
         assert_array_equal(seen(schema, [["unused 0"], ["new"]]), [[1], [NAN]])
         assert learn_schema(frame, ["c"])[0].categories.tolist() == [3]
+
+
+def test_an_enum_of_more_levels_than_bins_is_split_by_sets():
+    names = [f"shop {number}" for number in range(300)]
+    frame = pl.DataFrame({"c": pl.Series(names * 2, dtype=pl.Enum(names))})
+    assert learn_schema(frame)[0].categories.tolist() == [300]
 
 
 @pytest.mark.parametrize("width", [32, 64, 128, 256])

@@ -5,9 +5,11 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+import xgboost
 from conftest import model_bytes, with_set_rounds
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.metrics import log_loss
 
 import bocage
 from bocage.callbacks import Checkpoint
@@ -182,3 +184,15 @@ def test_ids_that_sometimes_come_again_do_no_harm(make, rows_each):
         for T in (X[["x"]], X)
     )
     assert with_ids < 1.1 * plain
+
+
+def test_xgb_leaves_levels_that_are_too_light_for_a_leaf_out_of_its_sets():
+    generator = np.random.default_rng(5)
+    X = pd.DataFrame({"x": generator.normal(size=6000)})
+    X["id"] = pd.Categorical(generator.integers(1000, size=6000))
+    y = X["x"] + generator.normal(size=6000) > 0
+    ours, theirs = (
+        log_loss(y[3000:], model.fit(X[:3000], y[:3000]).predict_proba(X[3000:]))
+        for model in (bocage.XGBClassifier(), xgboost.XGBClassifier(enable_categorical=True))
+    )
+    assert ours < 1.05 * theirs

@@ -52,6 +52,11 @@ def test_blank_text_among_dates_is_missing():
     assert np.isnan(schema.table({"c": ""}).to_array()).all()
 
 
+def test_a_far_date_is_the_same_beside_one_with_nanoseconds():
+    table = learn_schema(pd.DataFrame({"c": ["9999-12-31", "2024-01-01 00:00:00.1234567"]}))[1]
+    assert table.to_array()[0, 0] == np.datetime64("9999-12-31", "s").astype(int)
+
+
 def test_batches_of_text_dates_give_the_model_of_the_whole():
     X, y = pd.DataFrame({"c": texts(TIMES, "%Y-%m-%d")}), np.arange(60.0)
     data = bocage.Dataset.from_batches(lambda: [(X[:4], y[:4]), (X[4:], y[4:])])
@@ -67,6 +72,11 @@ def test_batches_of_text_dates_give_the_model_of_the_whole():
         ["1.200,00", "1 200,50", "-4"],
         ["1'200.00", "$3.50", "(12.00)", "7.5%", "1.5e-3"],
         ["1,200", "12,000,000", "950"],
+        ["58.326.551.858", "58,10,100.50", "₹6,369.62", "1 636 961"],
+        ["12", "640", "999", "1,800"],
+        ["Wed Jan 20 16:08:26 2021", "2021-Jan-20"],
+        ["20. 01. 2021", "20/Jan/2021:16:08:26"],
+        ["20210120", "2021-01-20T16"],
         ["0"] * 9 + ["12.5", "7.25"],
         ["31/01/2024", "01/02/2024", "unknown"],
         ["1/2/24", "12/31/99 11:59 PM"],
@@ -98,6 +108,8 @@ def test_numbers_and_other_dates_as_text_are_refused_with_both_ways_out(values):
         ["02134-1234", "1000-001", "00-950"],
         ["250.01", "428", "V27", "E888", "414"],
         ["A01.1", "J45.9", "E11.65"],
+        ["250.00", "401.9", "272.4", "V58.61", "038.9"],
+        ["Market 101", "Decoder 1080"],
         ["1.2.3", "4.0.10", "10.2.1"],
         ["192.168.100.200", "10.0.0.1", "172.116.254.101"],
         ["1234-05", "5678-11"],

@@ -42,9 +42,16 @@ void CategorySearch::order_levels(const NodeScan& scan, const CategoryConfig& co
   const NodeSums total = scan.scale.real(scan.total);
   const double rows_per_hessian =
       double(total.rows) / std::max(total.hessian, scan.scale.hessian_step);
+  // XGBoost puts a level that is too light for a leaf at 0, among those that the node lacks.
+  const double least_hessian = config.counts_absent ? scan.penalty.min_child_hessian : 0;
   size_t count = 0;
+  too_light_ = 0;
   for (size_t index = 0; index < levels.size(); ++index) {
     const NodeSums sums = scan.scale.real(levels[index].sums);
+    if (sums.hessian < least_hessian - scan.scale.hessian_step) {
+      ++too_light_;
+      continue;
+    }
     const double ratio = sums.gradient / std::max(sums.hessian + prior, scan.scale.hessian_step);
     unsorted_[count] = (ordered_bits(ratio) & ~kIndexMask) | index;
     const double rows = double(sums.rows);
@@ -127,7 +134,7 @@ void CategorySearch::improve(Split& best, const NodeScan& node_scan, const TreeC
     order_levels(scan, config.categories, levels);
     const size_t present = levels.size() - (levels.back().code == kMissingLevel);
     list_runs(scan, config.categories, levels,
-              config.categories.counts_absent ? level_count - present : 0);
+              config.categories.counts_absent ? level_count - present + too_light_ : 0);
   }
   if (members_.empty()) return;
 

@@ -4,65 +4,85 @@ A copy among the held-out rows rewards a model for learning its original by hear
 discrete columns are often equal by chance, and then new rows will be too.
 """
 
+import functools
+from collections.abc import Iterable
+
 import numpy as np
 
 from bocage import _core
 from bocage.boosting.problem import Problem, TrainingSet
 from bocage.data import count_rows, take_rows
 
-#: Rows are equal by chance if one is expected to have more twins than this.
-MOST_CHANCE_TWINS = 0.5
-#: They also are if there are fewer distinct ones than this, or if a set holds this share of all.
-FEWEST_DISTINCT_ROWS = 50
-LARGEST_SHARE_OF_COPIES = 0.1
+#: Twins are copies if there are this many times as many as chance would give,
+LEAST_EXCESS_OF_TWINS = 1.5
+#: and their targets differ less than this share as often as those of any two rows.
+MOST_DISAGREEMENT = 0.4
+#: So few distinct rows, or a set that holds this share of all, could not be held out.
+FEWEST_DISTINCT_ROWS = 20
+LARGEST_SHARE_OF_COPIES = 0.25
 _SAMPLED_ROWS = 2_000
 _SAMPLED_CELLS = 4_000_000
 
 
 def find_copies(problem: Problem, training: TrainingSet) -> np.ndarray | None:
     """For each of the caller's rows, the first that it is a copy of. None if all differ."""
-    rows, (table,) = training.examples, training.tables()
-    hashes = _core.row_hashes(table, problem.settings.threads)
-    _, firsts, features = np.unique(hashes, return_index=True, return_inverse=True)
-    if len(firsts) == len(rows):
+    rows = training.examples
+    features, chance_twins = _features_and_chance_twins(training, problem.settings.threads)
+    if features.max() + 1 == len(rows):
         return None
-    targets = _numbered_rows(rows.y)
-    pairs, pair_of_row = np.unique(features * len(rows) + targets, return_inverse=True)
-    features_of_pair, target_of_pair = np.divmod(pairs, len(rows))
+    targets = _combined(np.atleast_2d(rows.y.T))
+    pairs = _combined([features, targets])
+    twins, equals = _others(features), _others(pairs)
+    firsts = np.unique(pairs, return_index=True)[1]
+    is_judged = (twins > 0) & (twins < LARGEST_SHARE_OF_COPIES * len(rows))
+    is_judged &= features.max() >= FEWEST_DISTINCT_ROWS
 
-    # Where equal features have several targets, only a target that is nowhere else shows a copy.
-    has_one_target = (np.bincount(features_of_pair) == 1)[features]
-    has_own_target = (np.bincount(target_of_pair) == 1)[targets]
-    is_copy = np.where(has_one_target, not _are_equal_by_chance(training, firsts), has_own_target)
-    sizes = np.bincount(pair_of_row)[pair_of_row]
-    is_copy &= (sizes > 1) & (sizes <= LARGEST_SHARE_OF_COPIES * len(rows))
+    disagreement = (1 - equals[is_judged] / twins[is_judged]).sum()
+    at_random = (1 - _others(targets)[is_judged] / len(rows)).sum()
+    are_too_many = twins.mean() > LEAST_EXCESS_OF_TWINS * chance_twins
+    if are_too_many and disagreement <= MOST_DISAGREEMENT * at_random:
+        sets, is_copy = features, is_judged
+    else:  # among chance twins, only a target that no other features have shows a copy
+        has_own_target = np.bincount(targets[firsts])[targets] == 1
+        sets, is_copy = pairs, has_own_target & (equals > 0) & (equals < twins)
     if not is_copy.any():
         return None
     numbers = np.arange(count_rows(problem.data.X))
     positions = numbers.copy() if rows.positions is None else rows.positions
-    originals = np.unique(pair_of_row, return_index=True)[1][pair_of_row]
+    originals = np.unique(sets, return_index=True)[1][sets]
     numbers[positions[is_copy]] = positions[originals[is_copy]]
     return numbers
 
 
-def _numbered_rows(y: np.ndarray) -> np.ndarray:
-    columns = [np.unique(column, return_inverse=True)[1] for column in np.atleast_2d(y.T)]
-    return columns[0] if y.ndim == 1 else np.unique(columns, axis=1, return_inverse=True)[1].ravel()
-
-
-def _are_equal_by_chance(training: TrainingSet, distinct: np.ndarray) -> bool:
-    """Whether rows would have twins even if each column were shuffled on its own."""
-    if len(distinct) < FEWEST_DISTINCT_ROWS:
-        return True
-    # `distinct` is in the order of the rows' hashes, so its start is a random sample.
-    count = max(
-        FEWEST_DISTINCT_ROWS, min(_SAMPLED_ROWS, _SAMPLED_CELLS // training.schema.features)
+def _features_and_chance_twins(training: TrainingSet, threads: int) -> tuple[np.ndarray, float]:
+    """A number for each distinct row, and a row's twins if each column were shuffled apart."""
+    rows, (table,) = len(training.examples), training.tables()
+    count = max(FEWEST_DISTINCT_ROWS, min(_SAMPLED_ROWS, _SAMPLED_CELLS // table.features))
+    drawn = np.sort(np.random.RandomState(0).permutation(rows)[:count])
+    sample = training.schema.table(take_rows(training.examples.X, drawn)).to_array()
+    ordered = np.sort(np.nan_to_num(sample, nan=np.inf), axis=0)
+    # A row number tells copies apart, and does not make them different rows.
+    is_serial = (ordered == np.floor(ordered)).all(axis=0) & (ordered[1:] > ordered[:-1]).all(
+        axis=0
     )
-    sample = training.schema.table(take_rows(training.examples.X, distinct[:count])).to_array()
-    twins = float(len(training.examples))
-    for column in sample.T:
-        sizes = np.unique(column, return_counts=True)[1]
-        twins *= max((sizes * (sizes - 1)).sum(), 1) / (len(column) * (len(column) - 1))
-        if twins <= MOST_CHANCE_TWINS:
-            return False
-    return True
+    serials = np.flatnonzero(is_serial & ~is_serial.all()).tolist()
+    hidden = _core.extended_table(table, np.empty((0, rows), np.float32), serials)
+    features = _numbered(_core.row_hashes(hidden, threads))
+    twins = float(rows)
+    for column in ordered.T[~is_serial] if features.max() + 1 < rows else ():
+        twins *= max(_others(_numbered(column)).mean(), 1 / rows) / (len(column) - 1)
+    return features, twins
+
+
+def _numbered(values: np.ndarray) -> np.ndarray:
+    return np.unique(values, return_inverse=True)[1]
+
+
+def _combined(columns: Iterable[np.ndarray]) -> np.ndarray:
+    """A number for each combination of the columns' values."""
+    return functools.reduce(lambda a, b: _numbered(a * len(a) + b), map(_numbered, columns))
+
+
+def _others(numbers: np.ndarray) -> np.ndarray:
+    """For each entry, how many others are equal to it."""
+    return np.bincount(numbers)[numbers] - 1

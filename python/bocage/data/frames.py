@@ -28,6 +28,8 @@ from bocage.data.values import read_array, read_objects, unsupported
 #: Up to this many rows, Python's own dict encodes text sooner than a library can start.
 _FEW_ROWS_POLARS = 1024
 _FEW_ROWS_ARROW = 16
+#: An Enum always has an order, meant or not. Up to here each level has a bin, which is harmless.
+_MOST_ORDERED_IN_ENUM = 255
 
 
 class PandasSource(Source):
@@ -117,7 +119,8 @@ def _read_polars(series: Any) -> Column:
     if dtype == pl.String:
         return _read_polars_text(series)
     if dtype in (pl.Categorical, pl.Enum):
-        read_order = (lambda: _read_polars_text(dtype.categories)) if dtype == pl.Enum else None
+        is_ordered = dtype == pl.Enum and len(dtype.categories) <= _MOST_ORDERED_IN_ENUM
+        read_order = (lambda: _read_polars_text(dtype.categories)) if is_ordered else None
         return replace(_read_polars_text(series), categorical=True, read_order=read_order)
     if dtype == pl.Object or str(dtype).endswith("Int128"):
         return read_objects(series.to_list())

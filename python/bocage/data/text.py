@@ -18,20 +18,29 @@ _ISO_DATE = re.compile(
     re.ASCII,
 )
 _DAY = r"(?:0?[1-9]|[12]\d|3[01])"
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_YEAR = r"(?:1[6-9]|2[01])\d\d"
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
+)
 _ANY_DATE = re.compile(
-    rf"\s*(?:[a-z]{{3,9}},? )?(?:{_DAY}([-/.]){_DAY}\1(?:(?:19|20)\d\d|(?<!\.\d\.)\d\d)"
-    rf"|(?:1[6-9]|2[01])\d\d([-/.]){_DAY}\2{_DAY}"
-    rf"|(?:{_DAY}[- /]?{_MONTH}|{_MONTH} {_DAY}(?:st|nd|rd|th)?),?[- /]?\d\d(?:\d\d)?)"
-    r"(?:,?[T ]+\d\d?:\d\d.*)?\s*",
+    rf"\s*(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    rf"(?:{_DAY}([-/.] ?){_DAY}\1(?:{_YEAR}|(?<!\.\d\.)\d\d)"  # but not the version 4.1.10
+    rf"|{_YEAR}([-/.] ?)(?:{_DAY}|{_MONTH})\2{_DAY}"
+    rf"|{_YEAR}(?:0[1-9]|1[0-2])(?=\d\d){_DAY}"
+    rf"|(?:{_DAY}\.?[- /]?{_MONTH}|{_MONTH} +{_DAY}(?:st|nd|rd|th)?)(?:,?[- /]?\d\d(?:\d\d)?)?)"
+    r"(?:,?[T :]+\d\d?(?:\W.*)?)?\s*",
     re.IGNORECASE,
 )
 _NUMBER = re.compile(
-    r"[-+\u2212($€£¥ ]*(?:\d+|(?P<marked>\d*[.,]\d+(?:e[-+]?\d+)?"
-    r"|\d{1,3}(?:[,'\u00a0\u202f]\d{3})+(?:[.,]\d+)?"
-    r"|\d{1,3}(?:[. ]\d{3})+[.,]\d\d?|\d{1,3}\.\d{3}\.\d{3}))[\s%€)]*",
+    r"[-+\u2212($€£¥₹ ]*(?:\d+|(?P<decimal>\d*[.,]\d+(?:e[-+]?\d+)?)"
+    r"|(?P<grouped>\d{1,3}(?:[,'\u00a0\u202f]\d\d\d?)+(?:[.,]\d+)?"
+    r"|\d{1,3}(?:[. ]\d{3})+[.,]\d\d?|\d{1,3}(?:\.\d{3}){2,}|\d{1,3}(?: \d{3}){2,}))[\s%€)]*",
     re.IGNORECASE,
 )
+_THOUSANDS = re.compile(r"\D*\d{1,3}(?:,\d{3})+\D*")
+_ADDRESS = re.compile(r"(?:(?:[01]?\d?\d|2[0-4]\d|25[0-5])\.){4}")
+_CODE = re.compile(r"[A-Z]\d{2,}(?:\.\d+)?|0\d\d\.\d+")  # as ICD-9 has among its numbers
 
 
 def holds_dates(counts: Mapping[str, int]) -> bool:
@@ -50,12 +59,15 @@ def holds_dates(counts: Mapping[str, int]) -> bool:
     if are_most(list(filter(_ANY_DATE.fullmatch, texts))):
         example = min(text for text in texts if not _ISO_DATE.fullmatch(text))
         raise _refusal(f"dates as text, but {example!r} is not in ISO form", "dates")
-    numbers = list(filter(None, map(_NUMBER.fullmatch, texts)))
-    marked = [each.string for each in numbers if each["marked"]]
-    # Amounts of which most are "0" still have a mark in most of their distinct values.
-    if are_most([each.string for each in numbers]) and (
-        are_most(marked) or 2 * len(marked) > len(texts)
-    ):
+    numbers = [each for each in map(_NUMBER.fullmatch, texts) if each]
+    marked = [each.string for each in numbers if each["decimal"] or each["grouped"]]
+    marked = [text for text in marked if not _ADDRESS.fullmatch(f"{text}.")]
+    # Most amounts may be "0", or under a thousand, and so have no mark.
+    are_amounts = (
+        are_most(marked) or 2 * len(marked) > len(texts) or any(map(_THOUSANDS.fullmatch, marked))
+    )
+    are_numbers = are_amounts and are_most([each.string for each in numbers])
+    if are_numbers and not any(map(_CODE.fullmatch, texts)):
         raise _refusal(f"numbers as text, such as {min(marked)!r}", "numbers")
     return False
 
@@ -72,8 +84,11 @@ def as_dates(column: Column) -> Column:
         raise ColumnTypeError(
             f"mixes times with a zone ({zones[0].string!r}) and without. Convert it to one type."
         )
+    spelt = [each["local"] for each in matches]
+    if spelt and not "1678" <= min(spelt) <= max(spelt) < "2262":  # where nanoseconds would wrap
+        spelt = [text[: len("2024-01-31T08:00:00.123456")] for text in spelt]
     try:
-        times = np.array([each["local"] for each in matches], dtype="datetime64")
+        times = np.array(spelt, dtype="datetime64")
     except ValueError as error:
         raise ColumnTypeError(f"holds a date that does not exist: {error}.") from None
     if zones:
