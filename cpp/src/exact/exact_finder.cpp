@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "exact/node_rows.h"
 #include "exact/run_search.h"
+#include "split/rules.h"
 #include "stats/quantize.h"
 
 namespace bocage {
@@ -66,11 +67,9 @@ class ExactFinder final : public GradientFinder {
                   search_run(worker, family->first_child + 1, i, right);
                 }
               });
-    for (size_t i = 0; i < nodes.size(); ++i) {
-      for (Worker& worker : workers_) {
-        if (worker.best[i].beats(best[i])) best[i] = std::move(worker.best[i]);
-      }
-      std::erase_if(runs_[nodes[i].id], [](const Run& run) { return run.size == 0; });
+    for (Worker& worker : workers_) merge_winners(best, worker.best);
+    for (const OpenNode& node : nodes) {
+      std::erase_if(runs_[node.id], [](const Run& run) { return run.size == 0; });
     }
   }
 

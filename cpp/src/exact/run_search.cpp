@@ -1,7 +1,7 @@
 #include "exact/run_search.h"
 
-#include "base/random.h"
 #include "model/thresholds.h"
+#include "split/rules.h"
 
 namespace bocage::exact {
 
@@ -71,17 +71,13 @@ double RunSearch::value_at(size_t place) const {
 void RunSearch::scan_numbers(const NodeSearch& search, bool missing_left) {
   const auto feature = i32(run_.feature);
   const bool has_missing = run_.present < run_.size;
-  Range tried{0, values_ + has_missing - 1};
-  if (config_.random_thresholds) {
-    tried.begin = RandomStream(derive_key(search.node.key, feature)).below(u32(tried.end));
-    tried.end = tried.begin + 1;
-  }
+  const Range tried = candidates_to_try(values_ + has_missing - 1, config_.random_thresholds,
+                                        search.node.key, feature);
   const FixedSums extra = missing_left ? missing_ : FixedSums{};
   const LeftSums left = LeftSums{gradients_.data(), hessians_.data(), values_, extra}.slice(tried);
   Split& best = search.best;
   const Boundary found = best_boundary(search.scan, left, config_.direction(feature), best.gain);
-  // Within a feature the first offer stands on a tie, which is the one with missing values right.
-  if (!found.found() || (found.gain == best.gain && feature >= best.feature)) return;
+  if (!found.found() || !beats(found.gain, feature, best)) return;
 
   best = search.scan.split_at(feature, found.gain, left[found.position]);
   if (has_missing) best.missing_left = missing_left;

@@ -1,5 +1,7 @@
 #include "hist/batch_search.h"
 
+#include "split/rules.h"
+
 namespace bocage {
 namespace {
 
@@ -137,11 +139,7 @@ void BatchSearch::run(const TreeInputs& tree, std::span<const BuildJob> jobs,
 
   for (Histogram& histogram : borrowed_) pool_.give_back(histogram);
   borrowed_.clear();
-  for (Worker& worker : workers) {
-    for (size_t i = 0; i < nodes.size(); ++i) {
-      if (worker.best[i].beats(best[i])) best[i] = std::move(worker.best[i]);
-    }
-  }
+  for (Worker& worker : workers) merge_winners(best, worker.best);
 }
 
 }  // namespace bocage

@@ -1,6 +1,6 @@
 #include "hist/slice_search.h"
 
-#include "base/random.h"
+#include "split/rules.h"
 
 namespace bocage {
 
@@ -11,8 +11,7 @@ FixedSums SliceSearch::missing_sums(const Context& context, const FeatureSlots& 
 
 void SliceSearch::offer(const Context& context, const FeatureSlots& slots, size_t bin, double gain,
                         bool missing_left) const {
-  // Within a feature the first offer stands on a tie, which is the one with missing values right.
-  if (gain == context.best.gain && i32(slots.feature) >= context.best.feature) return;
+  if (!beats(gain, i32(slots.feature), context.best)) return;
   const Histogram histogram = context.histogram.from(slots.first);
   const FixedSums missing = missing_sums(context, slots);
   Split split = context.scan.split_at(i32(slots.feature), gain,
@@ -49,11 +48,8 @@ void SliceSearch::scan_feature(const Context& context, const FeatureSlots& slots
                                bool missing_left) const {
   const FixedSums extra = missing_left ? missing_sums(context, slots) : FixedSums{};
   if (missing_left && extra.hessian_rows == 0) return;
-  Range tried{0, slots.size - 1};
-  if (config_.random_thresholds) {
-    tried.begin = RandomStream(derive_key(context.node.key, slots.feature)).below(u32(tried.end));
-    tried.end = tried.begin + 1;
-  }
+  Range tried =
+      candidates_to_try(slots.size - 1, config_.random_thresholds, context.node.key, slots.feature);
   const Histogram histogram = context.histogram.from(slots.first);
   // Missing values alone on one side were tried already, on the right.
   while (missing_left && tried.size() > 0 && histogram.hessian_rows[tried.begin] == 0)

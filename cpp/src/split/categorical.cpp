@@ -1,7 +1,7 @@
 #include "split/categorical.h"
 
 #include "base/ordering.h"
-#include "base/random.h"
+#include "split/rules.h"
 
 namespace bocage {
 namespace {
@@ -139,16 +139,12 @@ void CategorySearch::improve(Split& best, const NodeScan& node_scan, const TreeC
   if (members_.empty()) return;
 
   const LeftSums candidates{gradients_.data(), hessians_.data(), members_.size()};
-  Range tried{0, members_.size()};
-  if (config.random_thresholds) {
-    tried.begin = RandomStream(derive_key(node.key, feature)).below(u32(tried.end));
-    tried.end = tried.begin + 1;
-  }
+  const Range tried =
+      candidates_to_try(members_.size(), config.random_thresholds, node.key, feature);
   const Boundary boundary = best_boundary(scan, candidates.slice(tried), 0, best.gain);
-  if (!boundary.found()) return;
+  if (!boundary.found() || !beats(boundary.gain, feature, best)) return;
   const size_t winner = tried.begin + boundary.position;
   Split split = scan.split_at(feature, boundary.gain, candidates[winner]);
-  if (!split.beats(best)) return;
 
   // As in LightGBM, an unseen level goes with those that the split does not name.
   split.missing_left = false;

@@ -1,6 +1,7 @@
 #include "split/crew_finder.h"
 
 #include "base/parallel.h"
+#include "split/rules.h"
 
 namespace bocage {
 namespace {
@@ -50,11 +51,7 @@ class CrewFinder final : public GradientFinder {
       member.best.assign(nodes.size(), {});
       member.finder->search(nodes, member.best);
     });
-    for (size_t index = 0; index < crew_size_; ++index) {
-      for (size_t i = 0; i < best.size(); ++i) {
-        if (members_[index].best[i].beats(best[i])) best[i] = members_[index].best[i];
-      }
-    }
+    for (size_t index = 0; index < crew_size_; ++index) merge_winners(best, members_[index].best);
   }
 
   void find_leaves(const Tree& tree, std::span<u32> leaf_of_row) override {

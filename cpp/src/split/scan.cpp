@@ -1,5 +1,7 @@
 #include "split/scan.h"
 
+#include "split/rules.h"
+
 namespace bocage {
 namespace {
 
@@ -65,7 +67,7 @@ Split NodeScan::split_at(i32 feature, double gain, FixedSums left) const {
   split.feature = feature;
   split.left = scale.real(left);
   split.right = scale.real(total - left);
-  split.missing_left = split.left.rows > split.right.rows;
+  split.missing_left = unseen_missing_goes_left(split.left.rows, split.right.rows);
   split.extra_l2 = children.extra_l2;
   return split;
 }

@@ -1,6 +1,7 @@
 #include "split/sharded_finder.h"
 
 #include "comm/message.h"
+#include "split/rules.h"
 
 namespace bocage {
 namespace {
@@ -28,11 +29,9 @@ class ShardedFinder final : public GradientFinder {
     for (Split& split : best) transfer(writer, split);
     for (const Bytes& message : ranks_.allgather(writer.bytes())) {
       MessageReader reader(message);
-      for (Split& split : best) {
-        Split offered;
-        transfer(reader, offered);
-        if (offered.beats(split)) split = std::move(offered);
-      }
+      std::vector<Split> offered(best.size());
+      for (Split& split : offered) transfer(reader, split);
+      merge_winners(best, offered);
     }
   }
 

@@ -1,8 +1,6 @@
 // The records that pass between the grower and a split finder.
 #pragma once
 
-#include <tuple>
-
 #include "stats/fixed_point.h"
 
 namespace bocage {
@@ -42,12 +40,6 @@ struct Split {
   double extra_l2 = 0;  // the children's values bear this penalty too
 
   bool found() const { return feature >= 0; }
-
-  /// A total order, so that the winner does not depend on who searched which features.
-  bool beats(const Split& other) const {
-    return std::tie(other.gain, feature, threshold, missing_left) <
-           std::tie(gain, other.feature, other.threshold, other.missing_left);
-  }
 };
 
 /// A split that the grower has accepted. Its right child is `left + 1`.

@@ -13,7 +13,7 @@ class SplitFinder {
   virtual ~SplitFinder() = default;
 
   /// Writes each node's best acceptable split to `best`, which arrives filled with Split{}.
-  /// Where the node has no missing value, `missing_left` names the child with more rows.
+  /// Ties, and the side for missing values that the node lacks, follow split/rules.h.
   virtual void search(std::span<const OpenNode> nodes, std::span<Split> best) = 0;
 
   /// Divides each node's rows between its children. The work may be put off until it is needed,
