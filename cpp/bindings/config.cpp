@@ -100,9 +100,9 @@ void bind_boost(py::module_& module) {
       .value("exact_tree", StepKind::exact_tree)
       .value("linear", StepKind::linear);
 
-  py::enum_<Sharding>(module, "Sharding")
-      .value("data", Sharding::data)
-      .value("feature", Sharding::feature);
+  py::enum_<Parallelism>(module, "Sharding")
+      .value("data", Parallelism::data)
+      .value("feature", Parallelism::feature);
 
   py::class_<BoostConfig>(module, "BoostConfig")
       .def(py::init<>())
@@ -115,7 +115,7 @@ void bind_boost(py::module_& module) {
       .def_readwrite("first_order", &BoostConfig::first_order)
       .def_readwrite("trees_per_output", &BoostConfig::trees_per_output)
       .def_readwrite("base_scores", &BoostConfig::base_scores)
-      .def_readwrite("sharding", &BoostConfig::sharding)
+      .def_readwrite("sharding", &BoostConfig::parallelism)
       .def_readwrite("seed", &BoostConfig::seed);
 }
 

@@ -49,9 +49,9 @@ Scores predict(const PyPredictor& predictor, const PyTable& table, Rounds rounds
     request.offsets = {offsets->data(), table.rows};
   }
   Scores answers({table.rows, predictor.width(answer)});
-  double* cells = answers.mutable_data();
+  double* out = answers.mutable_data();
   run_engine(useful_threads(predictor.ensemble(), table, threads),
-             [&] { predictor.predict(table, request, cells); });
+             [&] { predictor.predict(table, request, out); });
   return answers;
 }
 
@@ -92,8 +92,8 @@ py::array_t<i32> find_leaves(const PyPredictor& predictor, const PyTable& table,
                              int threads) {
   const Range range = checked_rounds(predictor.ensemble(), table, rounds);
   py::array_t<i32> leaves({table.rows, range.size() * predictor.ensemble().trees_per_round});
-  i32* cells = leaves.mutable_data();
-  run_engine(threads, [&] { predictor.find_leaves(table, range, cells); });
+  i32* out = leaves.mutable_data();
+  run_engine(threads, [&] { predictor.find_leaves(table, range, out); });
   return leaves;
 }
 
@@ -106,10 +106,10 @@ Scores explain(const Ensemble& ensemble, const PyTable& table, Rounds rounds, bo
   shape.back() = ensemble.outputs();
   // numpy's zeros come straight from the system, so features that no tree uses cost nothing.
   Scores values = py::module_::import("numpy").attr("zeros")(shape);
-  double* cells = values.mutable_data();
+  double* out = values.mutable_data();
   run_engine(threads, [&] {
-    if (pairs) return shap_interactions(ensemble, table, range, cells);
-    shap_values(ensemble, table, range, cells, only_used);
+    if (pairs) return shap_interactions(ensemble, table, range, out);
+    shap_values(ensemble, table, range, out, only_used);
   });
   return values;
 }

@@ -92,10 +92,10 @@ struct Shard {
 };
 
 /// The model and its metric, as bytes.
-Bytes train(const Case& test, Sharding sharding, Range rows, Collective& ranks, int threads) {
+Bytes train(const Case& test, Parallelism parallelism, Range rows, Collective& ranks, int threads) {
   const Shard shard(test, rows);
   BoostConfig config = test.config;
-  config.sharding = sharding;
+  config.parallelism = parallelism;
   MessageWriter result;
   with_threads(threads, [&] {
     Dataset data(shard.table, kCategories, {.max_bins = 63, .sample_rows = 500});
@@ -115,27 +115,28 @@ Bytes train(const Case& test, Sharding sharding, Range rows, Collective& ranks, 
 }
 
 /// `ends` are where the ranks' rows end, in hundredths of the table.
-void check_ranks(const Case& test, Sharding sharding, const std::vector<size_t>& ends,
+void check_ranks(const Case& test, Parallelism parallelism, const std::vector<size_t>& ends,
                  const Bytes& expected) {
   const auto row_at = [&](size_t end) { return test.rows * end / 100 / kQueryRows * kQueryRows; };
   std::vector<Bytes> results(ends.size());
   run_ranks(ends.size(), [&](Collective& ranks) {
     const size_t rank = ranks.rank();
     const Range own{rank == 0 ? 0 : row_at(ends[rank - 1]), row_at(ends[rank])};
-    results[rank] = train(test, sharding, sharding == Sharding::data ? own : Range{0, test.rows},
-                          ranks, rank == 1 ? 2 : 1);
+    results[rank] =
+        train(test, parallelism, parallelism == Parallelism::data ? own : Range{0, test.rows},
+              ranks, rank == 1 ? 2 : 1);
   });
   INFO(ends.size(), " ranks, sharing ",
-       std::string(sharding == Sharding::data ? "rows" : "features"));
+       std::string(parallelism == Parallelism::data ? "rows" : "features"));
   for (const Bytes& result : results) CHECK((result == expected));
 }
 
 void check_both_schemes(const Case& test) {
-  const Bytes expected = train(test, Sharding::data, {0, test.rows}, solo(), 1);
-  check_ranks(test, Sharding::feature, {100, 100, 100}, expected);
+  const Bytes expected = train(test, Parallelism::data, {0, test.rows}, solo(), 1);
+  check_ranks(test, Parallelism::feature, {100, 100, 100}, expected);
   if (test.config.step != StepKind::histogram_tree) return;
-  check_ranks(test, Sharding::data, {50, 100}, expected);
-  check_ranks(test, Sharding::data, {0, 2, 80, 100}, expected);
+  check_ranks(test, Parallelism::data, {50, 100}, expected);
+  check_ranks(test, Parallelism::data, {0, 2, 80, 100}, expected);
 }
 
 }  // namespace
@@ -203,9 +204,9 @@ TEST_CASE("ranks agree with one process for each loss and its leaf refit") {
 
 TEST_CASE("there may be more ranks than features") {
   const Case test;
-  const Bytes expected = train(test, Sharding::data, {0, test.rows}, solo(), 1);
+  const Bytes expected = train(test, Parallelism::data, {0, test.rows}, solo(), 1);
   std::vector<size_t> ends;
   for (size_t rank = 1; rank <= kFeatures + 2; ++rank) ends.push_back(100 * rank / (kFeatures + 2));
-  check_ranks(test, Sharding::data, ends, expected);
-  check_ranks(test, Sharding::feature, ends, expected);
+  check_ranks(test, Parallelism::data, ends, expected);
+  check_ranks(test, Parallelism::feature, ends, expected);
 }

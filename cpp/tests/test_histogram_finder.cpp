@@ -123,7 +123,7 @@ TEST_CASE("a histogram by subtraction equals a direct build, and both equal plai
       return histogram;
     };
     const Histogram derived = build(0);
-    partition.record(0, 1, 1, RowTest(bins.matrix, 2, 9.5, {}, true));
+    partition.record(0, 1, 1, BinSplit(bins.matrix, 2, 9.5, {}, true));
     partition.divide(std::vector{0});
     subtract_slots(derived, build(1), {0, bins.layout.slots});
     const Histogram direct = build(2);

@@ -28,7 +28,7 @@ struct Sample {
       weights.push_back(0.1 + random.uniform());
       leaves.push_back(random.below(kLeaves));
     }
-    for (size_t cell = 0; cell < kClasses * kRows; ++cell) {
+    for (size_t place = 0; place < kClasses * kRows; ++place) {
       offsets.push_back(random.uniform());
       scores.push_back(random.uniform());
     }

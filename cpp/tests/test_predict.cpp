@@ -8,8 +8,7 @@ using namespace bocage::testing;
 
 namespace {
 
-constexpr Method kMethods[] = {Method::row_walk, Method::tree_walk, Method::spine_walk,
-                               Method::masks};
+constexpr Method kMethods[] = {Method::per_row, Method::per_tree, Method::sparse, Method::masks};
 
 struct Found {
   std::vector<double> scores;
@@ -66,7 +65,7 @@ void check_every_method(const Ensemble& ensemble, const RandomRows<Real>& data) 
     CAPTURE(int(method));
     const Predictor predictor(ensemble, method);
     REQUIRE(predictor.method_for(data.sparse) == method);
-    REQUIRE((predictor.method_for(data.dense) == method) == (method != Method::spine_walk));
+    REQUIRE((predictor.method_for(data.dense) == method) == (method != Method::sparse));
     expected = check_table(predictor, data, data.dense, all);
     check_table(predictor, data, data.sparse, all);
     check_table(predictor, data, data.sparse, {1, 4});
@@ -119,14 +118,14 @@ TEST_CASE("any thread count gives the same predictions") {
   }
 }
 
-TEST_CASE("a category code too large for a table falls back to the row walk") {
+TEST_CASE("a category code too large for a table falls back to the per-row scorer") {
   const ModelShape shape;
   Ensemble ensemble = random_ensemble(5, shape);
   ensemble.trees[0].categories.back() = std::numeric_limits<i32>::max();
   const RandomRows<double> data(6, shape, 50);
   for (const Method method : kMethods) {
     const Predictor predictor(ensemble, method);
-    CHECK(predictor.method_for(data.dense) == Method::row_walk);
+    CHECK(predictor.method_for(data.dense) == Method::per_row);
     check_table(predictor, data, data.dense, {0, shape.rounds});
   }
 }
@@ -136,8 +135,8 @@ TEST_CASE("the method suits the work") {
   const Ensemble booster = random_ensemble(7, small), forest = random_ensemble(8, deep);
   const RandomRows<float> one(9, small, 1), few(9, small, 32), many(9, small, 20'000);
   CHECK(Predictor(booster).method_for(many.dense) == Method::masks);
-  CHECK(Predictor(forest).method_for(many.dense) == Method::tree_walk);
-  CHECK(Predictor(forest).method_for(one.dense) == Method::row_walk);
+  CHECK(Predictor(forest).method_for(many.dense) == Method::per_tree);
+  CHECK(Predictor(forest).method_for(one.dense) == Method::per_row);
 
   const Predictor serving(booster);
   CHECK(serving.method_for(few.dense) != Method::masks);

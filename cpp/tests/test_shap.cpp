@@ -69,11 +69,11 @@ void check_against_brute_force(const Ensemble& ensemble, const RandomRows<double
     for (size_t output = 0; output < outputs; ++output) {
       const auto worth = worths(ensemble, output, data.row(ensemble, table, row));
       error += std::abs(expected[output] - worth[0]);
-      for (size_t i = 0, cell = row * features; i < features; ++i, ++cell) {
+      for (size_t i = 0, place = row * features; i < features; ++i, ++place) {
         double rest = shapley_sum(worth, features, i, i);
-        error += std::abs(values[cell * outputs + output] - rest);
+        error += std::abs(values[place * outputs + output] - rest);
         for (size_t j = 0; j < features; ++j) {
-          const double pair = pairs[(cell * features + j) * outputs + output];
+          const double pair = pairs[(place * features + j) * outputs + output];
           if (j != i) error += std::abs(pair - shapley_sum(worth, features, i, j) / 2);
           rest -= pair;
         }

@@ -8,10 +8,10 @@ CutTree<Real> arrange(std::span<const double> cuts, u32 levels) {
   constexpr size_t kWidestRegister = 64 / sizeof(Real);
   const size_t size = size_t{1} << levels;
   CutTree<Real> tree{std::vector<Real>(size + kWidestRegister), std::vector<Key<Real>>(size)};
-  for (size_t rank = 1; rank < size; ++rank) {
-    // A rank's trailing zeros give its height in the tree.
-    const size_t node = (size + rank) >> (std::countr_zero(rank) + 1);
-    const double cut = rank <= cuts.size() ? cuts[rank - 1] : kInfinity;
+  for (size_t position = 1; position < size; ++position) {
+    // A position's trailing zeros give its height in the tree.
+    const size_t node = (size + position) >> (std::countr_zero(position) + 1);
+    const double cut = position <= cuts.size() ? cuts[position - 1] : kInfinity;
     tree.pivots[node] = Real(sizeof(Real) == 4 ? float_at_most(cut) : cut);
     tree.keys[node] = unsigned_key(tree.pivots[node]);
   }

@@ -2,7 +2,7 @@
 // a few registers are searched one value at a time, with many values in flight.
 #include "base/bucketize.h"
 
-#include "base/lookup.h"
+#include "base/permute.h"
 
 BOCAGE_SIMD_BEGIN
 
@@ -26,7 +26,7 @@ template <u32 Level, class Real>
     constexpr size_t kWidth = size_t{1} << Level;
     for (size_t v = 0; v < kVectorsInFlight; ++v) {
       const auto above =
-          lookup<kWidth>(pivots + kWidth, places[v]) < load(values + v * kLanes<Real>);
+          permute<kWidth>(pivots + kWidth, places[v]) < load(values + v * kLanes<Real>);
       const auto left = places[v] + places[v];
       places[v] = kVectorBytes == 64 ? (above ? left + 1 : left) : left - above;
     }

@@ -10,7 +10,7 @@ namespace {
 
 constexpr size_t kRowsAhead = 32;
 
-/// A tile is 16 bytes of each of kLanes rows.
+/// A patch is 16 bytes of each of kLanes rows.
 template <class Real>
 constexpr size_t kTileWidth = 16 / sizeof(Real);
 
@@ -51,27 +51,27 @@ Vector<Real> interleave(Vector<Real> a, Vector<Real> b, std::index_sequence<Lane
 }
 
 template <class Real>
-void transpose_tile(const Strip<Real>& strip, size_t row) {
+void transpose_patch(const Strip<Real>& strip, size_t row) {
   constexpr size_t kWidth = kTileWidth<Real>;
   constexpr auto kEachLane = std::make_index_sequence<kLanes<Real>>();
-  Vector<Real> tile[kWidth], mixed[kWidth];
+  Vector<Real> patch[kWidth], mixed[kWidth];
   for (size_t k = 0; k < kWidth; ++k) {
-    tile[k] = load_pieces<Real>(strip.cells + std::ptrdiff_t(row + k) * strip.stride,
-                                std::ptrdiff_t{kWidth} * strip.stride);
+    patch[k] = load_pieces<Real>(strip.cells + std::ptrdiff_t(row + k) * strip.stride,
+                                 std::ptrdiff_t{kWidth} * strip.stride);
   }
   for (size_t pass = 1; pass < kWidth; pass *= 2) {
     for (size_t k = 0; k < kWidth / 2; ++k) {
-      mixed[2 * k] = interleave<0, Real>(tile[k], tile[k + kWidth / 2], kEachLane);
-      mixed[2 * k + 1] = interleave<1, Real>(tile[k], tile[k + kWidth / 2], kEachLane);
+      mixed[2 * k] = interleave<0, Real>(patch[k], patch[k + kWidth / 2], kEachLane);
+      mixed[2 * k + 1] = interleave<1, Real>(patch[k], patch[k + kWidth / 2], kEachLane);
     }
-    for (size_t k = 0; k < kWidth; ++k) tile[k] = mixed[k];
+    for (size_t k = 0; k < kWidth; ++k) patch[k] = mixed[k];
   }
   for (size_t k = 0; k < kWidth; ++k) {
-    if (strip.columns[k] != nullptr) store(strip.columns[k] + row, tile[k]);
+    if (strip.columns[k] != nullptr) store(strip.columns[k] + row, patch[k]);
   }
 }
 
-/// Whether the columns from `first` on lie side by side in each row, for the width of a tile.
+/// Whether the columns from `first` on lie side by side in each row, for the width of a patch.
 template <class Real>
 bool is_strip(const Table& table, size_t first) {
   const Column& left = table.columns[first];
@@ -90,11 +90,11 @@ template <class Real>
 void read_columns(const Table& table, Range rows, std::span<const u32> features,
                   Planes<Real> values) {
   constexpr size_t kWidth = kTileWidth<Real>;
-  const bool has_tiles = rows.size() >= kLanes<Real> && table.features >= kWidth;
+  const bool has_patches = rows.size() >= kLanes<Real> && table.features >= kWidth;
   std::vector<Strip<Real>> strips;
   for (size_t k = 0; k < features.size();) {
     const size_t first = std::min<size_t>(features[k], table.features - kWidth);
-    if (!has_tiles || !is_strip<Real>(table, first)) {
+    if (!has_patches || !is_strip<Real>(table, first)) {
       table.columns[features[k]].read(rows, values[k]);
       ++k;
       continue;
@@ -110,8 +110,8 @@ void read_columns(const Table& table, Range rows, std::span<const u32> features,
     strips.push_back(strip);
   }
   // Rows are the outer loop, so the table is read in the order in which it lies in memory. The
-  // last tile overlaps the one before it.
-  for (size_t row = 0; has_tiles && row < rows.size(); row += kLanes<Real>) {
+  // last patch overlaps the one before it.
+  for (size_t row = 0; has_patches && row < rows.size(); row += kLanes<Real>) {
     const size_t top = std::min(row, rows.size() - kLanes<Real>);
     const bool more_follow = rows.begin + top + kRowsAhead + kLanes<Real> <= table.rows;
     for (size_t s = 0; s < strips.size(); ++s) {
@@ -120,7 +120,7 @@ void read_columns(const Table& table, Range rows, std::span<const u32> features,
         __builtin_prefetch(strips[s].cells +
                            std::ptrdiff_t(top + kRowsAhead + k) * strips[s].stride);
       }
-      transpose_tile(strips[s], top);
+      transpose_patch(strips[s], top);
     }
   }
 }

@@ -1,4 +1,4 @@
-// Fewer cells: few-valued features share one byte that names their combination in the row.
+// Fewer additions: few-valued features share one byte that names their combination in the row.
 //
 // Only combinations that occur get a code. So 40 one-hot columns take 40 codes and not 2^40, and a
 // histogram of the byte costs one addition a row where the columns would cost 40. It loses nothing.

@@ -1,6 +1,6 @@
 #include "data/routing.h"
 
-#include "data/row_test.h"
+#include "data/bin_split.h"
 
 namespace bocage {
 namespace {
@@ -8,7 +8,7 @@ namespace {
 constexpr size_t kBlockRows = 4096;
 
 /// Partitions one block of rows node by node, within the cache.
-void route_block(const Tree& tree, std::span<const RowTest> tests, Range block,
+void route_block(const Tree& tree, std::span<const BinSplit> splits, Range block,
                  std::span<const u8> skipped, u8* marks, u32* leaf_of_row) {
   RowItem items[kBlockRows], spare[kBlockRows + 8];
   size_t count = 0;
@@ -26,7 +26,7 @@ void route_block(const Tree& tree, std::span<const RowTest> tests, Range block,
       continue;
     }
     const auto places =
-        tests[node].divide(items, place, tree.count[child + 1] > tree.count[child], marks, spare);
+        splits[node].divide(items, place, tree.count[child + 1] > tree.count[child], marks, spare);
     for (const size_t side : {0, 1}) {
       if (places[side].size() > 0) waiting.emplace_back(child + side, places[side]);
     }
@@ -37,16 +37,16 @@ void route_block(const Tree& tree, std::span<const RowTest> tests, Range block,
 
 bool route_rows(const BinnedMatrix& matrix, const Tree& tree, std::span<const u8> skipped,
                 std::span<u32> leaf_of_row) {
-  std::vector<RowTest> tests(tree.size());
+  std::vector<BinSplit> splits(tree.size());
   for (size_t node = 0; node < tree.size(); ++node) {
     if (tree.is_leaf(node)) continue;
-    std::optional<RowTest> test = RowTest::of_node(matrix, tree, node);
-    if (!test) return false;
-    tests[node] = std::move(*test);
+    std::optional<BinSplit> split = BinSplit::of_node(matrix, tree, node);
+    if (!split) return false;
+    splits[node] = std::move(*split);
   }
   Buffer<u8> marks(matrix.sparse.empty() ? 0 : matrix.rows);
   parallel_blocks(matrix.rows, kBlockRows, [&](Range block, size_t) {
-    route_block(tree, tests, block, skipped, marks.data(), leaf_of_row.data());
+    route_block(tree, splits, block, skipped, marks.data(), leaf_of_row.data());
   });
   return true;
 }

@@ -183,8 +183,8 @@ class Explainer {
   }
 
   double& result(size_t row, size_t feature, size_t other, size_t output) const {
-    const size_t cell = row * width_ + (column_of_.empty() ? feature : column_of_[feature]);
-    return results_[(with_pairs_ ? cell * ensemble_.features + other : cell) * terms_.size() +
+    const size_t place = row * width_ + (column_of_.empty() ? feature : column_of_[feature]);
+    return results_[(with_pairs_ ? place * ensemble_.features + other : place) * terms_.size() +
                     output];
   }
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "base/lookup.h"
+#include "base/permute.h"
 #include "explain/cover.h"
 
 BOCAGE_SIMD_BEGIN
@@ -21,7 +21,7 @@ constexpr i64 kAstray = 2;
 struct alignas(kVectorBytes) ByRoute {
   double numbers[4];
 
-  Reals operator()(Routes routes) const { return lookup<4>(numbers, routes); }
+  Reals operator()(Routes routes) const { return permute<4>(numbers, routes); }
 };
 
 ByRoute by_route(size_t side, double taken, double missed, double astray) {

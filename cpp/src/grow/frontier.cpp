@@ -38,9 +38,9 @@ class BestFirst final : public Frontier {
 
   void push(Candidate&& candidate) override {
     const i32 id = candidate.node.id;
-    nodes_[id].rank = {candidate.split.gain, candidate.node.key, id};
+    nodes_[id].priority = {candidate.split.gain, candidate.node.key, id};
     nodes_[id].candidate = std::move(candidate);
-    if (id == 0) queue_.push_back(nodes_[0].rank);
+    if (id == 0) queue_.push_back(nodes_[0].priority);
   }
 
   void pop(std::vector<Candidate>& batch) override {
@@ -57,7 +57,7 @@ class BestFirst final : public Frontier {
     const double least_gain = queue_.front().gain / double(turns_left_);
     trial_ = queue_;
     for (size_t turn = 0; turn < (turns_left_ + 2) / 3 && !trial_.empty(); ++turn) {
-      const Rank next = take_turn(trial_);
+      const Priority next = take_turn(trial_);
       if (next.gain < least_gain) break;
       if (nodes_[next.id].left == 0) hand_out(next.id, batch);
     }
@@ -71,31 +71,31 @@ class BestFirst final : public Frontier {
 
  private:
   /// Ties go by the path's key, since ids depend on what was split early.
-  struct Rank {
+  struct Priority {
     double gain = -kInfinity;
     u64 key = 0;
     i32 id = 0;
 
-    bool operator<(const Rank& other) const {
+    bool operator<(const Priority& other) const {
       return std::tie(gain, key) < std::tie(other.gain, other.key);
     }
   };
 
   struct Node {
-    Rank rank;
+    Priority priority;
     i32 left = 0;  // 0 until it is split
     Candidate candidate;
   };
 
   /// Replaces the best of `queue` by those of its children that are known to have a split.
-  Rank take_turn(std::vector<Rank>& queue) const {
+  Priority take_turn(std::vector<Priority>& queue) const {
     std::pop_heap(queue.begin(), queue.end());
-    const Rank best = queue.back();
+    const Priority best = queue.back();
     queue.pop_back();
     const i32 left = nodes_[best.id].left;
     for (i32 child = left; left != 0 && child < left + 2; ++child) {
-      if (nodes_[child].rank.gain == -kInfinity) continue;
-      queue.push_back(nodes_[child].rank);
+      if (nodes_[child].priority.gain == -kInfinity) continue;
+      queue.push_back(nodes_[child].priority);
       std::push_heap(queue.begin(), queue.end());
     }
     return best;
@@ -110,8 +110,8 @@ class BestFirst final : public Frontier {
   size_t turns_left_;
   bool look_ahead_;
   std::vector<Node> nodes_{1};
-  std::vector<Rank> queue_;  // a heap of the leaves of the tree as it stands
-  std::vector<Rank> trial_;
+  std::vector<Priority> queue_;  // a heap of the leaves of the tree as it stands
+  std::vector<Priority> trial_;
   std::vector<i32> standing_;
 };
 

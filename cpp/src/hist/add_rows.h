@@ -1,4 +1,4 @@
-// The innermost loops of training: adding rows to the cells of their codes.
+// The innermost loops of training: adding rows to the accumulators of their codes.
 #pragma once
 
 #include <array>
@@ -11,12 +11,12 @@ namespace bocage {
 
 using Items = std::span<const RowItem>;
 
-// Three ways to get a row's sums, each in the form of the cells that they are added to.
+// Three ways to get a row's sums, each in the form of the accumulators that they are added to.
 
 struct NarrowAsPacked {
-  using Cell = PackedSums;
+  using Accumulator = PackedSums;
 
-  Cell operator()(RowItem item) const {
+  Accumulator operator()(RowItem item) const {
     return (u64(i64{item.gradient}) << kPackedGradientShift) +
            (u64{item.hessian} << kPackedHessianShift) + 1;
   }
@@ -25,10 +25,10 @@ struct NarrowAsPacked {
 };
 
 struct NarrowAsWide {
-  using Cell = FixedSums;
+  using Accumulator = FixedSums;
   int count_bits;
 
-  Cell operator()(RowItem item) const {
+  Accumulator operator()(RowItem item) const {
     return {item.gradient, i64{item.hessian} << count_bits | 1};
   }
 
@@ -36,10 +36,10 @@ struct NarrowAsWide {
 };
 
 struct WideByRow {
-  using Cell = FixedSums;
+  using Accumulator = FixedSums;
   const FixedSums* row_sums;
 
-  Cell operator()(RowItem item) const { return row_sums[item.row]; }
+  Accumulator operator()(RowItem item) const { return row_sums[item.row]; }
 
   void prefetch(u32 row) const { __builtin_prefetch(row_sums + row); }
 };
@@ -49,11 +49,11 @@ inline constexpr size_t kPrefetchAhead = 56;
 
 template <class Source>
 void add_dense_rows(Source source, Items items, const Tile& tile, const Pass& pass,
-                    typename Source::Cell* cells);
+                    typename Source::Accumulator* accumulators);
 
 /// Returns the rows' total.
 template <class Source>
-typename Source::Cell add_sparse_rows(Source source, Items items, const Tile& tile,
-                                      typename Source::Cell* cells);
+typename Source::Accumulator add_sparse_rows(Source source, Items items, const Tile& tile,
+                                             typename Source::Accumulator* accumulators);
 
 }  // namespace bocage

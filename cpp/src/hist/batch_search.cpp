@@ -20,7 +20,7 @@ void BatchSearch::stage_job(const TreeInputs& tree, const BuildJob& job, size_t 
   const Range parts{parts_.size(), parts_.size() + count};
   for (size_t part = 0; part < count; ++part) {
     parts_.push_back(part == 0 && job.kept ? job.kept : borrowed_.emplace_back(pool_.take()));
-    // Parts follow the shards, so a thread adds up the rows that it has just divided.
+    // Parts follow the stripes, so a thread adds up the rows that it has just divided.
     const size_t home = part * thread_count() / count;
     for (const TilePlan& plan : tree.plans)
       build_tasks_.push_back({&job, &plan, parts, part, home});

@@ -73,15 +73,18 @@ inline constexpr size_t kRunRows = 4096;
 inline constexpr int kPackedHessianShift = 13;
 inline constexpr int kPackedGradientShift = 38;
 
-/// Where a run of cells goes: over what the slots hold, or on top of it.
-struct CellTarget {
+/// Where a run of accumulators goes: over what the slots hold, or on top of it.
+struct AccumulatorTarget {
   Histogram slots;
   bool add = false;
   int count_bits = 0;
 };
 
-// These write the running sums of `count` cells, a multiple of 8, and clear the cells.
-BOCAGE_KERNEL(void, flush_packed, (PackedSums * cells, size_t count, const CellTarget& target));
-BOCAGE_KERNEL(void, flush_wide, (FixedSums * cells, size_t count, const CellTarget& target));
+// These write the running sums of `count` accumulators, a multiple of 8, and clear the
+// accumulators.
+BOCAGE_KERNEL(void, flush_packed,
+              (PackedSums * accumulators, size_t count, const AccumulatorTarget& target));
+BOCAGE_KERNEL(void, flush_wide,
+              (FixedSums * accumulators, size_t count, const AccumulatorTarget& target));
 
 }  // namespace bocage

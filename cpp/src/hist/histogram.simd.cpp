@@ -52,14 +52,14 @@ inline void write(i64* to, Words sums) {
 }
 
 template <bool kAdd>
-void flush(PackedSums* cells, size_t count, CellTarget target) {
+void flush(PackedSums* accumulators, size_t count, AccumulatorTarget target) {
   constexpr u64 kRowMask = (u64{1} << kPackedHessianShift) - 1;
   constexpr u64 kHessianMask = (u64{1} << (kPackedGradientShift - kPackedHessianShift)) - 1;
   const Words count_bits = broadcast(u64(target.count_bits));
   RunningSum running;
   for (size_t i = 0; i < count; i += kWidth) {
-    const Words sums = running.next(load(cells + i));
-    store(cells + i, Words{});
+    const Words sums = running.next(load(accumulators + i));
+    store(accumulators + i, Words{});
     const Words hessian = sums >> kPackedHessianShift & kHessianMask;
     write<kAdd>(target.slots.gradient + i, Words(Vector<i64>(sums) >> kPackedGradientShift));
     write<kAdd>(target.slots.hessian_rows + i, hessian << count_bits | (sums & kRowMask));
@@ -67,8 +67,8 @@ void flush(PackedSums* cells, size_t count, CellTarget target) {
 }
 
 template <bool kAdd>
-void flush(FixedSums* cells, size_t count, CellTarget target) {
-  u64* words = reinterpret_cast<u64*>(cells);
+void flush(FixedSums* accumulators, size_t count, AccumulatorTarget target) {
+  u64* words = reinterpret_cast<u64*>(accumulators);
   RunningSum gradient, hessian;
   for (size_t i = 0; i < count; i += kWidth, words += 2 * kWidth) {
     const Words first = load(words), second = load(words + kWidth);
@@ -117,12 +117,12 @@ size_t list_filled_bins(const i64* hessian_rows, size_t count, int count_bits, i
   return listed;
 }
 
-void flush_packed(PackedSums* cells, size_t count, const CellTarget& target) {
-  target.add ? flush<true>(cells, count, target) : flush<false>(cells, count, target);
+void flush_packed(PackedSums* accumulators, size_t count, const AccumulatorTarget& target) {
+  target.add ? flush<true>(accumulators, count, target) : flush<false>(accumulators, count, target);
 }
 
-void flush_wide(FixedSums* cells, size_t count, const CellTarget& target) {
-  target.add ? flush<true>(cells, count, target) : flush<false>(cells, count, target);
+void flush_wide(FixedSums* accumulators, size_t count, const AccumulatorTarget& target) {
+  target.add ? flush<true>(accumulators, count, target) : flush<false>(accumulators, count, target);
 }
 
 BOCAGE_SIMD_END

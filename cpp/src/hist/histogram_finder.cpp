@@ -46,8 +46,8 @@ class HistogramFinder final : public GradientFinder {
     release_split_nodes();
     for (const auto [node, left, split] : splits) {
       rows_.record(node, left, split->right.rows > split->left.rows,
-                   RowTest(layout_.matrix, split->feature, split->threshold, split->categories,
-                           split->missing_left));
+                   BinSplit(layout_.matrix, split->feature, split->threshold, split->categories,
+                            split->missing_left));
       ensure(size_t(left) == nodes_.size(), "children are numbered in the order of their splits");
       nodes_.push_back({node, split->left.rows, {}});
       nodes_.push_back({node, split->right.rows, {}});
@@ -116,11 +116,11 @@ class HistogramFinder final : public GradientFinder {
       std::fill_n(features.begin(), own_features_.begin, 0);
       std::fill(features.begin() + std::ptrdiff_t(own_features_.end), features.end(), 0);
     }
-    const size_t cell_bytes = rows_.wide_sums() ? sizeof(FixedSums) : sizeof(PackedSums);
-    if (cell_bytes == cell_bytes_ && features == features_) return;
-    cell_bytes_ = cell_bytes;
+    const size_t accumulator_bytes = rows_.wide_sums() ? sizeof(FixedSums) : sizeof(PackedSums);
+    if (accumulator_bytes == accumulator_bytes_ && features == features_) return;
+    accumulator_bytes_ = accumulator_bytes;
     features_ = std::move(features);
-    plans_ = plan_tiles(layout_, config_, features_, cell_bytes);
+    plans_ = plan_tiles(layout_, config_, features_, accumulator_bytes);
 
     // Once a tree's histograms outgrow the cache, storing and fetching one costs more than building
     // a small node's children from their rows. Between ranks, sending a second one costs more
@@ -192,7 +192,7 @@ class HistogramFinder final : public GradientFinder {
   FixedScale scale_;
   std::span<const u8> sampled_;
   std::vector<u8> features_;
-  size_t cell_bytes_ = 0;
+  size_t accumulator_bytes_ = 0;
   std::vector<TilePlan> plans_;
   double additions_per_row_ = 1;
   i64 fewest_kept_rows_ = 0;

@@ -14,9 +14,9 @@ constexpr size_t kSparseTileSlots = size_t{1} << 15;
 constexpr size_t kEntriesPerSlot = 3;
 constexpr size_t kFewestColumns = 3;
 /// Up to here a thread's own copy of the row items stays in its cache.
-constexpr size_t kMostCrewRows = 100'000;
+constexpr size_t kMostRowsForOwnFinders = 100'000;
 /// Wider data has enough work in each tile to share them out one by one.
-constexpr double kMostCrewAdditions = 256;
+constexpr double kMostAdditionsForOwnFinders = 256;
 
 size_t add_feature(Tile& tile, const BinnedMatrix& matrix, u32 feature, size_t first) {
   const FeatureBins& bins = matrix.features[feature];
@@ -123,7 +123,7 @@ void add_dense_tiles(std::vector<Tile>& tiles, const BinnedMatrix& matrix, bool 
   }
   const size_t threads = thread_count();
   size_t count = divide_up(columns.size(), words ? kMostWordColumns : kMostByteColumns);
-  if (count >= threads || matrix.rows <= kMostCrewRows) {
+  if (count >= threads || matrix.rows <= kMostRowsForOwnFinders) {
     const size_t most = std::max(count, words ? columns.size() : columns.size() / kFewestColumns);
     count = std::min(round_up(count, threads), most);
   }
@@ -133,8 +133,8 @@ void add_dense_tiles(std::vector<Tile>& tiles, const BinnedMatrix& matrix, bool 
   }
 }
 
-/// Smaller tiles keep their cells in cache. But each costs a visit to every row, so each must hold
-/// a few entries a row.
+/// Smaller tiles keep their accumulators in cache. But each costs a visit to every row, so each
+/// must hold a few entries a row.
 void add_sparse_tiles(std::vector<Tile>& tiles, const BinnedMatrix& matrix) {
   if (matrix.sparse.empty()) return;
   size_t entries = 0, slots = 0;
@@ -175,14 +175,14 @@ HistogramLayout::HistogramLayout(const BinnedMatrix& binned) : matrix(binned) {
     tile.slots = {slots, slots + tile.gathered.end};
     slots = tile.slots.end + kGapSlots;
   }
-  // A crew cannot even out its work, so there must be no tile that outweighs a thread's share.
+  // Threads with their own finders cannot help each other, so no tile may outweigh a share.
   double additions = 0, heaviest = 0;
   for (const Tile& tile : tiles) {
     additions += tile.additions_per_row;
     heaviest = std::max(heaviest, tile.additions_per_row);
   }
-  suits_a_crew = matrix.rows <= kMostCrewRows && additions <= kMostCrewAdditions &&
-                 heaviest <= 0.7 * additions;
+  suits_finder_per_thread = matrix.rows <= kMostRowsForOwnFinders &&
+                            additions <= kMostAdditionsForOwnFinders && heaviest <= 0.7 * additions;
 }
 
 }  // namespace bocage

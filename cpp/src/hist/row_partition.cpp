@@ -3,8 +3,8 @@
 namespace bocage {
 namespace {
 
-constexpr size_t kLargestShard = size_t{1} << 17;
-constexpr size_t kSmallestShard = 2048;
+constexpr size_t kLargestStripe = size_t{1} << 17;
+constexpr size_t kSmallestStripe = 2048;
 constexpr size_t kFewestRowsForThreads = 2048;
 
 /// On few rows, rounding to 13 bits changes splits now and then, and saves little. Where binning
@@ -14,9 +14,9 @@ size_t fewest_narrow_rows(std::span<const FeatureBins> features) {
   return std::all_of(features.begin(), features.end(), is_lossless) ? 25'000 : 4'096;
 }
 
-size_t shard_count(size_t rows) {
-  const size_t threads = std::clamp<size_t>(rows / kSmallestShard, 1, thread_count());
-  return round_up(rows / kLargestShard + 1, threads);
+size_t stripe_count(size_t rows) {
+  const size_t threads = std::clamp<size_t>(rows / kSmallestStripe, 1, thread_count());
+  return round_up(rows / kLargestStripe + 1, threads);
 }
 
 }  // namespace
@@ -29,9 +29,9 @@ RowPartition::RowPartition(const BinnedMatrix& matrix)
 Quantized RowPartition::start(const RowGradients& gradients, Collective& ranks) {
   nodes_.assign(1, {});
   nodes_[0].holds_rows = true;
-  shards_.resize(shard_count(gradients.rows));
-  for (size_t i = 0; i < shards_.size(); ++i) {
-    shards_[i].rows = share_of(gradients.rows, i, shards_.size());
+  stripes_.resize(stripe_count(gradients.rows));
+  for (size_t i = 0; i < stripes_.size(); ++i) {
+    stripes_[i].rows = share_of(gradients.rows, i, stripes_.size());
   }
   const bool may_be_narrow =
       gradients.place.total_rows >= fewest_narrow_rows_ && !gradients.uneven_weights;
@@ -43,11 +43,11 @@ Quantized RowPartition::start(const RowGradients& gradients, Collective& ranks) 
 std::optional<Quantized> RowPartition::start_narrow(const RowGradients& gradients,
                                                     Collective& ranks) {
   const FixedScale scale = narrow_scale(gradients);
-  std::vector<NarrowTotals> parts(shards_.size());
-  parallel_for(shards_.size(), [&](size_t i, size_t) {
-    const Range rows = shards_[i].rows;
+  std::vector<NarrowTotals> parts(stripes_.size());
+  parallel_for(stripes_.size(), [&](size_t i, size_t) {
+    const Range rows = stripes_[i].rows;
     parts[i] = quantize_narrow(gradients, scale, rows, items_.data() + rows.begin);
-    shards_[i].segments.assign(1, {rows.begin, rows.begin + size_t(parts[i].rows)});
+    stripes_[i].segments.assign(1, {rows.begin, rows.begin + size_t(parts[i].rows)});
   });
   NarrowTotals own;
   for (const NarrowTotals& part : parts) own += part;
@@ -62,34 +62,34 @@ Quantized RowPartition::start_wide(const RowGradients& gradients, Collective& ra
   if (row_sums_.size() != gradients.rows || row_sums_.data() == nullptr) {
     row_sums_ = Buffer<FixedSums>(gradients.rows);
   }
-  parallel_for(shards_.size(), [&, sampled = gradients.sampled](size_t i, size_t) {
-    const Range rows = shards_[i].rows;
+  parallel_for(stripes_.size(), [&, sampled = gradients.sampled](size_t i, size_t) {
+    const Range rows = stripes_[i].rows;
     RowItem* items = items_.data();
     size_t end = rows.begin;
     for (size_t row = rows.begin; row < rows.end; ++row) {
       items[end] = {u32(row), 0, 0};
       end += sampled.empty() || sampled[row];
     }
-    shards_[i].segments.assign(1, {rows.begin, end});
+    stripes_[i].segments.assign(1, {rows.begin, end});
   });
   return quantize_wide(gradients, ranks, row_sums_.data());
 }
 
-void RowPartition::record(i32 node, i32 left, u32 larger_side, RowTest test) {
+void RowPartition::record(i32 node, i32 left, u32 larger_side, BinSplit test) {
   nodes_[node].larger_side = u8(larger_side);
   nodes_[node].left = left;
   nodes_[node].test = std::move(test);
   nodes_.resize(size_t(left) + 2);
 }
 
-std::span<const RowItem> RowPartition::items_of(i32 node, const Shard& shard) const {
-  const Range segment = shard.segments[node];
+std::span<const RowItem> RowPartition::items_of(i32 node, const Stripe& stripe) const {
+  const Range segment = stripe.segments[node];
   return {items_.data() + segment.begin, segment.size()};
 }
 
 size_t RowPartition::rows_in(i32 node) const {
   size_t rows = 0;
-  for (const Shard& shard : shards_) rows += shard.segments[node].size();
+  for (const Stripe& stripe : stripes_) rows += stripe.segments[node].size();
   return rows;
 }
 
@@ -101,9 +101,9 @@ void RowPartition::divide(std::span<const i32> nodes) {
     nodes_[nodes_[id].left].holds_rows = nodes_[nodes_[id].left + 1].holds_rows = true;
   }
   while (spares_.size() < thread_count())
-    spares_.emplace_back(std::min(items_.size(), kLargestShard));
-  const auto divide_shard = [this, nodes](size_t index, size_t thread) {
-    std::vector<Range>& segments = shards_[index].segments;
+    spares_.emplace_back(std::min(items_.size(), kLargestStripe));
+  const auto divide_stripe = [this, nodes](size_t index, size_t thread) {
+    std::vector<Range>& segments = stripes_[index].segments;
     segments.resize(nodes_.size());
     for (const i32 id : nodes) {
       const Node& node = nodes_[id];
@@ -112,8 +112,8 @@ void RowPartition::divide(std::span<const i32> nodes) {
       std::copy(places.begin(), places.end(), segments.begin() + node.left);
     }
   };
-  if (rows >= kFewestRowsForThreads) return parallel_for(shards_.size(), divide_shard);
-  for (size_t index = 0; index < shards_.size(); ++index) divide_shard(index, 0);
+  if (rows >= kFewestRowsForThreads) return parallel_for(stripes_.size(), divide_stripe);
+  for (size_t index = 0; index < stripes_.size(); ++index) divide_stripe(index, 0);
 }
 
 void RowPartition::list_items(i32 node, size_t part, size_t parts,
@@ -121,8 +121,8 @@ void RowPartition::list_items(i32 node, size_t part, size_t parts,
   pieces.clear();
   const Range wanted = share_of(rows_in(node), part, parts);
   size_t start = 0;
-  for (const Shard& shard : shards_) {
-    const auto items = items_of(node, shard);
+  for (const Stripe& stripe : stripes_) {
+    const auto items = items_of(node, stripe);
     const size_t begin = std::max(wanted.begin, start);
     const size_t end = std::min(wanted.end, start + items.size());
     if (begin < end) pieces.push_back(items.subspan(begin - start, end - begin));
@@ -139,20 +139,20 @@ void RowPartition::write_leaves(const Tree& tree, std::span<u32> leaf_of_row) {
     in_tree[left] = tree.is_leaf(node) ? node : tree.child[node];
     in_tree[left + 1] = tree.is_leaf(node) ? node : tree.child[node] + 1;
   }
-  parallel_for(shards_.size(), [&](size_t index, size_t) {
-    const Shard& shard = shards_[index];
+  parallel_for(stripes_.size(), [&](size_t index, size_t) {
+    const Stripe& stripe = stripes_[index];
     u32* leaves = leaf_of_row.data();
     for (i32 id = 0; id < i32(nodes_.size()); ++id) {
       if (!nodes_[id].holds_rows) continue;
       const i32 child = tree.child[in_tree[id]];
       if (tree.is_leaf(in_tree[id])) {
 #pragma GCC unroll 4
-        for (const RowItem& item : items_of(id, shard)) leaves[item.row] = u32(child);
+        for (const RowItem& item : items_of(id, stripe)) leaves[item.row] = u32(child);
         continue;
       }
       // Leaves are numbered in node order, so two that are siblings are neighbours.
       const auto left_leaf = u32(tree.child[child]);
-      const auto items = items_of(id, shard);
+      const auto items = items_of(id, stripe);
       nodes_[id].test.with_sides(items, marks_.data(), [=](RowSides sides) {
         for (const RowItem& item : items) leaves[item.row] = left_leaf + sides.of(item.row);
       });

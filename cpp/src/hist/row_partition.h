@@ -1,10 +1,10 @@
 // The rows of each node of the growing tree, with their quantised gradients.
 //
-// Rows are cut into shards, each partitioned on its own. So threads never meet while partitioning,
-// and a shard's working set stays in cache.
+// Rows are cut into stripes, each partitioned on its own. So threads never meet while partitioning,
+// and a stripe's working set stays in cache.
 #pragma once
 
-#include "data/row_test.h"
+#include "data/bin_split.h"
 #include "stats/quantize.h"
 
 namespace bocage {
@@ -20,7 +20,7 @@ class RowPartition {
   const FixedSums* wide_sums() const { return is_wide_ ? row_sums_.data() : nullptr; }
 
   /// Notes a split. Rows move only in `divide`, since the last leaves never need them to.
-  void record(i32 node, i32 left, u32 larger_side, RowTest test);
+  void record(i32 node, i32 left, u32 larger_side, BinSplit test);
 
   void divide(std::span<const i32> nodes);
 
@@ -38,18 +38,18 @@ class RowPartition {
     i32 left = 0;  // 0 while it is a leaf
     u8 larger_side = 0;
     bool holds_rows = false;
-    RowTest test;
+    BinSplit test;
   };
 
   /// Positions in `items_`, for each node.
-  struct alignas(64) Shard {
+  struct alignas(64) Stripe {
     Range rows;
     std::vector<Range> segments;
   };
 
   std::optional<Quantized> start_narrow(const RowGradients& gradients, Collective& ranks);
   Quantized start_wide(const RowGradients& gradients, Collective& ranks);
-  std::span<const RowItem> items_of(i32 node, const Shard& shard) const;
+  std::span<const RowItem> items_of(i32 node, const Stripe& stripe) const;
 
   Buffer<RowItem> items_;
   std::vector<Buffer<RowItem>> spares_;  // by thread
@@ -58,7 +58,7 @@ class RowPartition {
   size_t fewest_narrow_rows_;
   bool is_wide_ = false;
   std::vector<Node> nodes_;
-  std::vector<Shard> shards_;
+  std::vector<Stripe> stripes_;
 };
 
 }  // namespace bocage

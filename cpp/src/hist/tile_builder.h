@@ -5,7 +5,8 @@
 
 namespace bocage {
 
-/// Holds the cells that rows are added to, which are zero between builds. One for each thread.
+/// Holds the accumulators that rows are added to, which are zero between builds. One for each
+/// thread.
 class TileBuilder {
  public:
   /// Writes the planned slots of `slots`, which starts at the tile. `wide_sums` is null for a
@@ -16,16 +17,16 @@ class TileBuilder {
  private:
   template <class Source>
   void add_in_runs(Source source, const TilePlan& plan, std::span<const Items> pieces,
-                   size_t run_rows, CellTarget target);
+                   size_t run_rows, AccumulatorTarget target);
 
   template <class Source>
-  void add_run(Source source, const TilePlan& plan, CellTarget target);
+  void add_run(Source source, const TilePlan& plan, AccumulatorTarget target);
 
-  template <class Cell>
-  Cell* cells(size_t count);
+  template <class Accumulator>
+  Accumulator* accumulators(size_t count);
 
-  Buffer<PackedSums> packed_cells_;
-  Buffer<FixedSums> wide_cells_;
+  Buffer<PackedSums> packed_accumulators_;
+  Buffer<FixedSums> wide_accumulators_;
   std::vector<Items> run_;
 };
 

@@ -10,9 +10,10 @@ bool in_use(std::span<const u8> features, u32 feature) {
   return features.empty() || features[feature];
 }
 
-std::vector<Pass> cut_passes(const Tile& tile, std::span<const u32> columns, size_t cell_bytes) {
+std::vector<Pass> cut_passes(const Tile& tile, std::span<const u32> columns,
+                             size_t accumulator_bytes) {
   size_t bytes = 0;
-  for (const u32 column : columns) bytes += tile.columns[column].codes * cell_bytes;
+  for (const u32 column : columns) bytes += tile.columns[column].codes * accumulator_bytes;
   const bool is_contiguous = tile.code_bytes == 1 && !columns.empty() &&
                              columns.back() - columns.front() == columns.size() - 1;
   const size_t count =
@@ -25,8 +26,8 @@ std::vector<Pass> cut_passes(const Tile& tile, std::span<const u32> columns, siz
     const Range own = share_of(columns.size(), i, count);
     for (const u32 column : columns.subspan(own.begin, own.size())) {
       pass.columns.push_back(column);
-      pass.first_cells.push_back(u32(pass.cells));
-      pass.cells += tile.code_bytes == 1 ? kCellsPerByte : tile.columns[column].codes;
+      pass.first_accumulators.push_back(u32(pass.accumulators));
+      pass.accumulators += tile.code_bytes == 1 ? kAccumulatorsPerByte : tile.columns[column].codes;
     }
   }
   return passes;
@@ -56,7 +57,7 @@ void cut_slices(TilePlan& plan, std::span<const FeatureBins> bins, const TreeCon
 }  // namespace
 
 std::vector<TilePlan> plan_tiles(const HistogramLayout& layout, const TreeConfig& config,
-                                 std::span<const u8> features, size_t cell_bytes) {
+                                 std::span<const u8> features, size_t accumulator_bytes) {
   std::vector<TilePlan> plans;
   const auto is_used = [&](u32 feature) { return in_use(features, feature); };
   for (const Tile& tile : layout.tiles) {
@@ -67,7 +68,7 @@ std::vector<TilePlan> plan_tiles(const HistogramLayout& layout, const TreeConfig
     }
     TilePlan plan;
     plan.tile = &tile;
-    plan.passes = cut_passes(tile, columns, cell_bytes);
+    plan.passes = cut_passes(tile, columns, accumulator_bytes);
     plan.gathers =
         std::any_of(tile.features.begin() + std::ptrdiff_t(tile.direct_count), tile.features.end(),
                     [&](auto slots) { return is_used(slots.feature); });

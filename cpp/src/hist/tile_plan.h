@@ -8,14 +8,15 @@ namespace bocage {
 
 inline constexpr size_t kWidestListedPass = 24;
 
-/// Cells for a column of bytes. The 8 beyond 256 keep the columns from sharing cache sets.
-inline constexpr size_t kCellsPerByte = 264;
+/// Accumulators for a column of bytes. The 8 beyond 256 keep the columns from sharing cache sets.
+inline constexpr size_t kAccumulatorsPerByte = 264;
 
-/// Columns that are added up in one pass over the rows. Most of their cells fit the first cache.
+/// Columns that are added up in one pass over the rows. Most of their accumulators fit the first
+/// cache.
 struct Pass {
   std::vector<u32> columns;
-  std::vector<u32> first_cells;
-  size_t cells = 0;
+  std::vector<u32> first_accumulators;
+  size_t accumulators = 0;
   bool is_contiguous = false;
 };
 
@@ -37,6 +38,6 @@ struct TilePlan {
 
 /// Leaves out the tiles with nothing to do. `features` flags those in use; empty means all.
 std::vector<TilePlan> plan_tiles(const HistogramLayout& layout, const TreeConfig& config,
-                                 std::span<const u8> features, size_t cell_bytes);
+                                 std::span<const u8> features, size_t accumulator_bytes);
 
 }  // namespace bocage

@@ -1,6 +1,6 @@
 // Runs a MaskProgram. Row r of a block is bit r / 64 of byte r % 64 of a mask. In that layout, the
 // same transpose of bits turns a byte for each row into eight masks, and eight masks into bytes.
-#include "base/lookup.h"
+#include "base/permute.h"
 #include "predict/mask_program.h"
 
 BOCAGE_SIMD_BEGIN
@@ -115,7 +115,7 @@ size_t add_by_permutes(const double* values, const u8* leaves, size_t rows, doub
   for (; i + 8 <= rows; i += 8) {
     const __m128i bytes = _mm_loadl_epi64(reinterpret_cast<const __m128i*>(leaves + i));
     const auto index = Vector<i64>(_mm512_maskz_cvtepu8_epi64(0xff, bytes));
-    store(scores + i, load(scores + i) + lookup<Entries>(table, index));
+    store(scores + i, load(scores + i) + permute<Entries>(table, index));
   }
   return i;
 }

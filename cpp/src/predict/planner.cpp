@@ -1,15 +1,15 @@
 // Costs are rough counts of processor cycles. They decide only speed, never a result.
 #include "predict/planner.h"
 
-#include "predict/row_walk.h"
-#include "predict/spine_walk.h"
-#include "predict/tree_walk.h"
+#include "predict/per_row_scorer.h"
+#include "predict/per_tree_scorer.h"
+#include "predict/sparse_scorer.h"
 
 namespace bocage {
 namespace {
 
-constexpr size_t kRowWalkRows = 64;
-constexpr size_t kSpineWalkRows = 65'536;
+constexpr size_t kPerRowBlock = 64;
+constexpr size_t kSparseBlock = 65'536;
 constexpr size_t kMostScores = size_t{1} << 21;  // in a thread's block
 constexpr size_t kMostMasks = size_t{1} << 18;
 constexpr double kCyclesToListANode = 3;
@@ -26,25 +26,25 @@ Workload workload_of(const Ensemble& ensemble, const Table& table, Range trees) 
   Workload work{double(table.rows), double(trees.size())};
   for (size_t t = trees.begin; t < trees.end; ++t) {
     const Tree& tree = ensemble.trees[t];
-    const size_t spine =
-        table.is_sparse() && table.rows >= 16 ? main_spine_length(ensemble, tree) : 0;
+    const size_t zero_path =
+        table.is_sparse() && table.rows >= 16 ? zero_path_length(ensemble, tree) : 0;
     work.nodes += double(tree.size());
-    work.steps += std::max(1.3 * double(std::bit_width(tree.size())), double(spine) / 2);
+    work.steps += std::max(1.3 * double(std::bit_width(tree.size())), double(zero_path) / 2);
   }
   return work;
 }
 
-double row_walk_cost(const Workload& work) {
+double per_row_cost(const Workload& work) {
   const double step = work.nodes < 50'000 ? 6 : 15;  // past that, the trees leave the cache
   return work.rows * (work.steps * step + 10 * work.trees);
 }
 
-double tree_walk_cost(const Workload& work, double inputs, double blocks) {
+double per_tree_cost(const Workload& work, double inputs, double blocks) {
   return blocks * (work.nodes * 8 + inputs * 200) +
          work.rows * (work.steps * 2.5 + 5 * work.trees + 2 * inputs);
 }
 
-double spine_walk_cost(const Workload& work, double entries, double blocks) {
+double sparse_cost(const Workload& work, double entries, double blocks) {
   return blocks * work.nodes * 40 + work.trees * (40 * entries + 100 * work.rows);
 }
 
@@ -70,8 +70,8 @@ Plan Planner::plan(const Table& table, Range trees, size_t threads) {
   const Workload work = workload_of(ensemble_, table, trees);
   const size_t most_rows = std::clamp<size_t>(table.rows, 1, kMostScores / ensemble_.outputs());
   const auto blocks = [&](size_t rows) { return double(divide_up(table.rows, rows)); };
-  Plan best{Method::row_walk, std::min(trees.size() == 0 ? kMaskRows : kRowWalkRows, most_rows)};
-  double least = row_walk_cost(work);
+  Plan best{Method::per_row, std::min(trees.size() == 0 ? kMaskRows : kPerRowBlock, most_rows)};
+  double least = per_row_cost(work);
   const auto wins = [&](Method method, double cost) {
     return preferred_ ? method == preferred_ : cost < least;
   };
@@ -90,14 +90,14 @@ Plan Planner::plan(const Table& table, Range trees, size_t threads) {
     least = cost;
   };
   const double inputs = inputs_ ? double(inputs_->size()) : 0;
-  if (const size_t limit = inputs_ ? tree_walk_rows(ensemble_, *inputs_, table) : 0; limit > 0) {
+  if (const size_t limit = inputs_ ? per_tree_rows(ensemble_, *inputs_, table) : 0; limit > 0) {
     const size_t rows = long_block(table.rows, std::min(limit, most_rows), threads);
-    consider({Method::tree_walk, rows}, tree_walk_cost(work, inputs, blocks(rows)));
+    consider({Method::per_tree, rows}, per_tree_cost(work, inputs, blocks(rows)));
   }
   if (table.is_sparse()) {
-    const size_t rows = long_block(table.rows, std::min(kSpineWalkRows, most_rows), threads);
+    const size_t rows = long_block(table.rows, std::min(kSparseBlock, most_rows), threads);
     const double entries = double(table.sparse.features.size());
-    consider({Method::spine_walk, rows}, spine_walk_cost(work, entries, blocks(rows)));
+    consider({Method::sparse, rows}, sparse_cost(work, entries, blocks(rows)));
   }
 
   const size_t rows = std::min(kMaskRows, most_rows);
@@ -117,10 +117,10 @@ Plan Planner::plan(const Table& table, Range trees, size_t threads) {
 }
 
 std::unique_ptr<Scorer> Planner::make_scorer(const Plan& plan, const Table& table) const {
-  if (plan.method == Method::row_walk) return make_row_walk(ensemble_, table);
-  if (plan.method == Method::spine_walk) return make_spine_walk(ensemble_, table);
+  if (plan.method == Method::per_row) return make_per_row_scorer(ensemble_, table);
+  if (plan.method == Method::sparse) return make_sparse_scorer(ensemble_, table);
   if (plan.method == Method::masks) return make_mask_scorer(ensemble_, *inputs_, *program_, table);
-  return make_tree_walk(ensemble_, *inputs_, table, plan.block_rows);
+  return make_per_tree_scorer(ensemble_, *inputs_, table, plan.block_rows);
 }
 
 }  // namespace bocage

@@ -9,10 +9,10 @@
 
 namespace bocage {
 
-enum class Method { row_walk, tree_walk, spine_walk, masks };
+enum class Method { per_row, per_tree, sparse, masks };
 
 struct Plan {
-  Method method = Method::row_walk;
+  Method method = Method::per_row;
   size_t block_rows = 0;  // the most that a scorer takes at once
 };
 

@@ -2,7 +2,7 @@
 
 #include "objective/link.h"
 #include "predict/linear.h"
-#include "predict/row_walk.h"
+#include "predict/per_row_scorer.h"
 
 namespace bocage {
 namespace {
@@ -84,10 +84,10 @@ void Predictor::predict(const Table& table, const Request& request, double* answ
 }
 
 void Predictor::predict_row(const double* row, Answer answer, double* answers) const {
-  std::vector<double> cells(score_planes(ensemble_));
-  const Planes<double> scores{cells.data(), 1};
+  std::vector<double> raw(score_planes(ensemble_));
+  const Planes<double> scores{raw.data(), 1};
   start_scores(ensemble_, {}, {0, 1}, scores);
-  add_linear_terms(ensemble_, row, cells.data());
+  add_linear_terms(ensemble_, row, raw.data());
   finish_scores(ensemble_, ensemble_.rounds(), 1, scores,
                 [&](Planes<double> sums) { add_trees_to_row(ensemble_.trees, row, sums); });
   write_answers(answer, scores, 1, answers);

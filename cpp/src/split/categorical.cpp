@@ -72,13 +72,14 @@ void CategorySearch::order_levels(const NodeScan& scan, const CategoryConfig& co
   std::reverse(high.begin(), high.end());
 }
 
-/// The `count`-th least of twice as many hands' minima lets through all the keys wanted, and few
-/// more.
+/// Appends the `count` smallest keys to `order_` without sorting all of them. It cuts the keys into
+/// 2 * count groups, and takes the `count`-th smallest of the groups' minima as a limit. At least
+/// `count` keys are within that limit, and seldom many more, so only those are sorted.
 void CategorySearch::append_smallest(size_t count) {
   if (count == 0) return;
   shortlist_.resize(unsorted_.size());
   const std::span<u64> minima(shortlist_.data(), 2 * count);
-  least_of_hands(unsorted_, minima);
+  strided_minima(unsorted_, minima);
   sort_into(minima, sorted_);
   const u64 limit = sorted_[count - 1];
   size_t kept = 0;

@@ -58,7 +58,7 @@ class CategorySearch {
 /// Sorts a few distinct keys by counting the smaller ones, which takes no branches.
 BOCAGE_KERNEL(void, sort_by_counting, (std::span<const u64> keys, u64* sorted));
 
-/// Deals the keys round `minima` like cards, and keeps the least of each hand.
-BOCAGE_KERNEL(void, least_of_hands, (std::span<const u64> keys, std::span<u64> minima));
+/// With n minima, sets minima[i] to the least of keys[i], keys[i + n], keys[i + 2n] and so on.
+BOCAGE_KERNEL(void, strided_minima, (std::span<const u64> keys, std::span<u64> minima));
 
 }  // namespace bocage

@@ -12,7 +12,7 @@ void sort_by_counting(std::span<const u64> keys, u64* sorted) {
   }
 }
 
-void least_of_hands(std::span<const u64> keys, std::span<u64> minima) {
+void strided_minima(std::span<const u64> keys, std::span<u64> minima) {
   u64* __restrict least = minima.data();
   std::copy_n(keys.begin(), minima.size(), least);
   for (size_t first = minima.size(); first < keys.size(); first += minima.size()) {

@@ -24,8 +24,8 @@ inline double leaf_value(NodeSums sums, const Penalty& penalty, const LeafContex
   double value = curvature > 0 ? -shrink(sums.gradient, penalty.l1) / curvature : 0;
   if (penalty.max_step > 0) value = std::clamp(value, -penalty.max_step, penalty.max_step);
   if (penalty.path_smoothing > 0) {
-    const double trust = double(sums.rows) / penalty.path_smoothing;
-    value = (value * trust + context.parent_value) / (trust + 1);
+    const double own_weight = double(sums.rows) / penalty.path_smoothing;
+    value = (value * own_weight + context.parent_value) / (own_weight + 1);
   }
   return std::clamp(value, context.bounds.lower, context.bounds.upper);
 }

@@ -1,4 +1,4 @@
-// The one scan for the best boundary, shared by histograms, sorted columns and categories.
+// The boosters' scan for the best boundary, shared by histograms, sorted columns and categories.
 //
 // It runs in two stages. A vector loop bounds every boundary's gain from above, ignoring all
 // constraints. Only the few that could still win go on to the exact rule, `NodeScan::gain`, which

@@ -48,13 +48,13 @@ class Selection {
     const std::unique_ptr<u8[]> memory(new u8[values.rows]);
     u8* const buckets = memory.get();
     const auto counts =
-        count_rows(ranks_, values.rows, groups.count << bits, [&](Range rows, i64* cells) {
+        count_rows(ranks_, values.rows, groups.count << bits, [&](Range rows, i64* counters) {
           octave_buckets(values, rows, largest, bits, buckets);
-          count_buckets(rows, buckets, weights, groups, bits, cells);
+          count_buckets(rows, buckets, weights, groups, bits, counters);
         });
     for (size_t group = 0; group < groups.count; ++group) {
-      const i64* cells = &counts[group << bits];
-      const i64 total = std::accumulate(cells, cells + (1 << bits), i64{0});
+      const i64* counters = &counts[group << bits];
+      const i64 total = std::accumulate(counters, counters + (1 << bits), i64{0});
       wanted_[group] = std::max<i64>(1, i64(std::ceil(level * double(total))));
     }
     choose_buckets(counts, bits);
@@ -99,19 +99,20 @@ class Selection {
 
  private:
   static void count_buckets(Range rows, const u8* buckets, const WholeWeights& weights,
-                            RowGroups groups, int bits, i64* __restrict cells) {
+                            RowGroups groups, int bits, i64* __restrict counters) {
     for (size_t row = rows.begin; row < rows.end; ++row) {
-      cells[(size_t{groups.group(row)} << bits) + buckets[row]] +=
+      counters[(size_t{groups.group(row)} << bits) + buckets[row]] +=
           weights[row] * groups.takes_part(row);
     }
   }
 
   void choose_buckets(const std::vector<i64>& counts, int bits) {
     for (size_t group = 0; group < wanted_.size(); ++group) {
-      const i64* cells = &counts[group << bits];
+      const i64* counters = &counts[group << bits];
       const u32 end = 1u << bits;
       u32 bucket = 0;
-      while (bucket < end && cells[bucket] < wanted_[group]) wanted_[group] -= cells[bucket++];
+      while (bucket < end && counters[bucket] < wanted_[group])
+        wanted_[group] -= counters[bucket++];
       chosen_[group] = bucket < end ? bucket : kNoBucket;
     }
   }
@@ -182,19 +183,19 @@ WholeWeights::WholeWeights(size_t rows, std::span<const double> weights, Collect
     weights_[row] = std::max<i64>(1, i64(weight(row) * scale));
 }
 
-std::vector<i64> count_rows(Collective& ranks, size_t rows, size_t cells,
+std::vector<i64> count_rows(Collective& ranks, size_t rows, size_t counters,
                             FunctionRef<void(Range, i64*)> count) {
-  constexpr size_t kCacheLine = 8;  // spare cells, so that threads never write to the same line
+  constexpr size_t kCacheLine = 8;  // spare counters, so that threads never write to the same line
   std::vector<std::vector<i64>> by_thread(thread_count());
   parallel_blocks(rows, kRowsPerTask, [&](Range run, size_t thread) {
-    by_thread[thread].resize(cells + kCacheLine);
+    by_thread[thread].resize(counters + kCacheLine);
     count(run, by_thread[thread].data());
   });
   std::vector<i64> totals = std::move(by_thread[0]);
-  totals.resize(cells);
+  totals.resize(counters);
   for (const std::vector<i64>& part : std::span(by_thread).subspan(1)) {
     if (part.empty()) continue;
-    for (size_t cell = 0; cell < cells; ++cell) totals[cell] += part[cell];
+    for (size_t counter = 0; counter < counters; ++counter) totals[counter] += part[counter];
   }
   ranks.allreduce(totals, Reduction::sum);
   return totals;

@@ -53,8 +53,9 @@ std::vector<double> group_quantiles(Residuals values, const WholeWeights& weight
 double overall_quantile(Residuals values, const WholeWeights& weights, double level,
                         Collective& ranks);
 
-/// `cells` integers summed over all threads and ranks. `count(rows, cells)` adds a run of rows.
-std::vector<i64> count_rows(Collective& ranks, size_t rows, size_t cells,
+/// `counters` integers summed over all threads and ranks. `count(rows, counters)` adds a run of
+/// rows.
+std::vector<i64> count_rows(Collective& ranks, size_t rows, size_t counters,
                             FunctionRef<void(Range, i64*)> count);
 
 /// Writes each value's bucket, of 2^bits. Buckets ascend with the value, and on either side of 0

@@ -5,8 +5,8 @@
 #include "exact/exact_finder.h"
 #include "hist/exchange.h"
 #include "hist/histogram_finder.h"
-#include "split/crew_finder.h"
-#include "split/sharded_finder.h"
+#include "train/finder_per_rank.h"
+#include "train/finder_per_thread.h"
 #include "train/linear_step.h"
 #include "train/tree_step.h"
 
@@ -53,13 +53,13 @@ std::unique_ptr<GradientFinder> histogram_finder(const TrainingBins& bins, const
                                                  Collective& ranks, Collective& row_ranks) {
   const Range own = features_of_rank(bins.features, ranks.rank(), ranks.size());
   const auto make = [&, own] { return make_histogram_finder(bins.layout, config, own, row_ranks); };
-  if (ranks.size() > 1 || !bins.layout.suits_a_crew) return make();
+  if (ranks.size() > 1 || !bins.layout.suits_finder_per_thread) return make();
   std::vector<std::vector<u32>> groups;
   for (const Tile& tile : bins.layout.tiles) {
     groups.emplace_back();
     for (const FeatureSlots& slots : tile.features) groups.back().push_back(slots.feature);
   }
-  return make_crew_finder(make, bins.features.size(), std::move(groups));
+  return make_finder_per_thread(make, bins.features.size(), std::move(groups));
 }
 
 /// Flags the features that could give both children enough rows. Empty if no features are sampled.
@@ -103,7 +103,7 @@ Assembly assemble(Dataset& data, const Targets& targets, const BoostConfig& conf
     auto finder = bins != nullptr ? histogram_finder(*bins, config.tree, ranks, row_ranks)
                                   : exact_finder(data, config.tree, ranks);
     if (ranks.size() == 1) return finder;
-    return make_sharded_finder(std::move(finder), ranks, bins != nullptr);
+    return make_finder_per_rank(std::move(finder), ranks, bins != nullptr);
   };
   const bool tree_per_thread =
       !is_exact && ranks.size() == 1 && data.rows() <= kMostRowsForTreePerThread;

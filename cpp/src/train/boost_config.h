@@ -10,7 +10,7 @@ namespace bocage {
 enum class StepKind { histogram_tree, exact_tree, linear };
 
 /// How ranks share the work: each holds its own rows, or all rows and its own features.
-enum class Sharding { data, feature };
+enum class Parallelism { data, feature };
 
 /// DART: each round is fitted as if some earlier rounds were absent, and then shares their weight.
 struct DropoutConfig {
@@ -34,7 +34,7 @@ struct BoostConfig {
   bool first_order = false;         // choose splits on (gradient, weight), as GBDT does
   size_t trees_per_output = 1;      // fitted to the same gradients in a round, and averaged
   std::vector<double> base_scores;  // raw; empty to let the loss choose
-  Sharding sharding = Sharding::data;
+  Parallelism parallelism = Parallelism::data;
   u64 seed = 0;
 };
 

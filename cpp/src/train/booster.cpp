@@ -8,7 +8,7 @@ namespace bocage {
 Booster::Booster(Dataset& data, const Targets& targets, BoostConfig config, const Ensemble* start,
                  Collective& ranks)
     : config_(std::move(config)),
-      row_ranks_(config_.sharding == Sharding::data ? ranks : solo()),
+      row_ranks_(config_.parallelism == Parallelism::data ? ranks : solo()),
       objective_(make_objective(config_.loss, targets, row_ranks_)),
       model_(starting_model(start, data.categories().size())),
       rounds_(model_.rounds()),

@@ -14,7 +14,7 @@ using LaneIndex = std::conditional_t<sizeof(T) == 4, i32, i64>;
 /// table[index] in every lane, for float or double. It permutes registers, which is several times
 /// faster than a gather. `Entries` is a power of two, and a whole register must be readable.
 template <size_t Entries, class T>
-[[gnu::always_inline]] inline Vector<T> lookup(const T* table, Vector<LaneIndex<T>> index) {
+[[gnu::always_inline]] inline Vector<T> permute(const T* table, Vector<LaneIndex<T>> index) {
 #if BOCAGE_VECTOR_BYTES == 16
   Vector<T> found{};
   for (size_t lane = 0; lane < kLanes<T>; ++lane) found[lane] = table[index[lane] & (Entries - 1)];
@@ -26,7 +26,7 @@ template <size_t Entries, class T>
   } else if constexpr (Entries > kReach) {
     constexpr size_t kHalf = Entries / 2;
     constexpr int kToSign = 8 * sizeof(T) - 1 - std::countr_zero(kHalf);
-    const Vector<T> low = lookup<kHalf>(table, index), high = lookup<kHalf>(table + kHalf, index);
+    const Vector<T> low = permute<kHalf>(table, index), high = permute<kHalf>(table + kHalf, index);
     return (index << kToSign) < 0 ? high : low;
   } else {
 #if BOCAGE_VECTOR_BYTES == 64

@@ -1,4 +1,4 @@
-#include "predict/row_walk.h"
+#include "predict/per_row_scorer.h"
 
 #include "predict/inputs.h"
 
@@ -50,9 +50,9 @@ void visit_leaves(std::span<const Tree> trees, const Row& value_of, const Visit&
   }
 }
 
-class RowWalk final : public Scorer {
+class PerRowScorer final : public Scorer {
  public:
-  RowWalk(const Ensemble& ensemble, const Table& table)
+  PerRowScorer(const Ensemble& ensemble, const Table& table)
       : ensemble_(ensemble), table_(table), absent_(absent_value(ensemble)) {
     // A very wide row is read in place. A sparse one is searched, which is slow, but its buffer is
     // filled only once for all rows.
@@ -111,8 +111,8 @@ void add_trees_to_row(std::span<const Tree> trees, const double* row, Planes<dou
       [&](size_t t, i32 node) { add_leaf(trees[t], node, scores, 0); });
 }
 
-std::unique_ptr<Scorer> make_row_walk(const Ensemble& ensemble, const Table& table) {
-  return std::make_unique<RowWalk>(ensemble, table);
+std::unique_ptr<Scorer> make_per_row_scorer(const Ensemble& ensemble, const Table& table) {
+  return std::make_unique<PerRowScorer>(ensemble, table);
 }
 
 }  // namespace bocage

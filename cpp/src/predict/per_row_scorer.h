@@ -12,6 +12,6 @@ namespace bocage {
 /// Adds the trees' leaves for a row that has a value for every feature to [output][0].
 void add_trees_to_row(std::span<const Tree> trees, const double* row, Planes<double> scores);
 
-std::unique_ptr<Scorer> make_row_walk(const Ensemble& ensemble, const Table& table);
+std::unique_ptr<Scorer> make_per_row_scorer(const Ensemble& ensemble, const Table& table);
 
 }  // namespace bocage

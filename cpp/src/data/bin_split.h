@@ -10,16 +10,16 @@
 
 namespace bocage {
 
-class RowTest {
+class BinSplit {
  public:
-  RowTest() = default;
+  BinSplit() = default;
 
   /// `categories` is empty for a numeric split.
-  RowTest(const BinnedMatrix& matrix, size_t feature, double threshold,
-          std::span<const i32> categories, bool missing_left);
+  BinSplit(const BinnedMatrix& matrix, size_t feature, double threshold,
+           std::span<const i32> categories, bool missing_left);
 
   /// Empty if the node's split does not fall between bins, as in a model from other data.
-  static std::optional<RowTest> of_node(const BinnedMatrix& matrix, const Tree& tree, size_t node);
+  static std::optional<BinSplit> of_node(const BinnedMatrix& matrix, const Tree& tree, size_t node);
 
   /// Calls use(RowSides), which is good for the rows of `items`. Those must ascend. A sparse column
   /// needs `marks`: a zero byte for each row of the matrix, which is left as it was.

@@ -11,10 +11,10 @@
 
 namespace bocage {
 
-/// How many rows a tree walk should take at once, or 0 if the model is beyond its limits.
-size_t tree_walk_rows(const Ensemble& ensemble, const ModelInputs& inputs, const Table& table);
+/// How many rows the per-tree scorer should take at once, or 0 if the model is beyond its limits.
+size_t per_tree_rows(const Ensemble& ensemble, const ModelInputs& inputs, const Table& table);
 
-std::unique_ptr<Scorer> make_tree_walk(const Ensemble& ensemble, const ModelInputs& inputs,
-                                       const Table& table, size_t most_rows);
+std::unique_ptr<Scorer> make_per_tree_scorer(const Ensemble& ensemble, const ModelInputs& inputs,
+                                             const Table& table, size_t most_rows);
 
 }  // namespace bocage

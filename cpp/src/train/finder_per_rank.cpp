@@ -1,4 +1,4 @@
-#include "split/sharded_finder.h"
+#include "train/finder_per_rank.h"
 
 #include "comm/message.h"
 #include "split/rules.h"
@@ -12,9 +12,9 @@ void transfer(Message& message, Split& split) {
           split.categories, split.left, split.right, split.extra_l2);
 }
 
-class ShardedFinder final : public GradientFinder {
+class FinderPerRank final : public GradientFinder {
  public:
-  ShardedFinder(std::unique_ptr<GradientFinder> own, Collective& ranks, bool prefers_batches)
+  FinderPerRank(std::unique_ptr<GradientFinder> own, Collective& ranks, bool prefers_batches)
       : own_(std::move(own)), ranks_(ranks), prefers_batches_(prefers_batches) {}
 
   bool prefers_batches() const override { return prefers_batches_; }
@@ -51,9 +51,9 @@ class ShardedFinder final : public GradientFinder {
 
 }  // namespace
 
-std::unique_ptr<GradientFinder> make_sharded_finder(std::unique_ptr<GradientFinder> own,
-                                                    Collective& ranks, bool prefers_batches) {
-  return std::make_unique<ShardedFinder>(std::move(own), ranks, prefers_batches);
+std::unique_ptr<GradientFinder> make_finder_per_rank(std::unique_ptr<GradientFinder> own,
+                                                     Collective& ranks, bool prefers_batches) {
+  return std::make_unique<FinderPerRank>(std::move(own), ranks, prefers_batches);
 }
 
 }  // namespace bocage

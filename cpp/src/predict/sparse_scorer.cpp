@@ -1,4 +1,4 @@
-#include "predict/spine_walk.h"
+#include "predict/sparse_scorer.h"
 
 #include <bit>
 
@@ -14,8 +14,8 @@ i32 next_node(const Tree& tree, i32 node, double value) {
   return tree.child[node] + !tree.goes_left(node, value);
 }
 
-/// One tree's spines. Each is named by its top node, and ends in a leaf.
-class Spines {
+/// One tree's zero paths. Each is named by its top node, and ends in a leaf.
+class ZeroPaths {
  public:
   void index(const Tree& tree, double absent) {
     nodes_.assign(tree.size(), {});
@@ -31,14 +31,14 @@ class Spines {
         nodes_[child].top = child == nodes_[node].straight ? top : child;
       }
     }
-    slots_.assign(std::bit_ceil(2 * tree.size()), {});
-    // From the bottom up, so that each list of splits ends up in the spine's order.
+    buckets_.assign(std::bit_ceil(2 * tree.size()), {});
+    // From the bottom up, so that each list of splits ends up in the path's order.
     for (i32 node = i32(tree.size()); node-- > 0;) {
       if (tree.is_leaf(node)) continue;
       const u64 key = key_of(nodes_[node].top, tree.feature[node]);
-      Slot& slot = slots_[position_of(key)];
-      nodes_[node].later = slot.first;
-      slot = {key, node};
+      Bucket& bucket = buckets_[position_of(key)];
+      nodes_[node].later = bucket.first;
+      bucket = {key, node};
     }
   }
 
@@ -46,11 +46,11 @@ class Spines {
     const Range entries = table.sparse.entries(row);
     i32 node = 0;
     while (!tree.is_leaf(node)) {
-      // Searching the row at each split is quicker on a short spine.
+      // Searching the row at each split is quicker on a short path.
       if (nodes_[node].top != node || 4 * size_t{nodes_[node].length} < entries.size()) {
         node = next_node(tree, node, value_at(table, row, tree.feature[node], absent));
       } else {
-        node = leave_spine(tree, node, table.sparse, entries);
+        node = leave_path(tree, node, table.sparse, entries);
       }
     }
     return node;
@@ -59,14 +59,14 @@ class Spines {
  private:
   struct Node {
     i32 top = 0;
-    i32 straight = 0;   // the child on the same spine
-    i32 later = kNone;  // the spine's next split on the same feature
-    i32 leaf = 0;       // of the spine, at its top node
+    i32 straight = 0;   // the child on the same path
+    i32 later = kNone;  // the path's next split on the same feature
+    i32 leaf = 0;       // of the path, at its top node
     u32 length = 0;     // likewise
   };
 
-  /// An entry of a hash table from a spine and a feature to their first split.
-  struct Slot {
+  /// An entry of a hash table from a path and a feature to their first split.
+  struct Bucket {
     u64 key = 0;
     i32 first = kNone;
   };
@@ -74,18 +74,18 @@ class Spines {
   static u64 key_of(i32 top, i32 feature) { return u64(top) << 32 | u64(feature); }
 
   size_t position_of(u64 key) const {
-    size_t position = key * kGoldenRatio >> (64 - std::countr_zero(slots_.size()));
-    while (slots_[position].first != kNone && slots_[position].key != key) {
-      position = (position + 1) & (slots_.size() - 1);
+    size_t position = key * kGoldenRatio >> (64 - std::countr_zero(buckets_.size()));
+    while (buckets_[position].first != kNone && buckets_[position].key != key) {
+      position = (position + 1) & (buckets_.size() - 1);
     }
     return position;
   }
 
-  /// The top of the spine that the row turns on to, or this spine's leaf.
-  i32 leave_spine(const Tree& tree, i32 top, const SparseRows& sparse, Range entries) const {
+  /// The top of the path that the row turns on to, or this path's leaf.
+  i32 leave_path(const Tree& tree, i32 top, const SparseRows& sparse, Range entries) const {
     i32 turn = kNone, next = nodes_[top].leaf;
     for (size_t k = entries.begin; k < entries.end; ++k) {
-      const i32 first = slots_[position_of(key_of(top, sparse.features[k]))].first;
+      const i32 first = buckets_[position_of(key_of(top, sparse.features[k]))].first;
       for (i32 node = first; node < turn; node = nodes_[node].later) {
         if (const i32 child = next_node(tree, node, sparse.values[k]);
             child != nodes_[node].straight) {
@@ -98,12 +98,12 @@ class Spines {
   }
 
   std::vector<Node> nodes_;
-  std::vector<Slot> slots_;
+  std::vector<Bucket> buckets_;
 };
 
-class SpineWalk final : public Scorer {
+class SparseScorer final : public Scorer {
  public:
-  SpineWalk(const Ensemble& ensemble, const Table& table) : ensemble_(ensemble), table_(table) {}
+  SparseScorer(const Ensemble& ensemble, const Table& table) : ensemble_(ensemble), table_(table) {}
 
   void add_trees(Range rows, Range trees, Planes<double> scores) override {
     walk(rows, trees,
@@ -119,21 +119,21 @@ class SpineWalk final : public Scorer {
     const double absent = absent_value(ensemble_);
     for (size_t t = trees.begin; t < trees.end; ++t) {
       check_interrupt();
-      spines_.index(ensemble_.trees[t], absent);
+      paths_.index(ensemble_.trees[t], absent);
       for (size_t i = 0; i < rows.size(); ++i) {
-        visit(t, i, spines_.find_leaf(ensemble_.trees[t], table_, rows.begin + i, absent));
+        visit(t, i, paths_.find_leaf(ensemble_.trees[t], table_, rows.begin + i, absent));
       }
     }
   }
 
   const Ensemble& ensemble_;
   const Table& table_;
-  Spines spines_;
+  ZeroPaths paths_;
 };
 
 }  // namespace
 
-size_t main_spine_length(const Ensemble& ensemble, const Tree& tree) {
+size_t zero_path_length(const Ensemble& ensemble, const Tree& tree) {
   size_t length = 0;
   tree.find_leaf([&](size_t) {
     ++length;
@@ -142,8 +142,8 @@ size_t main_spine_length(const Ensemble& ensemble, const Tree& tree) {
   return length;
 }
 
-std::unique_ptr<Scorer> make_spine_walk(const Ensemble& ensemble, const Table& table) {
-  return std::make_unique<SpineWalk>(ensemble, table);
+std::unique_ptr<Scorer> make_sparse_scorer(const Ensemble& ensemble, const Table& table) {
+  return std::make_unique<SparseScorer>(ensemble, table);
 }
 
 }  // namespace bocage

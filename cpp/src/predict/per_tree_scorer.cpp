@@ -1,7 +1,7 @@
 // Values and thresholds become unsigned keys, so that a step is a comparison and an add with carry.
 // A missing value has the key 0 and goes left. If any value is missing, each row gets a second set
 // of keys, with the largest key in place of 0, for the splits that send it right.
-#include "predict/tree_walk.h"
+#include "predict/per_tree_scorer.h"
 
 #include "base/bucketize.h"
 
@@ -129,9 +129,10 @@ void add_leaves(const Tree& tree, std::span<const u32> leaves, Planes<double> to
 }
 
 template <class Real>
-class TreeWalk final : public Scorer {
+class PerTreeScorer final : public Scorer {
  public:
-  TreeWalk(const Ensemble& ensemble, const ModelInputs& inputs, const Table& table, size_t rows)
+  PerTreeScorer(const Ensemble& ensemble, const ModelInputs& inputs, const Table& table,
+                size_t rows)
       : ensemble_(ensemble),
         inputs_(inputs),
         reader_(inputs, table, kBlockRows),
@@ -239,7 +240,7 @@ class TreeWalk final : public Scorer {
 
 }  // namespace
 
-size_t tree_walk_rows(const Ensemble& ensemble, const ModelInputs& inputs, const Table& table) {
+size_t per_tree_rows(const Ensemble& ensemble, const ModelInputs& inputs, const Table& table) {
   if (inputs.size() == 0) return 0;
   for (const Tree& tree : ensemble.trees) {
     if (tree.set_starts.size() == 1) continue;
@@ -249,12 +250,12 @@ size_t tree_walk_rows(const Ensemble& ensemble, const ModelInputs& inputs, const
   return kKeyBytes / row_bytes;
 }
 
-std::unique_ptr<Scorer> make_tree_walk(const Ensemble& ensemble, const ModelInputs& inputs,
-                                       const Table& table, size_t most_rows) {
+std::unique_ptr<Scorer> make_per_tree_scorer(const Ensemble& ensemble, const ModelInputs& inputs,
+                                             const Table& table, size_t most_rows) {
   if (inputs.fit_float(table)) {
-    return std::make_unique<TreeWalk<float>>(ensemble, inputs, table, most_rows);
+    return std::make_unique<PerTreeScorer<float>>(ensemble, inputs, table, most_rows);
   }
-  return std::make_unique<TreeWalk<double>>(ensemble, inputs, table, most_rows);
+  return std::make_unique<PerTreeScorer<double>>(ensemble, inputs, table, most_rows);
 }
 
 }  // namespace bocage

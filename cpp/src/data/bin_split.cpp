@@ -1,9 +1,9 @@
-#include "data/row_test.h"
+#include "data/bin_split.h"
 
 namespace bocage {
 
-RowTest::RowTest(const BinnedMatrix& matrix, size_t feature, double threshold,
-                 std::span<const i32> categories, bool missing_left) {
+BinSplit::BinSplit(const BinnedMatrix& matrix, size_t feature, double threshold,
+                   std::span<const i32> categories, bool missing_left) {
   const FeatureBins& bins = matrix.features[feature];
   sides_.assign(bins.missing_bin() + 1, 1);
   if (bins.is_categorical()) {
@@ -33,7 +33,8 @@ RowTest::RowTest(const BinnedMatrix& matrix, size_t feature, double threshold,
   sides_ = std::move(by_code);
 }
 
-std::optional<RowTest> RowTest::of_node(const BinnedMatrix& matrix, const Tree& tree, size_t node) {
+std::optional<BinSplit> BinSplit::of_node(const BinnedMatrix& matrix, const Tree& tree,
+                                          size_t node) {
   const size_t feature = tree.feature[node];
   const FeatureBins& bins = matrix.features[feature];
   const u8 flags = tree.flags[node];
@@ -45,13 +46,13 @@ std::optional<RowTest> RowTest::of_node(const BinnedMatrix& matrix, const Tree& 
       matrix.homes[feature].kind == BinnedMatrix::Home::none) {
     return std::nullopt;
   }
-  return RowTest(matrix, feature, threshold,
-                 is_categorical ? tree.category_set(node) : std::span<const i32>(),
-                 flags & kMissingLeft);
+  return BinSplit(matrix, feature, threshold,
+                  is_categorical ? tree.category_set(node) : std::span<const i32>(),
+                  flags & kMissingLeft);
 }
 
-std::array<Range, 2> RowTest::divide(RowItem* items, Range place, u32 larger_side, u8* marks,
-                                     RowItem* spare) const {
+std::array<Range, 2> BinSplit::divide(RowItem* items, Range place, u32 larger_side, u8* marks,
+                                      RowItem* spare) const {
   const std::span<RowItem> own(items + place.begin, place.size());
   size_t middle = place.begin;
   with_sides(own, marks,
@@ -60,7 +61,7 @@ std::array<Range, 2> RowTest::divide(RowItem* items, Range place, u32 larger_sid
   return larger_side == 0 ? std::array{front, back} : std::array{back, front};
 }
 
-Range RowTest::entries_in(Range span) const {
+Range BinSplit::entries_in(Range span) const {
   const auto& rows = sparse_->rows;
   const auto begin = std::lower_bound(rows.begin(), rows.end(), span.begin);
   return {size_t(begin - rows.begin()),
