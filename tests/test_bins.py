@@ -153,3 +153,14 @@ def test_monotone_constraints_hold_on_flagged_splits(tree_method):
     model = bocage.XGBRegressor(n_estimators=20, monotone_constraints=[1], tree_method=tree_method)
     model.fit(X, X[:, 0] - 1e9 + rng.normal(size=2000))
     assert needs_float64(model) and (np.diff(model.predict(X)) >= 0).all()
+
+
+def test_gbdt_bins_follow_a_heavy_tail_as_exact_splits_do():
+    rng, errors = np.random.default_rng(0), []
+    for _ in range(6):
+        x = rng.standard_cauchy(12_000)
+        y = x.clip(-300, 300)
+        models = (bocage.GBDTRegressor(tree_method=method) for method in ("auto", "exact"))
+        errors.append([held_out_error(model, x, y) for model in models])
+    binned, exact = np.mean(errors, axis=0)
+    assert binned < 1.05 * exact

@@ -23,6 +23,8 @@ constexpr double kSpareShare = 1.0 / 16;
 /// are too many to serve.
 constexpr double kMinorSpareShare = 1.0 / 128;
 constexpr size_t kFewLandmarks = 32;
+/// This many bins stand in for exact splits, and can afford to part the far values of a heavy tail.
+constexpr size_t kManyBins = 512;
 
 /// The ends of the column, and the places on either side of zero.
 std::vector<size_t> sign_places(const DistinctValues& column, size_t max_bins) {
@@ -100,6 +102,19 @@ std::vector<size_t> wide_gaps(std::span<const double> values, size_t window) {
       }
     }
   }
+  return places;
+}
+
+/// The places between the far values of a heavy tail, with the widest gap first.
+std::vector<size_t> tail_places(std::span<const double> values) {
+  const auto gap = [&](size_t place) { return values[place] - values[place - 1]; };
+  const double middle_half = values[values.size() * 3 / 4] - values[values.size() / 4];
+  std::vector<size_t> places;
+  for (size_t place = 1; place < values.size(); ++place) {
+    if (gap(place) > middle_half / 4) places.push_back(place);
+  }
+  std::stable_sort(places.begin(), places.end(),
+                   [&](size_t a, size_t b) { return gap(a) > gap(b); });
   return places;
 }
 
@@ -206,6 +221,9 @@ class Sections {
       if (more <= heavy && more < kSpikeRatio * std::min(left, right)) continue;
       if (!std::binary_search(gaps.begin(), gaps.end(), place))
         found.push_back({place, more, false});
+    }
+    if (bins_ >= kManyBins) {
+      for (const size_t place : tail_places(column_.values)) found.push_back({place, 0, true});
     }
     std::stable_sort(found.begin(), found.end(), [](auto a, auto b) { return a.rows > b.rows; });
     return found;
