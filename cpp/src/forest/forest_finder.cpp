@@ -24,8 +24,6 @@ RandomCut draw_cut(const CodedColumn& column, const Tally& tally, RandomStream& 
   const double last = values.top(highest);
   double value = first * (1 - share) + last * share;
   if (!std::isfinite(value)) value = values.top(lowest + u32(share * (highest - lowest)));
-  // Rounded values lie on the same side of the draw as of its threshold, which can then wait.
-  if (!values.is_rounded() && !values.has_bins()) value = threshold_near(value, first, last);
   return {tally.last_code_at_most(column, value, highest), highest, value};
 }
 
