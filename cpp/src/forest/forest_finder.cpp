@@ -8,9 +8,11 @@ namespace {
 
 constexpr size_t kWorkBetweenChecks = 1 << 17;  // cells
 constexpr size_t kTinyNode = 8;
+constexpr size_t kMostNamedPerRow = 32;  // levels in a split's set, for each row of its node
 constexpr double kDeviationsForBestCut = 2;
 constexpr double kDeviationsForRandomCut = 4;
 constexpr u32 kFewestRowsToTest = 100;  // fewer seldom pass the second, and most nodes are small
+constexpr u32 kFewestClassesToGroup = 8;
 constexpr u32 kNoCode = ~u32{0};
 
 /// A threshold drawn uniformly between the node's extreme values.
@@ -51,7 +53,8 @@ NodeSums ForestFinder::start(std::vector<BagRow> rows, std::vector<u32> features
   rows_ = std::move(rows);
   features_ = std::move(features);
   ranges_.assign(1, {0, rows_.size()});
-  telling_.clear();
+  differing_.clear();
+  sorted_.clear();
   constant_in_.assign(columns_.size(), {});
   const NodeSums sums = sums_of(rows_);
   min_leaf_weight_ = config_.min_leaf_weight * sums.hessian;
@@ -69,7 +72,8 @@ void ForestFinder::apply(std::span<const AppliedSplit> splits) {
     if (ranges_.size() < size_t(applied.left) + 2) ranges_.resize(2 * size_t(applied.left) + 2);
     ranges_[applied.left] = {range.begin, middle};
     ranges_[applied.left + 1] = {middle, range.end};
-    telling_.hand_down(applied.node, applied.left);
+    differing_.hand_down(applied.node, applied.left);
+    sorted_.hand_down(applied.node, applied.left);
   }
 }
 
@@ -181,6 +185,10 @@ void ForestFinder::try_feature(u32 feature, const Accumulator& sums, const Child
       is_first = !is_first;
       level_order_.list_side(boundary.below, is_first, left_levels_);
     }
+    if (sorted_.contains(node_, feature)) {
+      level_order_.add_neighbours(column.missing_code(), kMostNamedPerRow * labels_.total.rows(),
+                                  left_levels_);
+    }
     if (!is_first) boundary.left = labels_.total - boundary.left;
   } else if (config_.random_thresholds) {
     boundary.above = boundary.above == missing ? column.missing_code() : cut.code + 1;
@@ -189,27 +197,41 @@ void ForestFinder::try_feature(u32 feature, const Accumulator& sums, const Child
 }
 
 /// Ordered by their means, many levels fit noise far better than a number can, and would crowd out
-/// useful columns. So they earn that order by differing clearly, here or in a node above.
+/// useful columns. So they get that order only if they differ clearly, here or in a node above,
+/// and their order by code does not account for it.
 std::span<const Entry> ForestFinder::order_levels(u32 feature, std::span<const Entry> entries,
                                                   RandomStream& random) {
-  // With several lanes no order is best. Each node draws one, so the forest sees them all.
-  const u32 lane = random.below(u32(labels_.totals.size()));
-  level_order_.load(entries, lane);
-  if (config_.random_thresholds) {
-    // Against one random threshold, even a few levels have the edge, so every node asks again.
-    const bool differ = level_order_.size() > 2 && labels_.total.rows() >= kFewestRowsToTest &&
-                        level_order_.levels_differ(labels_.spread(lane), kDeviationsForRandomCut);
-    differ ? level_order_.by_mean(random.bits()) : level_order_.by_hash(random.bits());
-    return level_order_.cut_at_random(random);
-  }
-  const u64 key = derive_key(tree_key_, feature);
-  if (columns_[feature].missing_code() > kFewLevels && !telling_.contains(node_, feature)) {
-    if (!level_order_.levels_differ(labels_.spread(lane), kDeviationsForBestCut)) {
-      return level_order_.by_hash(key);
+  const LaneSet lanes = draw_lanes(random);
+  level_order_.load(entries, lanes);
+  const bool is_random = config_.random_thresholds;
+  // Against one random threshold, even a few levels have the edge, so every node asks again.
+  bool by_mean = !is_random && (columns_[feature].missing_code() <= kFewLevels ||
+                                differing_.contains(node_, feature));
+  if (is_random ? level_order_.size() > 2 && labels_.total.rows() >= kFewestRowsToTest : !by_mean) {
+    const LevelEffects effects = level_order_.test(
+        labels_.spread(lanes), is_random ? kDeviationsForRandomCut : kDeviationsForBestCut);
+    if (effects.neighbours_are_alike && !sorted_.contains(node_, feature)) {
+      sorted_.add(node_, feature);
     }
-    telling_.add(node_, feature);
+    by_mean = effects.levels_differ && !effects.code_order_suffices;
+    if (by_mean && !is_random) differing_.add(node_, feature);
   }
-  return level_order_.by_mean(key);
+  // Half of the trees keep the order by code in any case. They find what the test misses, such as
+  // a range of codes that matters only together with another column.
+  const u64 key = derive_key(tree_key_, feature);
+  const bool keeps_codes = key % 2 == 0 || sorted_.contains(node_, feature);
+  const Shuffle shuffle = keeps_codes ? Shuffle() : Shuffle(is_random ? random.bits() : key);
+  entries = by_mean ? level_order_.by_mean(shuffle) : level_order_.without_targets(shuffle);
+  return is_random ? level_order_.cut_at_random(random) : entries;
+}
+
+/// With several classes or targets no order is best. Each node draws one, so the forest sees many.
+/// Splitting one class of many from the rest would make long chains, so half of them are drawn.
+LaneSet ForestFinder::draw_lanes(RandomStream& random) const {
+  const auto count = u32(labels_.totals.size());
+  const u32 lane = random.below(count);
+  if (labels_.width > 1 || count < kFewestClassesToGroup) return LaneSet::only(lane);
+  return LaneSet::half(random.bits(), lane, (lane + 1) % count);
 }
 
 void ForestFinder::describe_threshold(const Candidate& best, Range range, Split& split) {

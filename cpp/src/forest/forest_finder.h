@@ -52,6 +52,7 @@ class ForestFinder final : public SplitFinder {
                    RandomStream& random, Candidate& best);
   std::span<const Entry> order_levels(u32 feature, std::span<const Entry> entries,
                                       RandomStream& random);
+  LaneSet draw_lanes(RandomStream& random) const;
   bool varies(u32 feature, Range range);
   double highest_possible_score(const MeanGap& sums);
   void describe_threshold(const Candidate& best, Range range, Split& split);
@@ -76,7 +77,8 @@ class ForestFinder final : public SplitFinder {
   std::vector<Range> constant_in_;  // for each feature, the last run found to have one value
   std::vector<u32> left_levels_;    // of the best split so far
   std::vector<u8> is_left_level_;   // all zeros between uses
-  PathFeatures telling_;            // categorical columns whose levels were found to differ
+  PathFeatures differing_;          // categorical columns whose levels were found to differ
+  PathFeatures sorted_;             // and those whose neighbours in code were found to be alike
   i32 node_ = 0;                    // the one being searched
   u64 tree_key_ = 0;
   double min_leaf_weight_ = 0;

@@ -1,6 +1,7 @@
 #include "forest/level_order.h"
 
 #include <cmath>
+#include <utility>
 
 #include "base/ordering.h"
 #include "base/radix_sort.h"
@@ -13,6 +14,7 @@ constexpr u64 kLevelMask = (u64{1} << 30) - 1;  // of a sort key; the rest is ne
 constexpr int kHashBits = 22;                   // two passes of the radix sort
 constexpr size_t kMostForCounting = 128;
 constexpr u32 kFewestRowsForMean = 4;
+constexpr double kDeviationsForNeighbours = 3;
 constexpr size_t kPool = 0;  // stands for all the rare levels
 
 u64 key_of(Cell sums, size_t level) {
@@ -21,7 +23,7 @@ u64 key_of(Cell sums, size_t level) {
 
 }  // namespace
 
-void LevelOrder::load(std::span<const Entry> entries, u32 lane) {
+void LevelOrder::load(std::span<const Entry> entries, LaneSet lanes) {
   entries_ = entries;
   ordered_count_ = next_rank_ = 0;
   if (ordered_.size() < entries.size()) {
@@ -34,7 +36,7 @@ void LevelOrder::load(std::span<const Entry> entries, u32 lane) {
   u32 previous = ~u32{0};
   for (size_t i = 0; i < entries.size(); ++i) {
     const Entry& entry = entries[i];
-    through += {entry.cell.amount * i64(entry.lane == lane), entry.cell.mass};
+    through += {entry.cell.amount * i64(lanes.contains(entry.lane)), entry.cell.mass};
     level += entry.code != previous;
     *level = {through, previous = entry.code, 0, i + 1};
   }
@@ -45,29 +47,42 @@ void LevelOrder::load(std::span<const Entry> entries, u32 lane) {
 /// levels have a mean of about K - 1 variances, and a variance of 2 (K - 1) (n - K) / n squared
 /// ones. A weight is not that many independent rows, so each level counts for its sum(w^2) /
 /// sum(w).
-bool LevelOrder::levels_differ(const LaneSpread& spread, double deviations) const {
+///
+/// Neighbours are compared by the products of their standardised gaps from the node's mean. In a
+/// random order of the levels, each product is as likely to be negative as positive.
+LevelEffects LevelOrder::test(const LaneSpread& spread, double deviations) const {
   const Cell total = levels_[level_count_].through;
-  if (level_count_ == total.rows()) return false;
+  if (level_count_ == total.rows() && level_count_ <= kFewLevels) return {};
   const double rows = total.rows();
   const double unevenness = spread.typical_weight * rows / total.weight() - 1;
   double between = 0;
   double by_chance = -spread.typical_weight;
+  double products = 0, squared_products = 0, pair_weights = 0;
+  double last_gap = 0, last_root = 0;
   for (size_t level = 1; level <= level_count_; ++level) {
     const Cell sums = sums_of(level);
-    const double gap = double(sums.amount) - spread.mean * sums.weight();
+    const double root = std::sqrt(double(sums.weight()));
+    const double gap = (double(sums.amount) - spread.mean * sums.weight()) / root;
+    const double product = gap * std::exchange(last_gap, gap);
+    products += product;
+    squared_products += product * product;
+    pair_weights += root * std::exchange(last_root, root);
     const double per_row = 1.0 / sums.rows();
-    between += gap * gap / sums.weight();
+    between += gap * gap;
     by_chance += sums.weight() * per_row * (1 + unevenness * (1 - per_row));
   }
   const auto levels = double(level_count_);
   const double deviation =
       spread.typical_weight * std::sqrt(2 * (levels - 1) * (rows - levels) / rows);
   const double variance = spread.squares / (total.weight() - spread.typical_weight);
-  return between > variance * (by_chance + deviations * deviation);
-}
-
-u64 LevelOrder::hash_of(size_t level, u64 key) const {
-  return u64{row_hash(key, levels_[level].code) >> (32 - kHashBits)} << 32 | level;
+  // Two estimates of variance: of the levels' true means, and of the part that neighbours share.
+  const double of_levels = (between - variance * by_chance) / total.weight();
+  const double shared = products / pair_weights;
+  const bool are_alike = products > kDeviationsForNeighbours * std::sqrt(squared_products);
+  return {
+      .levels_differ = levels < rows && between > variance * (by_chance + deviations * deviation),
+      .neighbours_are_alike = are_alike,
+      .code_order_suffices = are_alike && 2 * shared > of_levels};
 }
 
 /// Sorts a run of `keys_`. The result stays valid while other runs are sorted.
@@ -92,7 +107,18 @@ inline void LevelOrder::append(size_t level) {
   ordered_count_ = size_t(next - ordered_.data());
 }
 
-std::span<const Entry> LevelOrder::by_mean(u64 key) {
+/// Appends the levels in a run of `keys_`, where they ascend.
+void LevelOrder::append_all(size_t first, size_t count, Shuffle shuffle) {
+  const std::span levels(keys_.data() + first, count);
+  if (shuffle) {
+    for (u64& level : levels) {
+      level |= u64{row_hash(*shuffle, levels_[level].code) >> (32 - kHashBits)} << 32;
+    }
+  }
+  for (const u64 key : shuffle ? sort_keys(first, count) : levels) append(key & kLevelMask);
+}
+
+std::span<const Entry> LevelOrder::by_mean(Shuffle shuffle) {
   const u32 fewest_rows = level_count_ > kFewLevels ? kFewestRowsForMean : 0;
   const size_t first_rare = level_count_ + 1;
   size_t common = 0, rare = 0;
@@ -102,25 +128,22 @@ std::span<const Entry> LevelOrder::by_mean(u64 key) {
     const u64 is_rare = sums.rows() < fewest_rows;
     keys_[common] = key_of(sums, level);
     common += 1 - is_rare;
-    keys_[first_rare + rare] = hash_of(level, key);
+    keys_[first_rare + rare] = level;
     rare += is_rare;
     pool += {sums.amount * i64(is_rare), sums.mass * is_rare};
   }
   if (rare > 0) keys_[common++] = key_of(pool, kPool);
 
   for (const u64 sorted : sort_keys(0, common)) {
-    if ((sorted & kLevelMask) != kPool) {
-      append(sorted & kLevelMask);
-      continue;
-    }
-    for (const u64 hash : sort_keys(first_rare, rare)) append(hash & kLevelMask);
+    const size_t level = sorted & kLevelMask;
+    level == kPool ? append_all(first_rare, rare, shuffle) : append(level);
   }
   return {ordered_.data(), ordered_count_};
 }
 
-std::span<const Entry> LevelOrder::by_hash(u64 key) {
-  for (size_t level = 1; level <= level_count_; ++level) keys_[level - 1] = hash_of(level, key);
-  for (const u64 hash : sort_keys(0, level_count_)) append(hash & kLevelMask);
+std::span<const Entry> LevelOrder::without_targets(Shuffle shuffle) {
+  std::iota(keys_.data(), keys_.data() + level_count_, 1);
+  append_all(0, level_count_, shuffle);
   return {ordered_.data(), ordered_count_};
 }
 
@@ -140,6 +163,28 @@ void LevelOrder::list_side(u32 cut, bool at_most, std::vector<u32>& codes) const
     count += (level.rank <= cut) == at_most;
   }
   codes.resize(count);
+}
+
+void LevelOrder::add_neighbours(u32 missing, size_t most, std::vector<u32>& codes) {
+  const size_t last = level_count_ - (levels_[level_count_].code == missing);
+  // Codes far outside the node's were probably split off above it, and need no naming.
+  const u32 margin = 4 * ((levels_[last].code - levels_[1].code) / u32(last) + 1);
+  const auto end_of = [&](size_t level) -> size_t {
+    if (level == 0) return levels_[1].code - std::min(margin, levels_[1].code);
+    if (level == last) return std::min(levels_[last].code + 1 + margin, missing);
+    return (levels_[level].code + levels_[level + 1].code) / 2 + 1;
+  };
+  code_runs_.clear();
+  size_t level = 1, count = 0;
+  for (const u32 code : codes) {
+    while (levels_[level].code < code) ++level;
+    count += code_runs_.emplace_back(Range{end_of(level - 1), end_of(level)}).size();
+  }
+  if (count > most) return;
+  codes.clear();
+  for (const Range run : code_runs_) {
+    for (size_t code = run.begin; code < run.end; ++code) codes.push_back(u32(code));
+  }
 }
 
 }  // namespace bocage::forest

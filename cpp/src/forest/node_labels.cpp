@@ -29,19 +29,23 @@ NodeLabels::NodeLabels(const ForestTargets& targets, const ForestConfig& config)
 bool NodeLabels::load(std::span<const BagRow> rows, double weight) {
   if (!has_whole_weights) weight_scale = scale_to_bits(weight, kWeightBits);
   if (!(config_.is_classifier() ? load_classes(rows) : load_numbers(rows, weight))) return false;
-  spread_lane_ = kAbsent;
+  spread_lanes_ = {};
   total = {};
   for (const Cell lane : totals) total += lane;
   return true;
 }
 
-LaneSpread NodeLabels::spread(u32 lane) {
-  if (lane == spread_lane_) return spread_;
-  LaneSpread found{double(totals[lane].amount) / total.weight()};
+LaneSpread NodeLabels::spread(LaneSet chosen) {
+  if (chosen == spread_lanes_) return spread_;
+  i64 total_amount = 0;
+  for (u32 lane = 0; lane < totals.size(); ++lane) {
+    total_amount += totals[lane].amount * i64(chosen.contains(lane));
+  }
+  LaneSpread found{double(total_amount) / total.weight()};
   for (size_t first = 0; first < total.rows() * width; first += width) {
     i64 amount = 0;
     for (size_t cell = first; cell < first + width; ++cell) {
-      amount += cells[cell].amount * i64(totals.size() == 1 || lanes[cell] == lane);
+      amount += cells[cell].amount * i64(totals.size() == 1 || chosen.contains(lanes[cell]));
     }
     const double weight = cells[first].weight();
     const double gap = double(amount) - found.mean * weight;
@@ -49,7 +53,7 @@ LaneSpread NodeLabels::spread(u32 lane) {
     found.typical_weight += weight * weight;
   }
   found.typical_weight /= total.weight();
-  spread_lane_ = lane;
+  spread_lanes_ = chosen;
   return spread_ = found;
 }
 

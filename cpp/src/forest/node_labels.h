@@ -48,7 +48,23 @@ struct Cell {
   Cell operator-(Cell other) const { return {amount - other.amount, mass - other.mass}; }
 };
 
-/// How a node's rows differ in one lane, whose value in a row is its amount over its weight.
+/// One lane, or about half of them.
+struct LaneSet {
+  u64 bits = 0;  // lane i is in the set if bit i % 64 is set
+  u32 sole = ~u32{0};
+
+  static LaneSet only(u32 lane) { return {0, lane}; }
+
+  static LaneSet half(u64 random_bits, u32 inside, u32 outside) {
+    return {(random_bits & ~(u64{1} << outside % 64)) | u64{1} << inside % 64};
+  }
+
+  bool contains(u32 lane) const { return ((bits >> lane % 64) & 1) | (lane == sole); }
+
+  bool operator==(const LaneSet&) const = default;
+};
+
+/// How a node's rows differ in their amount, within some lanes, for each unit of weight.
 struct LaneSpread {
   double mean = 0;
   double squares = 0;         // the weighted sum of squared distances from the mean
@@ -67,8 +83,8 @@ class NodeLabels {
     return origins_[0] + double(amount) / weight * (weight_scale / amount_scale);
   }
 
-  /// Takes a pass over the rows, unless the node was last asked for the same lane.
-  LaneSpread spread(u32 lane);
+  /// Takes a pass over the rows, unless the node was last asked for the same lanes.
+  LaneSpread spread(LaneSet chosen);
 
   const size_t width;            // cells a row
   const bool has_whole_weights;  // which then need no scale
@@ -93,7 +109,7 @@ class NodeLabels {
   std::vector<u32> lane_of_class_;  // classes of all targets, side by side
   std::vector<u32> present_classes_;
   LaneSpread spread_;
-  u32 spread_lane_ = 0;
+  LaneSet spread_lanes_;
 };
 
 /// The largest power of two that does not lift `magnitude` to 2^bits.
