@@ -95,8 +95,8 @@ Array<double> out_of_bag_means(const Ensemble& ensemble, const PyTable& table, c
   check_bag(bag, table.rows);
   check_trees(ensemble, table, ensemble.outputs());
   Array<double> means({table.rows, ensemble.outputs()});
-  const std::span cells(means.mutable_data(), size_t(means.size()));
-  run_engine(threads, [&] { predict_out_of_bag(ensemble, table, bag, cells); });
+  const std::span values(means.mutable_data(), size_t(means.size()));
+  run_engine(threads, [&] { predict_out_of_bag(ensemble, table, bag, values); });
   return means;
 }
 

@@ -25,11 +25,11 @@ struct ForestData {
   explicit ForestData(ForestCase shape, bool with_category)
       : shape(shape), table(kRows, 7, with_category) {
     RandomStream random(1);
-    for (size_t cell = 0; cell < kRows * shape.columns; ++cell) {
-      const double size = std::abs(table.signal[cell % kRows] + random.uniform());
+    for (size_t label = 0; label < kRows * shape.columns; ++label) {
+      const double size = std::abs(table.signal[label % kRows] + random.uniform());
       const bool is_whole = shape.classes > 0 || shape.impurity == Impurity::poisson;
       y.push_back(is_whole ? u32(2 * size) % (shape.classes > 0 ? shape.classes : 9) : size);
-      if (shape.weighted && cell < kRows) weights.push_back(0.25 * (1 + random.below(9)));
+      if (shape.weighted && label < kRows) weights.push_back(0.25 * (1 + random.below(9)));
     }
     targets.rows = kRows;
     targets.columns = shape.columns;
@@ -103,7 +103,7 @@ const ForestCase kCases[] = {
 
 TEST_CASE("every split of a forest's tree is the best that brute force finds") {
   for (const ForestCase shape : kCases) {
-    // Ordering levels by their mean is only known to be best for one lane and no size limit.
+    // Ordering levels by their mean is only known to be best for one output and no size limit.
     const ForestData data(shape, shape.columns == 1 && shape.classes <= 2 && !shape.weighted &&
                                      shape.impurity != Impurity::poisson);
     const Tree tree = data.grow(data.table.dense)[0];
@@ -209,32 +209,32 @@ TEST_CASE("the shortlist leaves the best threshold as a full sort finds it") {
     const CodedColumn& column = coded.columns[0];
     NodeLabels labels(targets, config);
     REQUIRE(labels.load(rows, weight));
-    Tally tally(labels, kMany);
-    tally.begin_node(rows);
+    NodeSorter sorter(labels, kMany);
+    sorter.begin_node(rows);
     Shortlist shortlist(labels);
     ChildLimits limits;
     limits.rows = seed % 13 < 3 ? 200 : 1;
 
     const auto compare = [&](const auto& sums) {
-      Boundary sorted;
-      tally.read(column);
-      scan_entries(sums, tally.order(), column.missing_code(), labels, limits, sorted);
+      CodeBoundary sorted;
+      sorter.read(column);
+      scan_entries(sums, sorter.order(), column.missing_code(), labels, limits, sorted);
       for (const double rival : {-kInfinity, sorted.score * (1 - 1e-12)}) {
-        Boundary found;
+        CodeBoundary found;
         found.score = rival;
-        tally.read(column);
-        REQUIRE(shortlist.narrow(tally, column.missing_code(), sums, limits, found));
-        shortened += tally.listing().codes.size() < kMany / 2;
-        scan_entries(sums, tally.order(), column.missing_code(), labels, limits, found);
+        sorter.read(column);
+        REQUIRE(shortlist.narrow(sorter, column.missing_code(), sums, limits, found));
+        shortened += sorter.listing().codes.size() < kMany / 2;
+        scan_entries(sums, sorter.order(), column.missing_code(), labels, limits, found);
         CHECK(std::tie(found.score, found.below, found.above, found.missing_left) ==
               std::tie(sorted.score, sorted.below, sorted.above, sorted.missing_left));
       }
       sorted.score *= 10;
-      tally.read(column);
-      turned_down += !shortlist.narrow(tally, column.missing_code(), sums, limits, sorted);
+      sorter.read(column);
+      turned_down += !shortlist.narrow(sorter, column.missing_code(), sums, limits, sorted);
     };
-    std::vector<LaneState> states(labels.totals.size());
-    states.size() == 1 ? compare(MeanGap(labels)) : compare(LaneTerms<Squares>(labels, states));
+    std::vector<OutputState> states(labels.totals.size());
+    states.size() == 1 ? compare(MeanGap(labels)) : compare(OutputTerms<Squares>(labels, states));
   }
   CHECK(shortened > 300);
   CHECK(turned_down > 100);

@@ -5,7 +5,7 @@
 
 namespace bocage {
 
-/// One lane's running sums, at the `count + 1` ends of `count` buckets.
+/// One output's running sums, at the `count + 1` ends of `count` buckets.
 struct BucketSums {
   const double* amounts;
   const double* weights;

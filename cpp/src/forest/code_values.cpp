@@ -10,7 +10,7 @@
 namespace bocage::forest {
 namespace {
 
-constexpr size_t kMostRanksForRandomThresholds = 1 << 12;
+constexpr size_t kMostListedForRandomThresholds = 1 << 12;
 constexpr double kEvenWidthsPerWideBin = 4;
 
 std::vector<size_t> with_wide_bins_cut(std::span<const double> values, std::span<const size_t> ends,
@@ -58,7 +58,7 @@ CodeValues CodeValues::of_levels(DistinctValues column) {
 CodeValues CodeValues::of_numbers(DistinctValues column, bool for_random_thresholds) {
   if (has_float64_detail(column.values)) return of_levels(std::move(column));
   CodeValues coded;
-  if (for_random_thresholds && column.size() > kMostRanksForRandomThresholds) {
+  if (for_random_thresholds && column.size() > kMostListedForRandomThresholds) {
     coded.missing_code_ = kMissingBits;
     return coded;
   }

@@ -16,8 +16,9 @@ class CodeValues {
   /// A code for each level of a categorical column.
   static CodeValues of_levels(DistinctValues column);
 
-  /// A code for each value. Random thresholds need no ranks, and would spend most of their time
-  /// looking them up. So for them a column of many values has the bits of its floats for codes.
+  /// A code for each value. Random thresholds need no consecutive codes, and would spend most of
+  /// their time looking them up. So for them a column of many values has the bits of its floats for
+  /// codes.
   static CodeValues of_numbers(DistinctValues column, bool for_random_thresholds);
 
   /// A code for each of at most `max_bins` runs of neighbouring values.

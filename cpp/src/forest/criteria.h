@@ -1,17 +1,17 @@
-// The two formulas behind all four impurities. With S the sum in a lane and W the weight of a side,
-// a split's score adds up, over the lanes of both sides,
+// The two formulas behind all four impurities. With S the sum of an output and W the weight of a
+// side, a split's score adds up, over the outputs of both sides,
 //
-//   Squares  S^2 / W        for Gini (a lane a class) and squared error (a lane a target)
-//   Logs     S log(S / W)   for entropy and Poisson deviance, likewise.
+//   Squares  S^2 / W        for Gini and squared error
+//   Logs     S log(S / W)   for entropy and Poisson deviance
 //
-// The score less the node's own is the fall in weighted impurity. An accumulator takes entries from
-// right to left of the split, at a cost that does not grow with the number of lanes.
+// The score less the node's own is the fall in weighted impurity. A criterion moves entries from
+// the right side of the split to the left, at a cost that does not grow with the number of outputs.
 #pragma once
 
 #include <array>
 
 #include "base/math.h"
-#include "forest/tally.h"
+#include "forest/node_sorter.h"
 
 namespace bocage::forest {
 
@@ -21,7 +21,7 @@ struct Ratio {
   double denominator;
 };
 
-/// Squares of a single lane, in a form that has no cancellation: (L Wr - R Wl)^2 / (Wl Wr W).
+/// Squares of a single output, in a form that has no cancellation: (L Wr - R Wl)^2 / (Wl Wr W).
 class MeanGap {
  public:
   static constexpr bool kIsCostly = false;
@@ -30,12 +30,12 @@ class MeanGap {
 
   void reset() { left = {}; }
 
-  void move_left(const Entry& entry) { left += entry.cell; }
+  void move_left(const Entry& entry) { left += entry.sums; }
 
-  i64 last_lane_left() const { return left.amount; }
+  i64 last_output_left() const { return left.amount; }
 
   Ratio score() const {
-    const Cell right = total_ - left;
+    const LabelSums right = total_ - left;
     const double left_weight = left.weight();
     const double right_weight = right.weight();
     const double gap = double(left.amount) * right_weight - double(right.amount) * left_weight;
@@ -47,13 +47,13 @@ class MeanGap {
   double gain(double score, const NodeLabels& labels) const {
     const double per_amount = 1 / labels.amount_scale;
     return score / total_.weight() * per_amount * (labels.weight_scale * per_amount) *
-           labels.lane_multiple;
+           labels.output_multiple;
   }
 
-  Cell left;
+  LabelSums left;
 
  private:
-  Cell total_;
+  LabelSums total_;
 };
 
 struct Squares {
@@ -61,12 +61,12 @@ struct Squares {
 
   static double term(i64 sum) { return double(sum) * double(sum); }
 
-  static Ratio score(double left_terms, Cell left, double right_terms, Cell right) {
+  static Ratio score(double left_terms, LabelSums left, double right_terms, LabelSums right) {
     return {left_terms * right.weight() + right_terms * left.weight(),
             double(left.weight()) * right.weight()};
   }
 
-  static double own_score(double terms, Cell total) { return terms / total.weight(); }
+  static double own_score(double terms, LabelSums total) { return terms / total.weight(); }
 
   static double gain_unit(const NodeLabels& labels) {
     return labels.weight_scale / labels.amount_scale / labels.amount_scale;
@@ -88,62 +88,63 @@ struct Logs {
 
   static double term(i64 sum) { return double(sum) * log_of(sum); }
 
-  static Ratio score(double left_terms, Cell left, double right_terms, Cell right) {
+  static Ratio score(double left_terms, LabelSums left, double right_terms, LabelSums right) {
     return {own_score(left_terms, left) + own_score(right_terms, right), 1};
   }
 
-  static double own_score(double terms, Cell total) {
+  static double own_score(double terms, LabelSums total) {
     return terms - double(total.amount) * log_of(total.weight());
   }
 
   static double gain_unit(const NodeLabels& labels) { return 1 / labels.amount_scale; }
 };
 
-struct LaneState {
+struct OutputState {
   i64 left;
   i64 right;
   i64 left_term;
   i64 right_term;
 };
 
-/// The lanes' terms are rounded to integers before they are added, so that a score depends on the
+/// The outputs' terms are rounded to integers before they are added, so that a score depends on the
 /// sums alone and not on the steps by which the scan reached them.
 template <class Formula>
-class LaneTerms {
+class OutputTerms {
  public:
   static constexpr bool kIsCostly = Formula::kIsCostly;
 
-  /// `lanes` is working space.
-  LaneTerms(const NodeLabels& labels, std::span<LaneState> lanes)
+  /// `outputs` is working space.
+  OutputTerms(const NodeLabels& labels, std::span<OutputState> outputs)
       : totals_(labels.totals),
         total_(labels.total),
-        lanes_(lanes),
+        outputs_(outputs),
         scale_(scale_to_bits(Formula::term(labels.total.amount) + 1, 62)) {}
 
   void reset() {
     left = {};
     left_terms_ = right_terms_ = 0;
-    for (size_t lane = 0; lane < lanes_.size(); ++lane) {
-      lanes_[lane] = {0, totals_[lane].amount, 0, term(totals_[lane].amount)};
-      right_terms_ += lanes_[lane].right_term;
+    for (size_t output = 0; output < outputs_.size(); ++output) {
+      outputs_[output] = {0, totals_[output].amount, 0, term(totals_[output].amount)};
+      right_terms_ += outputs_[output].right_term;
     }
   }
 
   void move_left(const Entry& entry) {
-    left += entry.cell;
-    LaneState& lane = lanes_[entry.lane];
-    left_terms_ -= lane.left_term;
-    right_terms_ -= lane.right_term;
-    left_terms_ += lane.left_term = term(lane.left += entry.cell.amount);
-    right_terms_ += lane.right_term = term(lane.right -= entry.cell.amount);
+    left += entry.sums;
+    OutputState& output = outputs_[entry.output];
+    left_terms_ -= output.left_term;
+    right_terms_ -= output.right_term;
+    left_terms_ += output.left_term = term(output.left += entry.sums.amount);
+    right_terms_ += output.right_term = term(output.right -= entry.sums.amount);
   }
 
-  i64 last_lane_left() const { return lanes_.back().left; }
+  i64 last_output_left() const { return outputs_.back().left; }
 
   /// Whether some target would be all zeros on one side only, which Poisson deviance forbids.
   bool has_empty_side() const {
-    return std::any_of(lanes_.begin(), lanes_.end(),
-                       [](const LaneState& lane) { return (lane.left == 0) != (lane.right == 0); });
+    return std::any_of(outputs_.begin(), outputs_.end(), [](const OutputState& output) {
+      return (output.left == 0) != (output.right == 0);
+    });
   }
 
   Ratio score() const {
@@ -152,27 +153,27 @@ class LaneTerms {
                           total_ - left);
   }
 
-  /// For Squares, the sum over the lanes of what MeanGap would score.
+  /// For Squares, the sum over the outputs of what MeanGap would score.
   double squared_gaps(double score) const { return (score - own_score()) * total_.weight(); }
 
   double gain(double score, const NodeLabels& labels) const {
     return math::max(score - own_score(), 0) * Formula::gain_unit(labels);
   }
 
-  Cell left;
+  LabelSums left;
 
  private:
   i64 term(i64 sum) const { return i64(Formula::term(sum) * scale_); }
 
   double own_score() const {
     double terms = 0;
-    for (const Cell lane : totals_) terms += Formula::term(lane.amount);
+    for (const LabelSums output : totals_) terms += Formula::term(output.amount);
     return Formula::own_score(terms, total_);
   }
 
-  std::span<const Cell> totals_;
-  Cell total_;
-  std::span<LaneState> lanes_;
+  std::span<const LabelSums> totals_;
+  LabelSums total_;
+  std::span<OutputState> outputs_;
   double scale_;
   i64 left_terms_ = 0;
   i64 right_terms_ = 0;

@@ -6,19 +6,19 @@
 namespace bocage::forest {
 namespace {
 
-constexpr size_t kWorkBetweenChecks = 1 << 17;  // cells
+constexpr size_t kWorkBetweenChecks = 1 << 17;  // labels read
 constexpr size_t kTinyNode = 8;
 constexpr size_t kMostNamedPerRow = 32;  // levels in a split's set, for each row of its node
 constexpr double kDeviationsForBestCut = 2;
 constexpr double kDeviationsForRandomCut = 4;
-constexpr u32 kFewestRowsToTest = 100;  // fewer seldom pass the second, and most nodes are small
+constexpr u32 kFewestRowsToTest = 100;  // for random cuts; smaller nodes seldom pass
 constexpr u32 kFewestClassesToGroup = 8;
 constexpr u32 kNoCode = ~u32{0};
 
 /// A threshold drawn uniformly between the node's extreme values.
-RandomCut draw_cut(const CodedColumn& column, const Tally& tally, RandomStream& random) {
-  const u32 lowest = tally.lowest();
-  const u32 highest = tally.highest_below(column.missing_code());
+RandomCut draw_cut(const CodedColumn& column, const NodeSorter& sorter, RandomStream& random) {
+  const u32 lowest = sorter.lowest();
+  const u32 highest = sorter.highest_below(column.missing_code());
   if (lowest == highest) return {lowest, highest, kInfinity};
   const double share = random.uniform();
   const CodeValues& values = column.values;
@@ -26,10 +26,11 @@ RandomCut draw_cut(const CodedColumn& column, const Tally& tally, RandomStream& 
   const double last = values.top(highest);
   double value = first * (1 - share) + last * share;
   if (!std::isfinite(value)) value = values.top(lowest + u32(share * (highest - lowest)));
-  return {tally.last_code_at_most(column, value, highest), highest, value};
+  return {sorter.last_code_at_most(column, value, highest), highest, value};
 }
 
-/// Next to the drawn value, unless that falls within a bin, whose rows have to stay together.
+/// The threshold to store for a random cut: the drawn value, moved to a float32 edge if that moves
+/// no row, and out of a bin if it fell within one.
 double threshold_of(const CodeValues& values, const RandomCut& cut) {
   if (values.is_rounded()) {
     return threshold_near(cut.value, values.top(cut.code), values.bottom(cut.highest));
@@ -45,7 +46,7 @@ ForestFinder::ForestFinder(std::span<const CodedColumn> columns, const ForestTar
     : columns_(columns),
       config_(config),
       labels_(targets, config),
-      tally_(labels_, targets.rows),
+      sorter_(labels_, targets.rows),
       shortlist_(labels_),
       right_rows_(targets.rows) {}
 
@@ -82,18 +83,18 @@ void ForestFinder::search_node(const OpenNode& node, Split& split) {
   if (node.id == 0) tree_key_ = node.key;
   const std::span<const BagRow> rows = rows_of(node.id);
   if (!labels_.load(rows, node.sums.hessian)) return;
-  tally_.begin_node(rows);
+  sorter_.begin_node(rows);
   const bool by_squares =
       config_.impurity == Impurity::gini || config_.impurity == Impurity::squared_error;
   if (by_squares && labels_.totals.size() == 1) {
     return search_features(node, MeanGap(labels_), split);
   }
-  lane_states_.resize(labels_.totals.size());
-  by_squares ? search_features(node, LaneTerms<Squares>(labels_, lane_states_), split)
-             : search_features(node, LaneTerms<Logs>(labels_, lane_states_), split);
+  output_states_.resize(labels_.totals.size());
+  by_squares ? search_features(node, OutputTerms<Squares>(labels_, output_states_), split)
+             : search_features(node, OutputTerms<Logs>(labels_, output_states_), split);
 }
 
-/// Reads a feature into the tally, unless an ancestor has shown it to be constant.
+/// Reads a feature into the sorter, unless an ancestor has shown it to be constant.
 bool ForestFinder::varies(u32 feature, Range range) {
   Range& constant = constant_in_[feature];
   if (constant.begin <= range.begin && range.end <= constant.end) return false;
@@ -101,27 +102,27 @@ bool ForestFinder::varies(u32 feature, Range range) {
     unchecked_work_ = 0;
     check_interrupt();
   }
-  if (tally_.read(columns_[feature])) return true;
+  if (sorter_.read(columns_[feature])) return true;
   constant = range;
   return false;
 }
 
 /// No feature can split a node better than its target would. Most nodes of a full tree are tiny,
 /// and there one of the first few features usually does just as well, which ends the search.
-double ForestFinder::highest_possible_score(const MeanGap& sums) {
-  Boundary ideal;
-  tally_.read_targets();
-  scan_entries(sums, tally_.order(), kNoCode, labels_, ChildLimits{}, ideal);
+double ForestFinder::highest_possible_score(const MeanGap& criterion) {
+  CodeBoundary ideal;
+  sorter_.read_targets();
+  scan_entries(criterion, sorter_.order(), kNoCode, labels_, ChildLimits{}, ideal);
   return ideal.score;
 }
 
-template <class Accumulator>
-void ForestFinder::search_features(const OpenNode& node, const Accumulator& sums, Split& split) {
+template <class Criterion>
+void ForestFinder::search_features(const OpenNode& node, const Criterion& criterion, Split& split) {
   const Range range = ranges_[node.id];
   double enough = range.size() == 2 ? std::numeric_limits<double>::lowest() : kInfinity;
-  if constexpr (std::is_same_v<Accumulator, MeanGap>) {
+  if constexpr (std::is_same_v<Criterion, MeanGap>) {
     if (range.size() > 2 && range.size() <= std::min(kTinyNode, config_.node_features)) {
-      enough = highest_possible_score(sums);
+      enough = highest_possible_score(criterion);
     }
   }
   ChildLimits limits{u32(config_.min_leaf_rows), min_leaf_weight_ * labels_.weight_scale,
@@ -138,7 +139,7 @@ void ForestFinder::search_features(const OpenNode& node, const Accumulator& sums
     if (!varies(feature, range)) continue;
     any_varies = true;
     if (!config_.monotone.empty()) limits.direction = config_.monotone[feature];
-    try_feature(feature, sums, limits, random, best);
+    try_feature(feature, criterion, limits, random, best);
   }
   // Undoing the shuffle leaves each node's draw a function of its key alone.
   for (; !swaps_.empty(); swaps_.pop_back()) {
@@ -146,39 +147,40 @@ void ForestFinder::search_features(const OpenNode& node, const Accumulator& sums
   }
   if (best.feature < 0) return;
   split.feature = best.feature;
-  split.gain = sums.gain(best.boundary.score, labels_);
+  split.gain = criterion.gain(best.boundary.score, labels_);
   columns_[best.feature].is_categorical ? describe_categories(best, range, split)
                                         : describe_threshold(best, range, split);
 }
 
-template <class Accumulator>
-void ForestFinder::try_feature(u32 feature, const Accumulator& sums, const ChildLimits& limits,
+template <class Criterion>
+void ForestFinder::try_feature(u32 feature, const Criterion& criterion, const ChildLimits& limits,
                                RandomStream& random, Candidate& best) {
   const CodedColumn& column = columns_[feature];
-  Boundary& boundary = best.boundary;
+  CodeBoundary& boundary = best.boundary;
   u32 missing = column.missing_code();
   RandomCut cut;
   if (config_.random_thresholds && !column.is_categorical) {
-    cut = draw_cut(column, tally_, random);
-    tally_.coarsen(cut.code, missing);
+    cut = draw_cut(column, sorter_, random);
+    sorter_.coarsen(cut.code, missing);
     missing = 2;
   } else if (!column.is_categorical &&
-             !shortlist_.narrow(tally_, missing, sums, limits, boundary)) {
+             !shortlist_.narrow(sorter_, missing, criterion, limits, boundary)) {
     return;
   }
-  std::span<const Entry> entries = tally_.order();
+  std::span<const Entry> entries = sorter_.order();
   if (column.is_categorical) {
     entries = order_levels(feature, entries, random);
     missing = kNoCode;
   }
-  if (!scan_entries(sums, entries, missing, labels_, limits, boundary)) return;
+  if (!scan_entries(criterion, entries, missing, labels_, limits, boundary)) return;
 
   best.feature = i32(feature);
   best.cut = cut;
   if (column.is_categorical) {
-    // Levels that the node has not seen go right, with missing values. If it has none of those,
-    // right is the side of a row drawn at random. Were it always the larger side, all trees would
-    // agree on a row that none knows anything about, and the forest would be sure of it.
+    // A split names the levels that go left. All others go right, with missing values. If the node
+    // has no missing values, the right side is that of a row drawn at random. Were it always the
+    // larger side, all trees would send an unknown level the same way, and the forest would be
+    // confident about a row that no tree knows.
     bool is_first = random.below(labels_.total.rows()) >= boundary.left.rows();
     level_order_.list_side(boundary.below, is_first, left_levels_);
     if (left_levels_.back() == column.missing_code()) {
@@ -201,15 +203,16 @@ void ForestFinder::try_feature(u32 feature, const Accumulator& sums, const Child
 /// and their order by code does not account for it.
 std::span<const Entry> ForestFinder::order_levels(u32 feature, std::span<const Entry> entries,
                                                   RandomStream& random) {
-  const LaneSet lanes = draw_lanes(random);
-  level_order_.load(entries, lanes);
+  const OutputSet outputs = draw_outputs(random);
+  level_order_.load(entries, outputs);
   const bool is_random = config_.random_thresholds;
-  // Against one random threshold, even a few levels have the edge, so every node asks again.
+  // In extra trees a number gets one random threshold, and even a few levels in order of their
+  // means would beat that on noise. So there every node must pass the test itself.
   bool by_mean = !is_random && (columns_[feature].missing_code() <= kFewLevels ||
                                 differing_.contains(node_, feature));
   if (is_random ? level_order_.size() > 2 && labels_.total.rows() >= kFewestRowsToTest : !by_mean) {
     const LevelEffects effects = level_order_.test(
-        labels_.spread(lanes), is_random ? kDeviationsForRandomCut : kDeviationsForBestCut);
+        labels_.spread(outputs), is_random ? kDeviationsForRandomCut : kDeviationsForBestCut);
     if (effects.neighbours_are_alike && !sorted_.contains(node_, feature)) {
       sorted_.add(node_, feature);
     }
@@ -227,18 +230,18 @@ std::span<const Entry> ForestFinder::order_levels(u32 feature, std::span<const E
 
 /// With several classes or targets no order is best. Each node draws one, so the forest sees many.
 /// Splitting one class of many from the rest would make long chains, so half of them are drawn.
-LaneSet ForestFinder::draw_lanes(RandomStream& random) const {
+OutputSet ForestFinder::draw_outputs(RandomStream& random) const {
   const auto count = u32(labels_.totals.size());
-  const u32 lane = random.below(count);
-  if (labels_.width > 1 || count < kFewestClassesToGroup) return LaneSet::only(lane);
-  return LaneSet::half(random.bits(), lane, (lane + 1) % count);
+  const u32 output = random.below(count);
+  if (labels_.width > 1 || count < kFewestClassesToGroup) return OutputSet::only(output);
+  return OutputSet::half(random.bits(), output, (output + 1) % count);
 }
 
 void ForestFinder::describe_threshold(const Candidate& best, Range range, Split& split) {
   const CodedColumn& column = columns_[best.feature];
-  const Boundary& boundary = best.boundary;
+  const CodeBoundary& boundary = best.boundary;
   const u32 missing = column.missing_code();
-  // These loads usually miss the cache, and the partition need not wait for them.
+  // These loads usually miss the cache. Started here, they finish during the partition.
   const bool parts_values = boundary.above != missing;
   const double below = column.values.top(boundary.below);
   const double above = parts_values ? column.values.bottom(boundary.above) : kInfinity;
@@ -275,8 +278,9 @@ void ForestFinder::describe_categories(const Candidate& best, Range range, Split
 
 /// Keeps the rows of each side in order, so that a node reads its columns from front to back.
 template <class GoesLeft>
-void ForestFinder::partition(Range range, Cell left_sums, const GoesLeft& goes_left, Split& split) {
-  const std::span<const u32> codes = tally_.read_all(columns_[split.feature]);
+void ForestFinder::partition(Range range, LabelSums left_sums, const GoesLeft& goes_left,
+                             Split& split) {
+  const std::span<const u32> codes = sorter_.read_all(columns_[split.feature]);
   BagRow* rows = rows_.data() + range.begin;
   BagRow* right_rows = right_rows_.data();
   size_t left = 0;
@@ -287,7 +291,7 @@ void ForestFinder::partition(Range range, Cell left_sums, const GoesLeft& goes_l
   std::copy_n(right_rows, codes.size() - left, rows + left);
   if (labels_.has_whole_weights && config_.monotone.empty()) {
     // The scan has these sums exactly, and the grower needs no others.
-    const Cell right_sums = labels_.total - left_sums;
+    const LabelSums right_sums = labels_.total - left_sums;
     split.left = {0, double(left_sums.weight()), left_sums.rows()};
     split.right = {0, double(right_sums.weight()), right_sums.rows()};
     return;

@@ -40,41 +40,41 @@ class ForestFinder final : public SplitFinder {
   /// The best split so far, in terms of its column's codes.
   struct Candidate {
     i32 feature = -1;
-    Boundary boundary;
+    CodeBoundary boundary;
     RandomCut cut;
   };
 
   void search_node(const OpenNode& node, Split& split);
-  template <class Accumulator>
-  void search_features(const OpenNode& node, const Accumulator& sums, Split& split);
-  template <class Accumulator>
-  void try_feature(u32 feature, const Accumulator& sums, const ChildLimits& limits,
+  template <class Criterion>
+  void search_features(const OpenNode& node, const Criterion& criterion, Split& split);
+  template <class Criterion>
+  void try_feature(u32 feature, const Criterion& criterion, const ChildLimits& limits,
                    RandomStream& random, Candidate& best);
   std::span<const Entry> order_levels(u32 feature, std::span<const Entry> entries,
                                       RandomStream& random);
-  LaneSet draw_lanes(RandomStream& random) const;
+  OutputSet draw_outputs(RandomStream& random) const;
   bool varies(u32 feature, Range range);
-  double highest_possible_score(const MeanGap& sums);
+  double highest_possible_score(const MeanGap& criterion);
   void describe_threshold(const Candidate& best, Range range, Split& split);
   void describe_categories(const Candidate& best, Range range, Split& split);
   template <class GoesLeft>
-  void partition(Range range, Cell left_sums, const GoesLeft& goes_left, Split& split);
+  void partition(Range range, LabelSums left_sums, const GoesLeft& goes_left, Split& split);
   NodeSums sums_of(std::span<const BagRow> rows) const;
 
   std::span<const CodedColumn> columns_;
   const ForestConfig& config_;
   NodeLabels labels_;
-  Tally tally_;
+  NodeSorter sorter_;
   Shortlist shortlist_;
   LevelOrder level_order_;
-  std::vector<LaneState> lane_states_;
+  std::vector<OutputState> output_states_;
 
   std::vector<BagRow> rows_;  // each node's are a run of these
   Buffer<BagRow> right_rows_;
   std::vector<Range> ranges_;  // of each node
   std::vector<u32> features_;  // shuffled as a node draws them
   std::vector<u32> swaps_;
-  std::vector<Range> constant_in_;  // for each feature, the last run found to have one value
+  std::vector<Range> constant_in_;  // for each feature, the last rows on which it was constant
   std::vector<u32> left_levels_;    // of the best split so far
   std::vector<u8> is_left_level_;   // all zeros between uses
   PathFeatures differing_;          // categorical columns whose levels were found to differ

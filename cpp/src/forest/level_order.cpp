@@ -10,33 +10,33 @@
 namespace bocage::forest {
 namespace {
 
-constexpr u64 kLevelMask = (u64{1} << 30) - 1;  // of a sort key; the rest is nearly a float
+constexpr u64 kLevelMask = (u64{1} << 30) - 1;  // of a sort key; the bits above order it
 constexpr int kHashBits = 22;                   // two passes of the radix sort
 constexpr size_t kMostForCounting = 128;
 constexpr u32 kFewestRowsForMean = 4;
 constexpr double kDeviationsForNeighbours = 3;
 constexpr size_t kPool = 0;  // stands for all the rare levels
 
-u64 key_of(Cell sums, size_t level) {
+u64 key_of(LabelSums sums, size_t level) {
   return (ordered_bits(double(sums.amount) / sums.weight()) & ~kLevelMask) | level;
 }
 
 }  // namespace
 
-void LevelOrder::load(std::span<const Entry> entries, LaneSet lanes) {
+void LevelOrder::load(std::span<const Entry> entries, OutputSet outputs) {
   entries_ = entries;
-  ordered_count_ = next_rank_ = 0;
+  ordered_count_ = next_position_ = 0;
   if (ordered_.size() < entries.size()) {
     ordered_.resize(entries.size());
     levels_.resize(entries.size() + 1);
     keys_.resize(4 * entries.size() + 4);
   }
   Level* level = levels_.data();
-  Cell through;
+  LabelSums through;
   u32 previous = ~u32{0};
   for (size_t i = 0; i < entries.size(); ++i) {
     const Entry& entry = entries[i];
-    through += {entry.cell.amount * i64(lanes.contains(entry.lane)), entry.cell.mass};
+    through += {entry.sums.amount * i64(outputs.contains(entry.output)), entry.sums.mass};
     level += entry.code != previous;
     *level = {through, previous = entry.code, 0, i + 1};
   }
@@ -50,8 +50,8 @@ void LevelOrder::load(std::span<const Entry> entries, LaneSet lanes) {
 ///
 /// Neighbours are compared by the products of their standardised gaps from the node's mean. In a
 /// random order of the levels, each product is as likely to be negative as positive.
-LevelEffects LevelOrder::test(const LaneSpread& spread, double deviations) const {
-  const Cell total = levels_[level_count_].through;
+LevelEffects LevelOrder::test(const OutputSpread& spread, double deviations) const {
+  const LabelSums total = levels_[level_count_].through;
   if (level_count_ == total.rows() && level_count_ <= kFewLevels) return {};
   const double rows = total.rows();
   const double unevenness = spread.typical_weight * rows / total.weight() - 1;
@@ -60,7 +60,7 @@ LevelEffects LevelOrder::test(const LaneSpread& spread, double deviations) const
   double products = 0, squared_products = 0, pair_weights = 0;
   double last_gap = 0, last_root = 0;
   for (size_t level = 1; level <= level_count_; ++level) {
-    const Cell sums = sums_of(level);
+    const LabelSums sums = sums_of(level);
     const double root = std::sqrt(double(sums.weight()));
     const double gap = (double(sums.amount) - spread.mean * sums.weight()) / root;
     const double product = gap * std::exchange(last_gap, gap);
@@ -99,10 +99,10 @@ std::span<const u64> LevelOrder::sort_keys(size_t first, size_t count) {
 }
 
 inline void LevelOrder::append(size_t level) {
-  const u32 rank = levels_[level].rank = next_rank_++;
+  const u32 position = levels_[level].position = next_position_++;
   Entry* next = ordered_.data() + ordered_count_;
   for (size_t i = levels_[level - 1].end; i < levels_[level].end; ++i) {
-    *next++ = {rank, entries_[i].lane, entries_[i].cell};
+    *next++ = {position, entries_[i].output, entries_[i].sums};
   }
   ordered_count_ = size_t(next - ordered_.data());
 }
@@ -122,9 +122,9 @@ std::span<const Entry> LevelOrder::by_mean(Shuffle shuffle) {
   const u32 fewest_rows = level_count_ > kFewLevels ? kFewestRowsForMean : 0;
   const size_t first_rare = level_count_ + 1;
   size_t common = 0, rare = 0;
-  Cell pool;
+  LabelSums pool;
   for (size_t level = 1; level <= level_count_; ++level) {
-    const Cell sums = sums_of(level);
+    const LabelSums sums = sums_of(level);
     const u64 is_rare = sums.rows() < fewest_rows;
     keys_[common] = key_of(sums, level);
     common += 1 - is_rare;
@@ -160,7 +160,7 @@ void LevelOrder::list_side(u32 cut, bool at_most, std::vector<u32>& codes) const
   size_t count = 0;
   for (const Level& level : std::span(levels_).subspan(1, level_count_)) {
     codes[count] = level.code;
-    count += (level.rank <= cut) == at_most;
+    count += (level.position <= cut) == at_most;
   }
   codes.resize(count);
 }

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "base/random.h"
-#include "forest/tally.h"
+#include "forest/node_sorter.h"
 
 namespace bocage::forest {
 
@@ -22,32 +22,35 @@ struct LevelEffects {
   bool code_order_suffices = false;   // neighbours share most of what sets a level apart
 };
 
-/// Missing values take part as one more level. Each order returns the entries with ranks for codes.
+/// Missing values take part as one more level. Each order returns the entries with each level's
+/// position in place of its code.
 class LevelOrder {
  public:
-  /// Adds up each level's `entries` in some lanes. They are borrowed until the next call.
-  void load(std::span<const Entry> entries, LaneSet lanes);
+  /// Adds up each level's `entries` in some outputs. They are borrowed until the next call.
+  void load(std::span<const Entry> entries, OutputSet outputs);
 
   size_t size() const { return level_count_; }
 
   /// Levels differ if their means do so more than they would if the rows were shuffled, by a margin
   /// of so many standard `deviations`.
-  LevelEffects test(const LaneSpread& spread, double deviations) const;
+  LevelEffects test(const OutputSpread& spread, double deviations) const;
 
-  /// Ranks the levels by their means. For a single target, and for two classes, the best of all
+  /// Orders the levels by their means. For a single target, and for two classes, the best of all
   /// subsets is then a prefix.
   ///
   /// Many levels of a few rows each could be ordered to fit any noise, and would win every split.
-  /// So these share their joint mean, and stand among themselves as in `without_targets`.
+  /// So these rare levels are pooled: they stand together at the mean of all their rows, and among
+  /// themselves in the order of `without_targets`.
   std::span<const Entry> by_mean(Shuffle shuffle);
 
-  /// Ranks the levels by their codes, or by a hash of those.
+  /// Orders the levels by their codes, or by a hash of those.
   std::span<const Entry> without_targets(Shuffle shuffle);
 
-  /// Leaves the last order one boundary, drawn at random.
+  /// Merges the levels on each side of a random boundary in the last order, so that a scan has
+  /// only that one to try.
   std::span<const Entry> cut_at_random(RandomStream& random);
 
-  /// The column's codes for the levels whose rank is at most `cut`, or else above it, in
+  /// The column's codes for the levels whose position is at most `cut`, or else above it, in
   /// ascending order.
   void list_side(u32 cut, bool at_most, std::vector<u32>& codes) const;
 
@@ -58,13 +61,15 @@ class LevelOrder {
  private:
   /// Level 0 is a placeholder, so that every level has one before it.
   struct Level {
-    Cell through;  // the sums up to and including this level
+    LabelSums through;  // the sums up to and including this level
     u32 code;
-    u32 rank;
+    u32 position;
     size_t end;  // of its entries
   };
 
-  Cell sums_of(size_t level) const { return levels_[level].through - levels_[level - 1].through; }
+  LabelSums sums_of(size_t level) const {
+    return levels_[level].through - levels_[level - 1].through;
+  }
 
   std::span<const u64> sort_keys(size_t first, size_t count);
   void append(size_t level);
@@ -77,7 +82,7 @@ class LevelOrder {
   std::vector<Range> code_runs_;
   std::vector<Entry> ordered_;
   size_t ordered_count_ = 0;
-  u32 next_rank_ = 0;
+  u32 next_position_ = 0;
 };
 
 }  // namespace bocage::forest

@@ -1,9 +1,9 @@
 // A node's targets and weights as integers, so that every way of adding them gives the same sums.
 //
-//   lane    one running sum: a class that is present in the node, or one regression target
-//   amount  what a row adds to a lane: its weight, or its weight times its target; never
-//           negative
-//   cell    an amount with the row's mass. A row has one cell for each target.
+//   output  a class that is present in the node, or one regression target. Each has its own sum.
+//   amount  what a row adds to an output: its weight for a class, or its weight times its target.
+//           It is never negative.
+//   label   a row's amount for one target, with the output that it goes to
 //
 // Each node chooses its own scale, so an outlier costs no precision once it has been split off.
 #pragma once
@@ -30,9 +30,10 @@ struct ForestTargets : Targets {
   }
 };
 
-struct Cell {
+/// The sums over some labels, or one label alone.
+struct LabelSums {
   i64 amount = 0;
-  u64 mass = 0;  // weight << 32 | rows, held by the first cell of a row alone
+  u64 mass = 0;  // weight << 32 | rows, counted only in a row's first label
 
   u32 weight() const { return u32(mass >> 32); }
 
@@ -40,32 +41,32 @@ struct Cell {
 
   bool is_empty() const { return (u64(amount) | mass) == 0; }
 
-  void operator+=(Cell other) {
+  void operator+=(LabelSums other) {
     amount += other.amount;
     mass += other.mass;
   }
 
-  Cell operator-(Cell other) const { return {amount - other.amount, mass - other.mass}; }
+  LabelSums operator-(LabelSums other) const { return {amount - other.amount, mass - other.mass}; }
 };
 
-/// One lane, or about half of them.
-struct LaneSet {
-  u64 bits = 0;  // lane i is in the set if bit i % 64 is set
+/// The outputs whose summed amounts put levels in order: one, or about half of them.
+struct OutputSet {
+  u64 bits = 0;  // output i is in the set if bit i % 64 is set
   u32 sole = ~u32{0};
 
-  static LaneSet only(u32 lane) { return {0, lane}; }
+  static OutputSet only(u32 output) { return {0, output}; }
 
-  static LaneSet half(u64 random_bits, u32 inside, u32 outside) {
+  static OutputSet half(u64 random_bits, u32 inside, u32 outside) {
     return {(random_bits & ~(u64{1} << outside % 64)) | u64{1} << inside % 64};
   }
 
-  bool contains(u32 lane) const { return ((bits >> lane % 64) & 1) | (lane == sole); }
+  bool contains(u32 output) const { return ((bits >> output % 64) & 1) | (output == sole); }
 
-  bool operator==(const LaneSet&) const = default;
+  bool operator==(const OutputSet&) const = default;
 };
 
-/// How a node's rows differ in their amount, within some lanes, for each unit of weight.
-struct LaneSpread {
+/// How a node's rows differ in amount over weight, counting the amounts of some outputs only.
+struct OutputSpread {
   double mean = 0;
   double squares = 0;         // the weighted sum of squared distances from the mean
   double typical_weight = 0;  // sum(w^2) / sum(w)
@@ -78,24 +79,24 @@ class NodeLabels {
   /// Loads a node of the given total weight. Returns false, and loads nothing, if it is pure.
   bool load(std::span<const BagRow> rows, double weight);
 
-  /// The mean of a single target, or the share of the second of two classes, from the last lane.
+  /// The mean of a single target, or the share of the second of two classes, from the last output.
   double mean(i64 amount, u32 weight) const {
     return origins_[0] + double(amount) / weight * (weight_scale / amount_scale);
   }
 
-  /// Takes a pass over the rows, unless the node was last asked for the same lanes.
-  LaneSpread spread(LaneSet chosen);
+  /// Takes a pass over the rows, unless the node was last asked for the same outputs.
+  OutputSpread spread(OutputSet chosen);
 
-  const size_t width;            // cells a row
-  const bool has_whole_weights;  // which then need no scale
-  Buffer<Cell> cells;            // [row][target]
-  Buffer<u32> lanes;             // the lane of each cell
-  std::vector<Cell> totals;      // of each lane
-  Cell total;
+  const size_t width;             // labels for each row: the number of targets
+  const bool has_whole_weights;   // the weights are counts, and need no scale
+  Buffer<LabelSums> label_sums;   // [row][target]
+  Buffer<u32> outputs;            // the output of each label
+  std::vector<LabelSums> totals;  // of each output
+  LabelSums total;
   double weight_scale = 1;
   double amount_scale = 1;
-  double top_rate = 1;       // the most amount that a unit of weight has
-  double lane_multiple = 1;  // 2 when one lane stands for both of two classes
+  double top_rate = 1;         // an upper bound on a row's amount over its weight
+  double output_multiple = 1;  // 2 when one output stands for both of two classes
 
  private:
   bool load_classes(std::span<const BagRow> rows);
@@ -105,11 +106,11 @@ class NodeLabels {
 
   const ForestTargets& targets_;
   const ForestConfig& config_;
-  std::vector<double> origins_;     // what is subtracted from each regression target
-  std::vector<u32> lane_of_class_;  // classes of all targets, side by side
+  std::vector<double> origins_;       // what is subtracted from each regression target
+  std::vector<u32> output_of_class_;  // classes of all targets, side by side
   std::vector<u32> present_classes_;
-  LaneSpread spread_;
-  LaneSet spread_lanes_;
+  OutputSpread spread_;
+  OutputSet spread_outputs_;
 };
 
 /// The largest power of two that does not lift `magnitude` to 2^bits.

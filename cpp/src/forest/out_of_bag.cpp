@@ -88,8 +88,8 @@ void predict_out_of_bag(const Ensemble& ensemble, const Table& table, const BagC
       }
     });
   }
-  for (size_t cell = 0; cell < means.size(); ++cell) {
-    means[cell] = votes[cell / outputs] > 0 ? means[cell] / votes[cell / outputs] : kMissing;
+  for (size_t at = 0; at < means.size(); ++at) {
+    means[at] = votes[at / outputs] > 0 ? means[at] / votes[at / outputs] : kMissing;
   }
 }
 

@@ -16,27 +16,27 @@ constexpr size_t kFewestBuckets = 16;
 }  // namespace
 
 /// Returns false where buckets would save nothing.
-bool Shortlist::fill_buckets(const Tally& tally, u32 missing) {
-  const auto [codes, cells, lanes] = tally.listing();
-  const size_t lane_count = labels_.totals.size();
+bool Shortlist::fill_buckets(const NodeSorter& sorter, u32 missing) {
+  const auto [codes, label_sums, outputs] = sorter.listing();
+  const size_t output_count = labels_.totals.size();
   const size_t most = std::min(size_t(kBucketsPerRootOfRows * std::sqrt(double(codes.size()))),
-                               codes.size() / (kRowsPerSlot * lane_count));
-  if (labels_.width > 1 || tally.has_unlisted_zeros() || most < kFewestBuckets) return false;
-  const u32 highest = tally.highest_below(missing);
-  const u32 span = highest - tally.lowest();
+                               codes.size() / (kRowsPerSlot * output_count));
+  if (labels_.width > 1 || sorter.has_unlisted_zeros() || most < kFewestBuckets) return false;
+  const u32 highest = sorter.highest_below(missing);
+  const u32 span = highest - sorter.lowest();
   if (span < 2 * most) return false;
   shift_ = u32(std::bit_width(span / most));
   bucket_count_ = (span >> shift_) + 1;
   base_ = highest + 1 - (bucket_count_ << shift_);
 
-  table_.assign((bucket_count_ + 1) * lane_count, {});
+  table_.assign((bucket_count_ + 1) * output_count, {});
   const auto bucket_of = bucket_finder();
-  Cell* table = table_.data();
-  if (lane_count == 1) {
-    for (size_t i = 0; i < codes.size(); ++i) table[bucket_of(codes[i])] += cells[i];
+  LabelSums* table = table_.data();
+  if (output_count == 1) {
+    for (size_t i = 0; i < codes.size(); ++i) table[bucket_of(codes[i])] += label_sums[i];
   } else {
     for (size_t i = 0; i < codes.size(); ++i) {
-      table[bucket_of(codes[i]) * lane_count + lanes[i]] += cells[i];
+      table[bucket_of(codes[i]) * output_count + outputs[i]] += label_sums[i];
     }
   }
   return true;
@@ -45,32 +45,32 @@ bool Shortlist::fill_buckets(const Tally& tally, u32 missing) {
 /// Returns the highest bound.
 double Shortlist::bound_buckets() {
   const size_t count = bucket_count_;
-  const size_t lane_count = labels_.totals.size();
+  const size_t output_count = labels_.totals.size();
   weights_before_.resize(count + 1);
   amounts_before_.resize(count + 1);
-  Cell present;
+  LabelSums present;
   for (size_t bucket = 0; bucket < count; ++bucket) {
-    for (const Cell cell : lanes_of(bucket)) present += cell;
+    for (const LabelSums slot : outputs_of(bucket)) present += slot;
     weights_before_[bucket + 1] = present.weight();
   }
-  const Cell missing = labels_.total - present;
+  const LabelSums missing = labels_.total - present;
   bounds_.assign(missing.is_empty() ? count : 2 * count, 0);
-  for (size_t lane = 0; lane < lane_count; ++lane) {
+  for (size_t output = 0; output < output_count; ++output) {
     i64 amount = 0;
     for (size_t bucket = 0; bucket < count; ++bucket) {
-      amounts_before_[bucket + 1] = double(amount += table_[bucket * lane_count + lane].amount);
+      amounts_before_[bucket + 1] = double(amount += table_[bucket * output_count + output].amount);
     }
     BucketSums sums{.amounts = amounts_before_.data(),
                     .weights = weights_before_.data(),
                     .count = count,
                     .start_amount = 0,
                     .start_weight = 0,
-                    .total_amount = double(labels_.totals[lane].amount),
+                    .total_amount = double(labels_.totals[output].amount),
                     .total_weight = double(labels_.total.weight()),
                     .top_rate = labels_.top_rate};
     add_bucket_bounds(sums, bounds_.data());
     if (missing.is_empty()) continue;
-    sums.start_amount = double(lanes_of(count)[lane].amount);
+    sums.start_amount = double(outputs_of(count)[output].amount);
     sums.start_weight = missing.weight();
     add_bucket_bounds(sums, bounds_.data() + count);
   }
@@ -82,25 +82,26 @@ double Shortlist::bound_buckets() {
 std::span<const Entry> Shortlist::bucket_entries() {
   if (entries_.size() < table_.size()) entries_.resize(table_.size());
   Entry* entry = entries_.data();
-  const Cell* cell = table_.data();
+  const LabelSums* slot = table_.data();
   for (u32 bucket = 0; bucket <= bucket_count_; ++bucket) {
-    for (u32 lane = 0; lane < labels_.totals.size(); ++lane, ++cell) {
-      *entry = {bucket, lane, *cell};
-      entry += !cell->is_empty();
+    for (u32 output = 0; output < labels_.totals.size(); ++output, ++slot) {
+      *entry = {bucket, output, *slot};
+      entry += !slot->is_empty();
     }
   }
   return {entries_.data(), entry};
 }
 
-/// A boundary between two buckets counts in the bounds of both. So the best has rows on either
-/// side, whose codes give its threshold.
-Listing Shortlist::rows_that_reach(double bar, const Tally& tally, u32 missing) {
-  const auto [codes, cells, lanes] = tally.listing();
-  const size_t lane_count = labels_.totals.size();
+/// The rows of the buckets whose bound reaches `bar`, and one sum for each run of other buckets.
+/// A boundary between two buckets counts in the bounds of both. So the rows on either side of the
+/// best boundary are always kept, and their codes give its threshold.
+Listing Shortlist::rows_that_reach(double bar, const NodeSorter& sorter, u32 missing) {
+  const auto [codes, label_sums, outputs] = sorter.listing();
+  const size_t output_count = labels_.totals.size();
   if (codes_.size() < codes.size() + table_.size()) {
     codes_.resize(codes.size() + table_.size());
-    cells_.resize(codes_.size());
-    lanes_.resize(codes_.size());
+    label_sums_.resize(codes_.size());
+    outputs_.resize(codes_.size());
   }
   is_kept_.assign(bucket_count_ + 1, false);
   const double* with_missing_left = bounds_.data() + bounds_.size() - bucket_count_;
@@ -112,12 +113,12 @@ Listing Shortlist::rows_that_reach(double bar, const Tally& tally, u32 missing) 
   for (u32 begin = 0, end = 1; begin <= bucket_count_; begin = end++) {
     if (is_kept_[begin]) continue;
     while (end < bucket_count_ && !is_kept_[end]) ++end;
-    for (u32 lane = 0; lane < lane_count; ++lane) {
-      Cell sum;
-      for (u32 bucket = begin; bucket < end; ++bucket) sum += lanes_of(bucket)[lane];
+    for (u32 output = 0; output < output_count; ++output) {
+      LabelSums sum;
+      for (u32 bucket = begin; bucket < end; ++bucket) sum += outputs_of(bucket)[output];
       codes_[count] = begin == bucket_count_ ? missing : base_ + (end << shift_) - 1;
-      cells_[count] = sum;
-      lanes_[count] = lane;
+      label_sums_[count] = sum;
+      outputs_[count] = output;
       count += !sum.is_empty();
     }
   }
@@ -134,10 +135,10 @@ Listing Shortlist::rows_that_reach(double bar, const Tally& tally, u32 missing) 
   for (size_t i = first_row; i < count; ++i) {
     const u32 place = places[i];
     codes_[i] = codes[place];
-    cells_[i] = cells[place];
-    lanes_[i] = lanes[place];
+    label_sums_[i] = label_sums[place];
+    outputs_[i] = outputs[place];
   }
-  return {{codes_.data(), count}, cells_.data(), lanes_.data()};
+  return {{codes_.data(), count}, label_sums_.data(), outputs_.data()};
 }
 
 }  // namespace bocage::forest

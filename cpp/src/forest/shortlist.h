@@ -6,7 +6,7 @@
 // would give, and most features are turned down with no sort at all.
 #pragma once
 
-#include "forest/scan.h"
+#include "forest/best_boundary.h"
 
 namespace bocage::forest {
 
@@ -14,17 +14,18 @@ class Shortlist {
  public:
   explicit Shortlist(const NodeLabels& labels) : labels_(labels) {}
 
-  /// Returns false if no threshold of the column in `tally` can beat `best`. Otherwise it may
-  /// shorten the tally, in a way that leaves the best threshold as it is.
-  template <class Accumulator>
-  bool narrow(Tally& tally, u32 missing, const Accumulator& sums, const ChildLimits& limits,
-              Boundary best) {
-    if constexpr (!Accumulator::kIsCostly) {
-      if (tally.listing().codes.size() < kFewestRows || !fill_buckets(tally, missing)) return true;
-      if (bound_buckets() < sums.squared_gaps(best.score * kBelowRounding)) return false;
-      scan_entries(sums, bucket_entries(), bucket_count_, labels_, limits, best);
-      const double bar = sums.squared_gaps(best.score * kBelowRounding);
-      tally.replace(rows_that_reach(bar, tally, missing));
+  /// Returns false if no threshold of the column in `sorter` can beat `best`. Otherwise it may
+  /// shorten its listing, in a way that leaves the best threshold as it is.
+  template <class Criterion>
+  bool narrow(NodeSorter& sorter, u32 missing, const Criterion& criterion,
+              const ChildLimits& limits, CodeBoundary best) {
+    if constexpr (!Criterion::kIsCostly) {
+      if (sorter.listing().codes.size() < kFewestRows || !fill_buckets(sorter, missing))
+        return true;
+      if (bound_buckets() < criterion.squared_gaps(best.score * kBelowRounding)) return false;
+      scan_entries(criterion, bucket_entries(), bucket_count_, labels_, limits, best);
+      const double bar = criterion.squared_gaps(best.score * kBelowRounding);
+      sorter.replace(rows_that_reach(bar, sorter, missing));
     }
     return true;
   }
@@ -40,20 +41,20 @@ class Shortlist {
     };
   }
 
-  std::span<const Cell> lanes_of(size_t bucket) const {
+  std::span<const LabelSums> outputs_of(size_t bucket) const {
     return std::span(table_).subspan(bucket * labels_.totals.size(), labels_.totals.size());
   }
 
-  bool fill_buckets(const Tally& tally, u32 missing);
+  bool fill_buckets(const NodeSorter& sorter, u32 missing);
   double bound_buckets();
   std::span<const Entry> bucket_entries();
-  Listing rows_that_reach(double bar, const Tally& tally, u32 missing);
+  Listing rows_that_reach(double bar, const NodeSorter& sorter, u32 missing);
 
   const NodeLabels& labels_;
   u32 base_ = 0;  // the first code of the first bucket, which may wrap below 0
   u32 shift_ = 0;
   u32 bucket_count_ = 0;
-  std::vector<Cell> table_;  // [bucket][lane]
+  std::vector<LabelSums> table_;  // [bucket][output]
 
   // The sums before each bucket, and then of them all.
   std::vector<double> weights_before_;
@@ -63,8 +64,8 @@ class Shortlist {
 
   std::vector<Entry> entries_;
   std::vector<u32> codes_;
-  std::vector<Cell> cells_;
-  std::vector<u32> lanes_;
+  std::vector<LabelSums> label_sums_;
+  std::vector<u32> outputs_;
 };
 
 }  // namespace bocage::forest

@@ -4,7 +4,7 @@
 
 BOCAGE_SIMD_BEGIN
 
-void rank_few_codes(const u32* codes, size_t count, u32 base, u32* places) {
+void place_few_codes(const u32* codes, size_t count, u32 base, u32* places) {
   constexpr size_t kStep = kLanes<i32>;
   // The index in the low bits makes the keys distinct, so no two share a place.
   i32 keys[kSmallSortSize];

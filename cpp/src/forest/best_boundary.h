@@ -15,26 +15,27 @@ struct ChildLimits {
   Bounds bounds;
 };
 
-struct Boundary {
+struct CodeBoundary {
   double score = -kInfinity;
   u32 below = 0;  // the codes on either side
   u32 above = 0;
   bool missing_left = false;
   bool has_missing = false;
-  Cell left;
+  LabelSums left;
 };
 
-template <class Accumulator>
-bool is_acceptable(const Accumulator& sums, const NodeLabels& labels, const ChildLimits& limits) {
-  const Cell left = sums.left;
-  const Cell right = labels.total - left;
+template <class Criterion>
+bool is_acceptable(const Criterion& criterion, const NodeLabels& labels,
+                   const ChildLimits& limits) {
+  const LabelSums left = criterion.left;
+  const LabelSums right = labels.total - left;
   if (std::min(left.rows(), right.rows()) < limits.rows) return false;
   if (std::min(left.weight(), right.weight()) < limits.weight) return false;
-  if constexpr (Accumulator::kIsCostly) {
-    if (limits.needs_count && sums.has_empty_side()) return false;
+  if constexpr (Criterion::kIsCostly) {
+    if (limits.needs_count && criterion.has_empty_side()) return false;
   }
   if (limits.direction == 0 && limits.bounds.is_open()) return true;
-  const i64 left_amount = sums.last_lane_left();
+  const i64 left_amount = criterion.last_output_left();
   const double left_mean = labels.mean(left_amount, left.weight());
   const double right_mean = labels.mean(labels.totals.back().amount - left_amount, right.weight());
   return (right_mean - left_mean) * limits.direction >= 0 &&
@@ -44,32 +45,33 @@ bool is_acceptable(const Accumulator& sums, const NodeLabels& labels, const Chil
 
 /// Tries every boundary between codes, with the entries of code `missing` on either side.
 /// Returns whether one was better than `best`, which it then replaces. Ties go to the earliest.
-template <class Accumulator>
-bool scan_entries(Accumulator sums, std::span<const Entry> entries, u32 missing,
-                  const NodeLabels& labels, const ChildLimits& limits, Boundary& best) {
+template <class Criterion>
+bool scan_entries(Criterion criterion, std::span<const Entry> entries, u32 missing,
+                  const NodeLabels& labels, const ChildLimits& limits, CodeBoundary& best) {
   size_t present = entries.size();
   while (entries[present - 1].code == missing) --present;
   const bool has_missing = present < entries.size();
   const double score_before = best.score;
   double best_score = best.score;
   for (const bool missing_left : {false, true}) {
-    sums.reset();
+    criterion.reset();
     if (missing_left) {
-      for (const Entry& entry : entries.subspan(present)) sums.move_left(entry);
+      for (const Entry& entry : entries.subspan(present)) criterion.move_left(entry);
     }
     // With missing values on the right, all the others may go left.
     const size_t candidates = has_missing && !missing_left ? present : present - 1;
     for (size_t i = 0; i < candidates; ++i) {
-      sums.move_left(entries[i]);
-      if (Accumulator::kIsCostly && entries[i].code == entries[i + 1].code) continue;
-      const Ratio ratio = sums.score();
+      criterion.move_left(entries[i]);
+      if (Criterion::kIsCostly && entries[i].code == entries[i + 1].code) continue;
+      const Ratio ratio = criterion.score();
       if (!(ratio.numerator > best_score * ratio.denominator)) [[likely]]
         continue;
       if (entries[i].code == entries[i + 1].code) continue;
       const double score = ratio.numerator / ratio.denominator;
-      if (!(score > best_score) || !is_acceptable(sums, labels, limits)) continue;
+      if (!(score > best_score) || !is_acceptable(criterion, labels, limits)) continue;
       best_score = score;
-      best = {score, entries[i].code, entries[i + 1].code, missing_left, has_missing, sums.left};
+      best = {score,        entries[i].code, entries[i + 1].code,
+              missing_left, has_missing,     criterion.left};
     }
     if (!has_missing) break;
   }

@@ -1,8 +1,8 @@
 // Putting a node's rows in the order of one feature.
 //
-// The result is a list of entries for the scan. Sorting gives an entry for each cell; counting,
-// which is cheaper when the rows outnumber the codes, gives one for each code and lane. The sums at
-// the boundaries between codes are the same either way, so the choice never changes a tree.
+// The result is a list of entries for the scan. Sorting gives an entry for each label; counting,
+// which is cheaper when the rows outnumber the codes, gives one for each code and output. The sums
+// at the boundaries between codes are the same either way, so the choice never changes a tree.
 #pragma once
 
 #include "forest/coded_column.h"
@@ -12,20 +12,20 @@ namespace bocage::forest {
 
 struct Entry {
   u32 code;
-  u32 lane;
-  Cell cell;
+  u32 output;
+  LabelSums sums;
 };
 
-/// Codes in any order, each with a cell and a lane for every target.
+/// Codes in any order, each with a label for every target.
 struct Listing {
   std::span<const u32> codes;
-  const Cell* cells;
-  const u32* lanes;
+  const LabelSums* label_sums;
+  const u32* outputs;
 };
 
-class Tally {
+class NodeSorter {
  public:
-  Tally(const NodeLabels& labels, size_t rows);
+  NodeSorter(const NodeLabels& labels, size_t rows);
 
   /// Moves on to the node that `labels` holds. Its rows ascend.
   void begin_node(std::span<const BagRow> rows);
@@ -33,7 +33,8 @@ class Tally {
   /// Reads the node's codes of a column. Returns false if they are all the same.
   bool read(const CodedColumn& column);
 
-  /// Takes the ranks of the rows' first targets for codes. For small nodes only.
+  /// Reads the first target as if it were a feature, coded by its sorted order. For small nodes
+  /// only.
   void read_targets();
 
   /// Every row's code, whatever the column's storage.
@@ -44,7 +45,8 @@ class Tally {
   /// The largest code that was read below `limit`, or the lowest if there is none.
   u32 highest_below(u32 limit) const;
 
-  /// A code that parts the rows as `value` would, but leaves `lowest()` and `highest` apart.
+  /// The code up to which rows go left at the threshold `value`. It is at least `lowest()` and
+  /// below `highest`, so that neither side is empty.
   u32 last_code_at_most(const CodedColumn& column, double value, u32 highest) const;
 
   /// Recodes to 0 up to `cut`, 1 above it and 2 for `missing`, so that only one threshold is left.
@@ -52,9 +54,10 @@ class Tally {
 
   bool has_unlisted_zeros() const { return has_unlisted_zeros_; }
 
-  Listing listing() const { return {{codes_.data(), listed_}, cells_, lanes_}; }
+  Listing listing() const { return {{codes_.data(), listed_}, label_sums_, outputs_}; }
 
-  /// Goes on with a listing of the same sums, whose codes lie within those that were read.
+  /// Replaces what was read by a shorter listing with the same totals. Its codes must lie between
+  /// the lowest and the highest that were read.
   void replace(const Listing& shorter);
 
   /// The entries, in ascending order of code.
@@ -66,8 +69,8 @@ class Tally {
   void read_sparse(const CodedColumn& column);
   size_t count_two_codes();
   template <size_t Copies>
-  size_t count_cells(size_t code_count);
-  size_t sort_cells();
+  size_t count_labels(size_t code_count);
+  size_t sort_labels();
   size_t insert_zeros(size_t entry_count);
 
   const NodeLabels& labels_;
@@ -76,19 +79,19 @@ class Tally {
   // The rows that were read: all, or the exceptions of a mostly zero column.
   size_t listed_ = 0;
   Buffer<u32> codes_;
-  const Cell* cells_ = nullptr;
-  const u32* lanes_ = nullptr;
+  const LabelSums* label_sums_ = nullptr;
+  const u32* outputs_ = nullptr;
   u32 lowest_ = 0;
   u32 highest_ = 0;
   bool has_unlisted_zeros_ = false;
   u32 zero_code_ = 0;
 
-  Buffer<u32> places_;
+  Buffer<u32> places_;        // a place is an index into the node's rows
   Buffer<u32> place_of_row_;  // in `rows_`; stale for the rows of other nodes
   bool knows_places_ = false;
-  std::vector<Cell> listed_cells_;
-  std::vector<u32> listed_lanes_;
-  Buffer<Cell> table_;  // all zeros between uses
+  std::vector<LabelSums> listed_label_sums_;
+  std::vector<u32> listed_outputs_;
+  Buffer<LabelSums> table_;  // all zeros between uses
   Buffer<u64> keys_;
   Buffer<Entry> entries_;
 };
