@@ -61,7 +61,7 @@ def run_rank(run: str, folder: Path, settings: Settings) -> None:
         model: Any = LGBMClassifier(**parameters, local_listen_port=ports[comm.rank])
     else:
         import bocage
-        from bocage.ranks import Ranks
+        from bocage.support.ranks import Ranks
 
         model = bocage.LGBMClassifier(**parameters, tree_learner=run if comm.size > 1 else "serial")
         arguments["comm"] = Ranks(comm)

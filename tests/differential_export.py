@@ -19,7 +19,6 @@ from exchange_data import answers
 from scipy import sparse
 
 import bocage
-from bocage.nodes import nodes_of
 
 XGBOOST_VERSION = tuple(map(int, xgboost.__version__.split(".")[:2]))
 FLOAT32_ERROR = 2e-5
@@ -236,7 +235,7 @@ def _xgboost(random, model, case, folder, outcomes):
 def _require_same_leaves(found, model, X):
     """XGBoost can express two kinds of split only with their children in the other order."""
     schema, expected = model.model_.schema, model.apply(X)
-    for theirs, ours, nodes in zip(found.T, expected.T, nodes_of(model.model_), strict=True):
+    for theirs, ours, nodes in zip(found.T, expected.T, model.model_.nodes(), strict=True):
         is_by_code = np.isin(nodes.feature, [*schema.declared, *schema.coded])
         may_swap = (nodes.threshold == np.inf) | (is_by_code & (schema.peer != "xgboost"))
         swapped = nodes.number[np.append(nodes.left[may_swap], nodes.right[may_swap])]

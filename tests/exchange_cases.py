@@ -8,8 +8,6 @@ import pandas as pd
 from exchange_data import target
 from scipy import sparse
 
-from bocage.nodes import nodes_of
-
 WORDS = ["oslo", "bern", "lima", "rome", "kyiv", "apia", "doha"]
 ODD_WORDS = ["", " ", "a b", "A B", 'say "x=1"', "two\nlines", "nan", "1", "(0, 1]", "\\"]
 START = np.datetime64("2024-01-01T00:00:00")
@@ -116,7 +114,7 @@ def draw_case(random, kinds):
 
 def draw_probes(random, model, X, *, dtype=np.float64, unseen=True, infinite=True):
     """Rows like those of X, with cells at and beside every threshold, and odd values."""
-    schema, trees = model.model_.schema, list(nodes_of(model.model_))
+    schema, trees = model.model_.schema, list(model.model_.nodes())
     cuts = {
         feature: np.unique(
             [t for n in trees for t in n.threshold[n.is_cut & (n.feature == feature)]]

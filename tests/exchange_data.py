@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from bocage.nodes import Nodes
+from bocage.model.nodes import Nodes
 
 ROWS = 600
 CITIES = ["oslo", "bern", "lima", "rome", "kyiv", "apia", "doha"]

@@ -17,7 +17,7 @@ from sklearn.model_selection import KFold
 
 import bocage
 from bocage.callbacks import Checkpoint, EarlyStopException
-from bocage.ranks import Ranks
+from bocage.support.ranks import Ranks
 
 X, VALUE, LABEL, WEIGHT = table()
 NUMBERS = X[["size", "gaps", "late", "flag"]].to_numpy(float)
@@ -147,7 +147,7 @@ def what_is_too_long_for_one_call_travels_in_pieces(comm):
             return call
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("bocage.ranks._MOST_BYTES_A_CALL", 1000)
+        patch.setattr("bocage.support.ranks._MOST_BYTES_A_CALL", 1000)
         forest = bocage.RandomForestClassifier(n_estimators=5, n_jobs=1)
         shared = clone(forest).fit(X, LABEL, comm=Limited())
         assert model_bytes(shared) == model_bytes(forest.fit(X, LABEL))

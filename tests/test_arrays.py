@@ -10,13 +10,14 @@ from numpy.testing import assert_array_equal, assert_equal
 from scipy import sparse
 
 from bocage import _core
-from bocage.data import Schema, learn_schema, schema_of, summarize
+from bocage.data import Schema, infer_schema, schema_of, summarize
+from bocage.data.levels import LevelRule
 
 CELLS = np.array([[0, 3, 1], [2, 0, 0], [0, 5, 1], [7, 0, 4]])
 
 
 def seen(X, categorical=None):
-    return learn_schema(X, categorical)[1].to_array()
+    return infer_schema(X, categorical)[1].to_array()
 
 
 @pytest.mark.parametrize("order", "<>")
@@ -34,7 +35,7 @@ def test_unaligned_mapped_and_masked_arrays(tmp_path):
     for X in (records["cells"], np.load(tmp_path / "cells.npy", mmap_mode="r"), CELLS.tolist()):
         assert_array_equal(seen(X), CELLS)
     masked = np.ma.masked_equal(CELLS, 0)
-    schema, table = learn_schema(masked)
+    schema, table = infer_schema(masked)
     assert_array_equal(table.to_array(), np.where(CELLS == 0, np.nan, CELLS))
     assert_array_equal(schema.table(masked[:1]).to_array(), [[np.nan, 3, 1]])
 
@@ -49,7 +50,7 @@ def test_each_column_of_a_list_keeps_its_own_type():
 @pytest.mark.parametrize("start", [np.int64(2**62), np.int64(-(2**63)), np.uint64(2**64 - 8)])
 def test_close_integers_beyond_float64_are_told_apart(start):
     X = (start + np.arange(4, dtype=start.dtype)).reshape(-1, 1)
-    schema, table = learn_schema(X)
+    schema, table = infer_schema(X)
     assert_array_equal(np.diff(table.to_array().ravel()), 1)
     far = np.array([[-(2**63)], [2**63 - 1]])
     expected = [[float(value - schema.origins[0])] for value in far.ravel().tolist()]
@@ -60,7 +61,7 @@ def test_close_integers_beyond_float64_are_told_apart(start):
 def test_integers_that_would_merge_are_refused_unless_categorical(make):
     X = make(np.array([[1], [2**60], [2**60 + 1]]))
     with pytest.raises(ValueError, match=f"Column 0 holds {2**60} and {2**60 + 1}"):
-        learn_schema(X)
+        infer_schema(X)
     assert_array_equal(seen(X, [0]).ravel(), [0, 1, 2])
     assert_array_equal(seen(X[:2]).ravel(), [1, 2**60])
 
@@ -68,7 +69,7 @@ def test_integers_that_would_merge_are_refused_unless_categorical(make):
 @pytest.mark.parametrize("form", ["csr", "csc", "coo", "lil", "dok", "bsr", "dia"])
 def test_every_sparse_format_equals_its_dense_copy(form):
     for X in (sparse.csr_array(CELLS), sparse.csr_matrix(CELLS.astype(np.float32))):
-        table = learn_schema(X.asformat(form))[1]
+        table = infer_schema(X.asformat(form))[1]
         assert table.is_sparse
         assert_array_equal(table.to_array(), CELLS)
 
@@ -85,12 +86,12 @@ def test_a_damaged_sparse_matrix_is_refused(form, index):
     X = sparse.csr_array(CELLS).asformat(form)
     (X.row if form == "coo" else X.indices)[0] = index
     with pytest.raises(ValueError, match="damaged"):
-        learn_schema(X)
+        infer_schema(X)
 
 
 def test_sparse_categories_are_those_of_the_dense_copy():
     X = np.array([[0, -3, 1], [2, 0, 4], [0, 5, 1]])
-    schema, table = learn_schema(sparse.csr_array(X), [0, 1, 2])
+    schema, table = infer_schema(sparse.csr_array(X), [0, 1, 2])
     assert_array_equal(table.to_array(), seen(X, [True] * 3))
     assert_array_equal(
         schema.table(sparse.csr_array((1, 3))).to_array(), [[0, 1, _core.UNSEEN_LEVEL]]
@@ -100,7 +101,7 @@ def test_sparse_categories_are_those_of_the_dense_copy():
 @pytest.mark.parametrize("selection", [["absent"], [3], [-1], [1.5], [True]])
 def test_an_unknown_categorical_feature_is_refused(selection):
     with pytest.raises(ValueError, match="categorical feature"):
-        learn_schema(CELLS, selection)
+        infer_schema(CELLS, selection)
 
 
 @pytest.mark.parametrize(
@@ -122,12 +123,12 @@ def test_an_unknown_categorical_feature_is_refused(selection):
 )
 def test_what_is_not_a_table_is_refused(X, message):
     with pytest.raises(ValueError, match=message):
-        learn_schema(X)
+        infer_schema(X)
 
 
 @pytest.mark.parametrize("cuts", [[0, 1], [3, 3, 7], list(range(1, 12))])
-def test_merged_summaries_give_the_schema_of_the_whole(cuts, monkeypatch):
-    monkeypatch.setattr(_core, "MAX_CATEGORIES", 3)
+def test_merged_summaries_give_the_schema_of_the_whole(cuts):
+    three_levels = LevelRule(least_recurrence=0, most_levels=3)
     frame = pd.DataFrame(
         {
             "text": [None, *"edddcbbaeeb"],
@@ -139,13 +140,13 @@ def test_merged_summaries_give_the_schema_of_the_whole(cuts, monkeypatch):
             "never": np.nan,
         }
     )
-    whole = learn_schema(frame, ["code"])[0]
+    whole = infer_schema(frame, ["code"], three_levels)[0]
     assert [levels.tolist() for levels in whole.levels.values()] == [["b", "d", "e"], [1, 2, 9]]
     assert whole.declared == [1]
     parts = [frame.iloc[rows] for rows in np.split(np.arange(12), cuts)]
     summaries = [pickle.loads(pickle.dumps(summarize(part, ["code"]))) for part in parts]
     for order in (summaries, summaries[::-1]):
-        merged = schema_of(functools.reduce(lambda a, b: a.merged(b), order))
+        merged = schema_of(functools.reduce(lambda a, b: a.merged(b), order), three_levels)
         assert_equal(merged.arguments(), whole.arguments())
 
 

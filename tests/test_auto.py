@@ -16,9 +16,9 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import bocage
 from bocage import AutoBoostClassifier, AutoBoostRanker, AutoBoostRegressor
-from bocage.auto import crew
+from bocage.auto import budget
 from bocage.auto.blending import blend
-from bocage.boosting import stopping
+from bocage.training.boosting import stopping
 
 PAIR_EFFECTS = np.random.default_rng(0).normal(size=(20, 20))
 
@@ -57,7 +57,7 @@ def test_the_model_depends_on_the_seed_and_not_on_the_threads(brief_recipe):
 
 
 def test_ctrl_c_stops_every_thread_and_changes_nothing(monkeypatch):
-    rounds, advance = itertools.count(), bocage.boosting.run.Run.advance
+    rounds, advance = itertools.count(), bocage.training.boosting.run.Run.advance
 
     def interrupted(run, count):
         if next(rounds) == 0:
@@ -65,7 +65,7 @@ def test_ctrl_c_stops_every_thread_and_changes_nothing(monkeypatch):
         time.sleep(0.05)
         advance(run, count)
 
-    monkeypatch.setattr(bocage.boosting.run.Run, "advance", interrupted)
+    monkeypatch.setattr(bocage.training.boosting.run.Run, "advance", interrupted)
     model = AutoBoostRegressor(n_jobs=2)
     with pytest.raises(KeyboardInterrupt):
         model.fit(X, y)
@@ -227,14 +227,14 @@ def test_a_blend_is_the_weighted_mean_of_its_members():
 
 def test_a_time_limit_is_kept_and_used(monkeypatch):
     """On a clock that only rounds advance."""
-    now, advance = [0], bocage.boosting.run.Run.advance
+    now, advance = [0], bocage.training.boosting.run.Run.advance
 
     def counted(run, rounds):
         now[0] += rounds
         advance(run, rounds)
 
-    monkeypatch.setattr(bocage.boosting.run.Run, "advance", counted)
-    for module in (crew, stopping, bocage.auto.trials):
+    monkeypatch.setattr(bocage.training.boosting.run.Run, "advance", counted)
+    for module in (budget, stopping, bocage.auto.trials):
         monkeypatch.setattr(module, "monotonic", lambda: now[0])
     model = AutoBoostRegressor(time_limit=600, n_jobs=1).fit(X, y)
     assert 400 < now[0] <= 600

@@ -83,14 +83,18 @@ def test_other_regressors_take_several_targets(base):
 )
 def test_rows_of_weight_zero_keep_their_numbers_for_other_estimators(kind, base, attribute):
     weights = np.arange(150) % 3
+    kept = np.flatnonzero(weights)
     ours, theirs = (
         getattr(library, "Bagging" + kind)(base, 30, oob_score=True, random_state=1)
         for library in (bocage, ensemble)
     )
-    ours.fit(X, y, weights)
-    theirs.fit(X, y, sample_weight=weights)
-    np.testing.assert_array_equal(ours.estimators_samples_, theirs.estimators_samples_)
-    np.testing.assert_array_equal(getattr(ours, attribute), getattr(theirs, attribute))
+    ours.fit(X, np.where(weights, y, -999), weights)
+    theirs.fit(X[kept], y[kept], sample_weight=weights[kept])
+    np.testing.assert_array_equal(ours.estimators_samples_, kept[theirs.estimators_samples_])
+    expected = getattr(theirs, "predict_proba", theirs.predict)(X)
+    expected[kept] = getattr(theirs, attribute)
+    np.testing.assert_array_equal(getattr(ours, attribute), expected)
+    assert ours.oob_score_ == theirs.oob_score_
 
 
 def test_the_base_estimator_may_change_between_fits():

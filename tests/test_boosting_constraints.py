@@ -6,7 +6,7 @@ import pytest
 from boosting_data import as_classes, fingerprint, smooth_table
 
 import bocage
-from bocage.losses import LOSSES
+from bocage.training.losses import LOSSES
 
 GRID = np.linspace(-3, 3, 41)
 
@@ -35,7 +35,7 @@ def steps_along(model, X, feature):
     """How each raw score changes from one grid point to the next, the other features held."""
     rows = np.repeat(X[:40], len(GRID), axis=0)
     rows[:, feature] = np.tile(GRID, 40)
-    return np.diff(model._raw_scores(rows).reshape(40, len(GRID), -1), axis=1)
+    return np.diff(model.model_.predict(rows, "raw").reshape(40, len(GRID), -1), axis=1)
 
 
 def features_on_paths(model):
@@ -130,7 +130,7 @@ def test_a_feature_in_no_group_is_still_learned():
         ({"monotone_constraints": [1, 0]}, "2 entries, but X has 3"),
         ({"monotone_constraints": [2, 0, 0]}, "-1, 0 or 1; got 2"),
         ({"monotone_constraints": {"z": 1}}, "'z', which is not a column"),
-        ({"monotone_constraints": {"town": 1}}, "'town', which is categorical"),
+        ({"monotone_constraints": {"town": 1}}, "'town' is categorical"),
         ({"monotone_constraints": "(1,"}, "cannot be read"),
         ({"interaction_constraints": [[0, 3]]}, "from 0 to 2"),
         ({"interaction_constraints": ["a", "b"]}, "list of lists"),

@@ -208,7 +208,7 @@ def test_bad_validation_data_is_named(arguments, message):
 
 def test_the_time_limit_stops_before_a_round_that_would_pass_it(monkeypatch):
     now = [0.0]
-    monkeypatch.setattr("bocage.boosting.stopping.monotonic", lambda: now[0])
+    monkeypatch.setattr("bocage.training.boosting.stopping.monotonic", lambda: now[0])
 
     def take_two_seconds(env):
         now[0] += 2

@@ -11,7 +11,7 @@ from boosting_data import fingerprint, smooth_table
 
 import bocage
 from bocage import callbacks
-from bocage.boosting.run import Run
+from bocage.training.boosting.run import Run
 
 X, y = smooth_table(rows=300, noise=1.5)
 VALIDATION = [smooth_table(seed=1, rows=200, noise=1.5)]

@@ -9,10 +9,10 @@ import bocage
 from bocage import _core
 from bocage.auto import statistics
 from bocage.auto.statistics import Encoder
-from bocage.boosting.problem import Problem
-from bocage.boosting.settings import Settings
 from bocage.data import Schema
 from bocage.data.lookups import Lookup
+from bocage.training.boosting.problem import Problem
+from bocage.training.boosting.settings import Settings
 
 GENERATOR = np.random.default_rng(0)
 X = pd.DataFrame(GENERATOR.choice(["a", "b", "c", "d", None], size=(200, 2)), columns=["p", "q"])
@@ -21,7 +21,7 @@ CELLS = (X["p"].fillna("?") + X["q"].fillna("?")).to_numpy()
 
 
 def encoded(target, units=None):
-    problem = Problem.read("regression", Settings(), bocage.Dataset(X, target))
+    problem = Problem.read("regression", Settings(), bocage.Dataset(X, target).rows)
     encoder = Encoder(problem, problem.training_set(problem.examples), units)
     training = encoder.with_statistics([(0, 1)], seed=3)
     (table,) = training.tables()

@@ -80,7 +80,7 @@ def test_sparse_rows_get_sparse_contributions(kind, layout):
 
 
 def test_sparse_contributions_take_no_memory_for_unused_features(monkeypatch):
-    monkeypatch.setattr("bocage.estimators.explanation._BLOCK_NUMBERS", 1000)
+    monkeypatch.setattr("bocage.model.explanation._BLOCK_NUMBERS", 1000)
     X, y = numbers()
     wide = sparse.hstack([sparse.csr_matrix((len(X), 200_000)), X], format="csr")
     model = bocage.LGBMRegressor(**SMALL).fit(wide, y)

@@ -11,7 +11,7 @@ from sklearn.metrics import mean_squared_error
 from sklearn.model_selection import KFold, RepeatedKFold, TimeSeriesSplit, cross_val_predict
 
 import bocage
-import bocage.dataset
+import bocage.data.dataset
 from bocage import _core
 
 X, y = smooth_table(rows=300, noise=1.5)
@@ -106,7 +106,7 @@ def test_a_dataset_whose_rows_have_changed_is_binned_again(make):
 def test_a_dataset_can_be_validation_data():
     data, other = bocage.Dataset(X, y), bocage.Dataset(*smooth_table(seed=1))
     model = bocage.LGBMRegressor(n_estimators=3)
-    expected = model.fit(X, y, eval_set=[(X, y), (other.X, other.y)]).evals_result_
+    expected = model.fit(X, y, eval_set=[(X, y), smooth_table(seed=1)]).evals_result_
     assert model.fit(data, eval_set=[data], X_val=other).evals_result_ == expected
     with pytest.raises(ValueError, match="sample_weight was passed beside a Dataset"):
         model.fit(data, sample_weight=y)

@@ -193,7 +193,7 @@ def test_categories_that_training_never_met_can_be_listed(format, integers, tmp_
         ({"city": ["oslo"]}, "lacks 'apia'"),
         ({"city": X["city"]}, "once"),
         ({"a": [1]}, "'a', which has none"),
-        ({"town": [1]}, "no such column"),
+        ({"town": [1]}, "'town', which is not a column"),
     ]:
         with pytest.raises(ValueError, match=message):
             model.export(path, categories=wrong)

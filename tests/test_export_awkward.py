@@ -14,7 +14,7 @@ from test_export import FILES, XGBOOST_VERSION, every_format, run, run_onnx, sma
 import bocage
 from bocage import _core
 from bocage.data import Schema
-from bocage.io import export
+from bocage.io.exporting import export
 from bocage.model import Model
 
 lightgbm = pytest.importorskip("lightgbm")

@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from bocage import LGBMRegressor, _core
-from bocage.data import learn_schema, take_rows
+from bocage.data import infer_schema, take_rows
 
 NAN = np.nan
 NOON = dt.datetime(2024, 1, 31, 12, 0, 0, 250_000)
@@ -77,7 +77,7 @@ def seen(schema, X):
 @pytest.mark.parametrize("library", LIBRARIES)
 def test_every_type_gives_the_same_numbers_in_every_library(library, repeats):
     columns, expected = typed_columns(repeats)
-    schema, table = learn_schema(LIBRARIES[library](columns))
+    schema, table = infer_schema(LIBRARIES[library](columns))
     assert schema.names == tuple(TYPES)
     assert_array_equal(table.to_array(), expected)
     for other in LIBRARIES.values():
@@ -88,7 +88,7 @@ def test_every_type_gives_the_same_numbers_in_every_library(library, repeats):
 def test_one_row_and_no_rows_are_read_like_many(library):
     columns, expected = typed_columns()
     frame = LIBRARIES[library](columns)
-    schema, _ = learn_schema(frame)
+    schema, _ = infer_schema(frame)
     for row in range(3):
         assert_array_equal(seen(schema, frame[row : row + 1]), expected[[row]])
         cells = {name: values[row] for name, values in reversed(columns.items())}
@@ -101,7 +101,7 @@ def test_rows_are_taken_by_position(library):
     columns, expected = typed_columns()
     frame = LIBRARIES[library](columns)
     index = np.array([2, 2, 0])
-    assert_array_equal(seen(learn_schema(frame)[0], take_rows(frame, index)), expected[index])
+    assert_array_equal(seen(infer_schema(frame)[0], take_rows(frame, index)), expected[index])
 
 
 def categoricals(values, levels):
@@ -131,23 +131,23 @@ def test_an_ordered_type_gives_all_its_levels_in_its_order(repeats, unused):
     values = ["oslo", None, "bern", "lima"] * repeats
     levels = ["oslo", *(f"unused {i}" for i in range(unused)), "lima", "bern"]
     for frame in ordered_categoricals(values, levels):
-        schema, table = learn_schema(frame)
+        schema, table = infer_schema(frame)
         assert schema.levels[0].tolist() == levels
         assert_array_equal(table.to_array().ravel(), [0, NAN, unused + 2, unused + 1] * repeats)
         assert_array_equal(seen(schema, [["unused 0"], ["new"]]), [[1], [NAN]])
-        assert learn_schema(frame, ["c"])[0].categories.tolist() == [3]
+        assert infer_schema(frame, ["c"])[0].categories.tolist() == [3]
 
 
 def test_an_enum_of_more_levels_than_bins_is_split_by_sets():
     names = [f"shop {number}" for number in range(300)]
     frame = pl.DataFrame({"c": pl.Series(names * 2, dtype=pl.Enum(names))})
-    assert learn_schema(frame)[0].categories.tolist() == [300]
+    assert infer_schema(frame)[0].categories.tolist() == [300]
 
 
 @pytest.mark.parametrize("width", [32, 64, 128, 256])
 def test_arrow_decimals_of_every_width_are_numbers(width):
     column = pa.array([Decimal("0.10"), None], getattr(pa, f"decimal{width}")(5, 2))
-    assert_array_equal(learn_schema(pa.table({"c": column}))[1].to_array(), [[0.1], [NAN]])
+    assert_array_equal(infer_schema(pa.table({"c": column}))[1].to_array(), [[0.1], [NAN]])
 
 
 @pytest.mark.parametrize(("repeats", "unused"), [(1, 1), (400, 1), (1, 500)])
@@ -155,7 +155,7 @@ def test_levels_are_those_that_occur_in_order_of_value(repeats, unused):
     values = ["oslo", None, "bern", "lima"] * repeats
     levels = ["oslo", *(f"unused {i}" for i in range(unused)), "lima", "bern"]
     for frame in categoricals(values, levels):
-        schema, table = learn_schema(frame)
+        schema, table = infer_schema(frame)
         assert schema.levels[0].tolist() == ["bern", "lima", "oslo"]
         assert_array_equal(table.to_array().ravel(), [2, -1, 0, 1] * repeats)
         assert_array_equal(seen(schema, frame[2:3]), [[0]])
@@ -164,14 +164,14 @@ def test_levels_are_those_that_occur_in_order_of_value(repeats, unused):
 def test_the_rarest_levels_beyond_the_limit_are_missing():
     ids = np.random.default_rng(0).permutation(_core.MAX_CATEGORIES + 10)
     values = [f"{number:06}" for number in ids] * 2 + ["zz"] * 3
-    schema, table = learn_schema(pl.DataFrame({"id": values}))
+    schema, table = infer_schema(pl.DataFrame({"id": values}))
     assert schema.levels[0].tolist() == [*sorted({*values})[: _core.MAX_CATEGORIES - 1], "zz"]
     codes = table.to_array()[: len(ids), 0].clip(min=-1)
     assert_array_equal(codes, np.where(ids < _core.MAX_CATEGORIES - 1, ids, -1))
 
 
 def test_numeric_levels_are_matched_by_value_in_any_type():
-    schema, _ = learn_schema(pd.DataFrame({"c": pd.Categorical([30, -5, 10], [30, 10, -5])}))
+    schema, _ = infer_schema(pd.DataFrame({"c": pd.Categorical([30, -5, 10], [30, 10, -5])}))
     for X in (np.array([[10], [30], [7]]), pl.DataFrame({"c": [10.0, 30.0, None]})):
         assert_array_equal(seen(schema, X).ravel().clip(min=-1), [1, 2, -1])
     assert_array_equal(seen(schema, {"c": -5.0}), [[0]])
@@ -186,7 +186,7 @@ def test_intervals_periods_and_sparse_columns_of_pandas():
             "day": pd.Categorical(pd.to_datetime(["2024-01-02", "2024-01-01", None])),
         }
     )
-    schema, table = learn_schema(frame)
+    schema, table = infer_schema(frame)
     expected = np.array([[0, 0, 0, 1], [1, 31 * 86_400, 0, 0], [NAN, NAN, 2.5, -1]])
     assert_array_equal(table.to_array(), expected)
     assert_array_equal(np.vstack([seen(schema, frame[i : i + 1]) for i in range(3)]), expected)
@@ -195,7 +195,7 @@ def test_intervals_periods_and_sparse_columns_of_pandas():
 @pytest.mark.parametrize("unit", ["ms", "us", "ns"])
 def test_an_instant_is_the_same_in_any_unit_and_zone(unit):
     times = pd.Series(pd.to_datetime([1_706_702_400_123, -1_234_567], unit="ms", utc=True))
-    schema, table = learn_schema(pd.DataFrame({"t": times}))
+    schema, table = infer_schema(pd.DataFrame({"t": times}))
     moved = pd.DataFrame({"t": times.dt.tz_convert("Asia/Tokyo").dt.as_unit(unit)})
     for frame in (moved, pl.from_pandas(moved), pa.table(moved)):
         assert_array_equal(seen(schema, frame), table.to_array())
@@ -203,7 +203,7 @@ def test_an_instant_is_the_same_in_any_unit_and_zone(unit):
 
 def test_nanoseconds_are_told_apart():
     frame = pd.DataFrame({"t": pd.to_datetime(1_706_702_400 * 10**9 + np.arange(3))})
-    schema, table = learn_schema(frame)
+    schema, table = infer_schema(frame)
     assert_array_equal(table.to_array().ravel(), [0, 1e-9, 2e-9])
     assert_array_equal(seen(schema, pl.from_pandas(frame)[1:2]), [[1e-9]])
 
@@ -213,8 +213,8 @@ def test_a_column_that_cannot_be_a_feature_is_named(make):
     for values in ([[1], [2]], [{"a": 1}, {"a": 2}], [b"a", b"b"]):
         frame = make({"fine": [1, 2], "tags": values})
         with pytest.raises(ValueError, match="Column 'tags' holds values of type"):
-            learn_schema(frame)
-        assert_array_equal(seen(learn_schema(make({"fine": [1, 2]}))[0], frame), [[1], [2]])
+            infer_schema(frame)
+        assert_array_equal(seen(infer_schema(make({"fine": [1, 2]}))[0], frame), [[1], [2]])
 
 
 @pytest.mark.parametrize("rows", [1, 2])
@@ -229,7 +229,7 @@ def test_a_column_that_cannot_be_a_feature_is_named(make):
     ],
 )
 def test_a_column_that_changed_its_kind_is_named(fitted, given, message, rows):
-    schema, _ = learn_schema(pd.DataFrame({"x": [fitted]}))
+    schema, _ = infer_schema(pd.DataFrame({"x": [fitted]}))
     for make in (pd.DataFrame, pl.DataFrame, pa.table, lambda columns: {"x": given}):
         with pytest.raises(ValueError, match=f"Column 'x' {message}"):
             schema.table(make({"x": [given] * rows}))
@@ -237,18 +237,18 @@ def test_a_column_that_changed_its_kind_is_named(fitted, given, message, rows):
 
 def test_a_column_of_mixed_objects_is_named():
     with pytest.raises(ValueError, match=r"Column 'zip' mixes numbers \(1\) with text \('1'\)"):
-        learn_schema(pd.DataFrame({"zip": [1, "1"]}))
+        infer_schema(pd.DataFrame({"zip": [1, "1"]}))
 
 
 def test_a_column_may_be_empty_at_fit_or_at_prediction():
-    schema, _ = learn_schema(pd.DataFrame({"n": [1], "text": ["a"], "t": [NOON], "none": [NAN]}))
+    schema, _ = infer_schema(pd.DataFrame({"n": [1], "text": ["a"], "t": [NOON], "none": [NAN]}))
     later = pd.DataFrame({"n": [None] * 2, "text": NAN, "t": NAN, "none": ["a", "b"]})
     assert_array_equal(seen(schema, later), [[NAN, -1, NAN, NAN]] * 2)
 
 
 def test_numbered_columns_are_matched_by_their_numbers():
     frame = pd.DataFrame([[1, 2, 3], [4, 5, 6]])
-    schema, table = learn_schema(frame)
+    schema, table = infer_schema(frame)
     assert schema.names is None
     assert_array_equal(seen(schema, frame[[2, 0, 1]]), table.to_array())
 
@@ -256,20 +256,20 @@ def test_numbered_columns_are_matched_by_their_numbers():
 def test_a_repeated_name_is_refused():
     twice = pd.DataFrame([[1, 2]], columns=["a", "a"])
     with pytest.raises(ValueError, match="2 columns named 'a'"):
-        learn_schema(twice)
+        infer_schema(twice)
     with pytest.raises(ValueError, match="2 columns named 'a'"):
-        learn_schema(pd.DataFrame({"a": [1]}))[0].table(twice)
+        infer_schema(pd.DataFrame({"a": [1]}))[0].table(twice)
 
 
 def test_a_lazy_frame_is_refused():
     with pytest.raises(ValueError, match="Collect it first"):
-        learn_schema(pl.LazyFrame({"a": [1]}))
+        infer_schema(pl.LazyFrame({"a": [1]}))
 
 
 def test_numeric_columns_are_not_copied():
     values = np.zeros(5)
     frames = [pd.DataFrame({"a": values}, copy=False), pl.DataFrame({"a": values})]
-    tables = [learn_schema(frame)[1] for frame in (*frames, pa.table({"a": values}))]
+    tables = [infer_schema(frame)[1] for frame in (*frames, pa.table({"a": values}))]
     values[2] = 7
     assert [table.to_array()[2, 0] for table in tables] == [7, 7, 7]
 

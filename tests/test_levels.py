@@ -77,7 +77,7 @@ def test_forgetting_levels_changes_no_prediction(family, rows, monkeypatch):
     X["who"] = X["who"].mask((rows < ROWS) & (x[:rows] > 1))
     y = EFFECT[numbers] + x[:rows]
     forgetful = family.regressor(n_estimators=3).fit(X, y)
-    monkeypatch.setattr(Model, "without_unused_levels", lambda model: model)
+    monkeypatch.setattr(Model, "finished", lambda model, earlier: model)
     whole = family.regressor(n_estimators=3).fit(X, y)
     assert_array_equal(forgetful.predict(X), whole.predict(X))
 

@@ -7,7 +7,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import optimize, special
 
-from bocage import _core, losses
+from bocage import _core
+from bocage.training import losses
 
 ROWS = 203
 DELTA, POWER, LEVEL = 0.8, 1.3, 0.7

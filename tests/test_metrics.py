@@ -8,7 +8,8 @@ import pytest
 from scipy import special, stats
 from sklearn import metrics
 
-from bocage import _core, losses
+from bocage import _core
+from bocage.training import losses
 
 ROWS = 2500
 Link = _core.Link

@@ -20,7 +20,7 @@ from sklearn.model_selection import KFold
 
 import bocage
 from bocage.data import Schema
-from bocage.io import container
+from bocage.model import container
 
 EXPECTED = json.loads((FOLDER / "predictions.json").read_text())
 X = frame()

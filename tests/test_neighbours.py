@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import bocage
-from bocage.threads import default_threads
+from bocage.support.threads import default_threads
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's process controls")
 IMPORTS = {

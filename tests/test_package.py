@@ -12,7 +12,7 @@ import pytest
 
 import bocage
 from bocage import callbacks
-from bocage.extras import require
+from bocage.support.extras import require
 
 ROOT = Path(__file__).resolve().parents[1]
 OPTIONAL = {

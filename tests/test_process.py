@@ -22,9 +22,10 @@ from test_hard_inputs import noisy
 from threadpoolctl import threadpool_limits
 
 import bocage
-from bocage import _core, threads
+from bocage import _core
 from bocage.data import Schema
 from bocage.model import Model
+from bocage.support import threads
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's process controls")
 

@@ -15,7 +15,7 @@ from numpy.testing import assert_array_equal
 
 from bocage.distributed import joining
 from bocage.distributed.joining import Roster, Tls, join, listen
-from bocage.ranks import Ranks
+from bocage.support.ranks import Ranks
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="workers need Linux or macOS")
 

@@ -9,7 +9,7 @@ from conftest import model_bytes
 from numpy.testing import assert_array_equal
 
 import bocage
-from bocage.data import Kind, learn_schema
+from bocage.data import Kind, infer_schema
 
 TIMES = pd.Series(pd.date_range("2023-12-30", periods=60, freq="37h1min1s")).mask(
     lambda times: times.index % 7 == 3
@@ -36,9 +36,9 @@ def texts(times, form):
     ],
 )
 def test_iso_text_is_the_times_that_it_spells(times, form):
-    clean, expected = learn_schema(pd.DataFrame({"c": times}))
+    clean, expected = infer_schema(pd.DataFrame({"c": times}))
     for frame in frames(texts(times, form)):
-        schema, table = learn_schema(frame)
+        schema, table = infer_schema(frame)
         assert schema.arguments() == clean.arguments()
         for found in (table, clean.table(frame), schema.table(pd.DataFrame({"c": times}))):
             assert_array_equal(found.to_array(), expected.to_array())
@@ -47,13 +47,13 @@ def test_iso_text_is_the_times_that_it_spells(times, form):
 
 
 def test_blank_text_among_dates_is_missing():
-    schema, table = learn_schema(pd.DataFrame({"c": ["1970-01-02", "", "NaT", " "]}))
+    schema, table = infer_schema(pd.DataFrame({"c": ["1970-01-02", "", "NaT", " "]}))
     assert_array_equal(table.to_array().ravel(), [86_400, np.nan, np.nan, np.nan])
     assert np.isnan(schema.table({"c": ""}).to_array()).all()
 
 
 def test_a_far_date_is_the_same_beside_one_with_nanoseconds():
-    table = learn_schema(pd.DataFrame({"c": ["9999-12-31", "2024-01-01 00:00:00.1234567"]}))[1]
+    table = infer_schema(pd.DataFrame({"c": ["9999-12-31", "2024-01-01 00:00:00.1234567"]}))[1]
     assert table.to_array()[0, 0] == np.datetime64("9999-12-31", "s").astype(int)
 
 
@@ -90,14 +90,14 @@ def test_batches_of_text_dates_give_the_model_of_the_whole():
 def test_numbers_and_other_dates_as_text_are_refused_with_both_ways_out(values):
     for frame in frames(values):
         with pytest.raises(ValueError, match=r"Column 'c' holds .* Convert it to .* categorical"):
-            learn_schema(frame)
-        assert learn_schema(frame, ["c"])[0].kinds == {0: Kind.TEXT}
+            infer_schema(frame)
+        assert infer_schema(frame, ["c"])[0].kinds == {0: Kind.TEXT}
     for frame in (
         pd.DataFrame({"c": values}, dtype="category"),
         pl.DataFrame({"c": values}, {"c": pl.Categorical}),
         pa.table({"c": pa.array(values).dictionary_encode()}),
     ):
-        assert learn_schema(frame)[0].kinds == {0: Kind.TEXT}
+        assert infer_schema(frame)[0].kinds == {0: Kind.TEXT}
 
 
 @pytest.mark.parametrize(
@@ -119,13 +119,13 @@ def test_numbers_and_other_dates_as_text_are_refused_with_both_ways_out(values):
     ids=str,
 )
 def test_codes_stay_categories(values):
-    assert learn_schema(pd.DataFrame({"c": values}))[0].levels[0].tolist() == sorted({*values})
+    assert infer_schema(pd.DataFrame({"c": values}))[0].levels[0].tolist() == sorted({*values})
 
 
 def test_declared_iso_dates_stay_categories():
     frame = pd.DataFrame({"c": ["2024-01-01", "2024-01-02"]})
-    assert learn_schema(frame, ["c"])[0].kinds == {0: Kind.TEXT}
-    assert learn_schema(frame.astype("category"))[0].kinds == {0: Kind.TEXT}
+    assert infer_schema(frame, ["c"])[0].kinds == {0: Kind.TEXT}
+    assert infer_schema(frame.astype("category"))[0].kinds == {0: Kind.TEXT}
 
 
 @pytest.mark.parametrize(
@@ -138,6 +138,6 @@ def test_declared_iso_dates_stay_categories():
     ],
 )
 def test_text_that_is_not_a_date_of_the_fitted_kind_is_refused(later, message):
-    schema, _ = learn_schema(pd.DataFrame({"c": TIMES}))
+    schema, _ = infer_schema(pd.DataFrame({"c": TIMES}))
     with pytest.raises(ValueError, match=f"Column 'c' {message}"):
         schema.table(pd.DataFrame({"c": later}))

@@ -6,17 +6,19 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from bocage.affinity import affinity_restored
+from bocage.support.affinity import affinity_restored
+from bocage.support.renamed import answer_to_old_paths
 
 __version__ = "0.2.0"
 
 with affinity_restored():
     import_module("bocage._core")
+answer_to_old_paths()
 
 _NAMES_BY_MODULE = {
     "estimators.auto": ["AutoBoostClassifier", "AutoBoostRanker", "AutoBoostRegressor"],
     "estimators.bagging": ["BaggingClassifier", "BaggingRegressor"],
-    "estimators.base": ["load"],
+    "estimators.by_name": ["convert", "load"],
     "estimators.forest": [
         "ExtraTreesClassifier",
         "ExtraTreesRegressor",
@@ -28,9 +30,8 @@ _NAMES_BY_MODULE = {
     "estimators.xgb": ["XGBClassifier", "XGBRanker", "XGBRegressor"],
     "callbacks": ["early_stopping", "log_evaluation", "record_evaluation", "reset_parameter"],
     "cross_validation": ["cv"],
-    "dataset": ["Dataset"],
-    "info": ["build_info"],
-    "io": ["convert"],
+    "data.dataset": ["Dataset"],
+    "support.info": ["build_info"],
     "plotting": ["plot_importance", "plot_metric", "plot_tree"],
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
@@ -46,13 +47,14 @@ if TYPE_CHECKING:
     from .callbacks import record_evaluation as record_evaluation
     from .callbacks import reset_parameter as reset_parameter
     from .cross_validation import cv as cv
-    from .dataset import Dataset as Dataset
+    from .data.dataset import Dataset as Dataset
     from .estimators.auto import AutoBoostClassifier as AutoBoostClassifier
     from .estimators.auto import AutoBoostRanker as AutoBoostRanker
     from .estimators.auto import AutoBoostRegressor as AutoBoostRegressor
     from .estimators.bagging import BaggingClassifier as BaggingClassifier
     from .estimators.bagging import BaggingRegressor as BaggingRegressor
-    from .estimators.base import load as load
+    from .estimators.by_name import convert as convert
+    from .estimators.by_name import load as load
     from .estimators.forest import ExtraTreesClassifier as ExtraTreesClassifier
     from .estimators.forest import ExtraTreesRegressor as ExtraTreesRegressor
     from .estimators.forest import RandomForestClassifier as RandomForestClassifier
@@ -65,11 +67,10 @@ if TYPE_CHECKING:
     from .estimators.xgb import XGBClassifier as XGBClassifier
     from .estimators.xgb import XGBRanker as XGBRanker
     from .estimators.xgb import XGBRegressor as XGBRegressor
-    from .info import build_info as build_info
-    from .io import convert as convert
     from .plotting import plot_importance as plot_importance
     from .plotting import plot_metric as plot_metric
     from .plotting import plot_tree as plot_tree
+    from .support.info import build_info as build_info
 else:
     # Hidden from type checkers, which would otherwise accept any misspelt name.
     __all__ = sorted(_MODULE_OF)
@@ -81,7 +82,7 @@ else:
         elif name in _MODULE_OF:
             value = getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
         elif name in _NOT_OFFERED:
-            value = getattr(import_module(f"{__name__}.not_offered"), name)
+            value = getattr(import_module(f"{__name__}.support.not_offered"), name)
         else:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         globals()[name] = value

@@ -9,7 +9,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from bocage.ranges import NON_NEGATIVE, Whole
+from bocage.support.docstrings import filled_from
+from bocage.support.ranges import NON_NEGATIVE, Whole
 
 __all__ = [
     "CallbackEnv",
@@ -109,56 +110,57 @@ class EarlyStopException(Exception):
         self.best_score = best_score
 
 
+_hook = filled_from(
+    {
+        "model": """\
+Parameters
+----------
+model : object
+    The model in training, as in `CallbackEnv`.""",
+        "round": """\
+{model}
+epoch : int
+    This fit's round, counted from 0.
+evals_log : dict
+    The metrics so far, laid out as ``evals_result_``.""",
+    }
+)
+
+
 class TrainingCallback:
     """Base class of callbacks with several hooks. Override the ones you need."""
 
     EvalsLog = History
 
+    @_hook
     def before_training(self, model: Any) -> Any:
         """Run once, before the first round.
 
-        Parameters
-        ----------
-        model : object
-            The model in training, as in `CallbackEnv`.
+        {model}
         """
         return model
 
+    @_hook
     def before_iteration(self, model: Any, epoch: int, evals_log: History) -> bool:
         """Run before each round. Return True to stop.
 
-        Parameters
-        ----------
-        model : object
-            The model in training, as in `CallbackEnv`.
-        epoch : int
-            This fit's round, counted from 0.
-        evals_log : dict
-            The metrics so far, laid out as ``evals_result_``.
+        {round}
         """
         return False
 
+    @_hook
     def after_iteration(self, model: Any, epoch: int, evals_log: History) -> bool:
         """Run after each round. Return True to stop.
 
-        Parameters
-        ----------
-        model : object
-            The model in training, as in `CallbackEnv`.
-        epoch : int
-            This fit's round, counted from 0.
-        evals_log : dict
-            The metrics so far, laid out as ``evals_result_``.
+        {round}
         """
         return False
 
+    @_hook
     def after_training(self, model: Any) -> Any:
         """Run once, after the last round.
 
-        Parameters
-        ----------
-        model : object
-            The model in training, as in `CallbackEnv`.
+        {model}
         """
         return model
 

@@ -1,21 +1,25 @@
 """Cross-validation that stops early on the folds' mean."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bocage.boosting.arguments import FitArguments
-from bocage.boosting.evaluation import ValidationSet
-from bocage.boosting.loop import Loop
-from bocage.boosting.problem import Problem
-from bocage.boosting.run import Run
-from bocage.boosting.splits import Split, divide, folds
-from bocage.boosting.stopping import Clock
 from bocage.data import take_rows
-from bocage.dataset import Dataset
+from bocage.data.dataset import as_rows
+from bocage.data.rows import Rows
+from bocage.estimators.auto import AutoBoosted
+from bocage.estimators.base import with_model
 from bocage.estimators.boosted import Boosted
+from bocage.estimators.tasks import task_of
+from bocage.training.boosting.evaluation import ValidationSet
+from bocage.training.boosting.holdout import Split, divide, folds
+from bocage.training.boosting.problem import Problem
+from bocage.training.boosting.run import Run
+from bocage.training.boosting.stopping import Clock
+from bocage.training.boosting.trainer import Audience, Trainer
 
 _SET_NAME = "valid"
 
@@ -99,7 +103,7 @@ def cv(
     >>> result.predictions.shape, len(result.scores["l2"])
     ((442,), 5)
     """
-    if peer_arguments or not isinstance(model, Boosted) or model._chooses_settings:
+    if peer_arguments or not isinstance(model, Boosted) or isinstance(model, AutoBoosted):
         got = f"the argument {next(iter(peer_arguments))!r}" if peer_arguments else repr(model)
         raise TypeError(
             f"bocage.cv takes an LGBM, XGB or GBDT estimator and its data; got {got}. Write\n"
@@ -107,27 +111,25 @@ def cv(
             "    result = bocage.cv(model, X, y, cv=5)\n"
             "For other estimators, use scikit-learn's cross_validate."
         )
-    arguments = FitArguments.pick(locals(), {})
-    unfitted = type(model)(**model.get_params(deep=False))
-    settings = unfitted._settings(callbacks)
+    settings = model.family.settings(vars(model), callbacks)
     settings.warn_if_chosen(["validation"], "in cv, whose folds are the validation data")
-    settings, _ = unfitted._adjust(settings, arguments, {})
-    if isinstance(X, Dataset) and not X._holds_features:
+    data = as_rows(X, y, sample_weight=sample_weight, offset=offset, qid=qid, group=group)
+    if not data.holds_features:
         raise ValueError("cv needs the rows in memory. With batches, set validation=0.1 and fit.")
     clock = Clock(settings.time_limit)
-    problem = Problem.read(
-        model._task, replace(settings, validation=None), arguments.training_data()
-    )
+    problem = Problem.read(task_of(model), settings, data)
 
     splits, runs = folds(problem, cv, groups), []
     for split in splits:
         rows, held_out = divide(problem, split, "cv")
         runs.append(Run(problem, problem.training_set(rows), [ValidationSet(_SET_NAME, held_out)]))
-    loop = Loop(runs, problem.settings, clock, unfitted)
-    loop.run()
+    trainer = Trainer(
+        runs, problem.settings, clock, Audience(model.get_params, partial(with_model, model))
+    )
+    trainer.run()
 
-    models = [unfitted._with_model(each.without_unused_levels()) for each in loop.models()]
-    history = loop.history.get(_SET_NAME, {})
+    models = [with_model(model, each.finished()) for each in trainer.models()]
+    history = trainer.history.get(_SET_NAME, {})
     return CVResult(
         {
             name: np.array([each.best_score_[_SET_NAME][name] for each in models])
@@ -140,7 +142,7 @@ def cv(
     )
 
 
-def _out_of_fold(models: list[Any], splits: list[Split], data: Dataset) -> np.ndarray:
+def _out_of_fold(models: list[Any], splits: list[Split], data: Rows) -> np.ndarray:
     answers = []
     for model, (_, rows) in zip(models, splits, strict=True):
         predict = getattr(model, "predict_proba", model.predict)

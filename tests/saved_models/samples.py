@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 import bocage
-from bocage.io.container import VERSION
+from bocage.model.container import VERSION
 
 FOLDER = Path(__file__).parent
 ROWS = np.arange(120)

@@ -5,9 +5,12 @@ from collections.abc import Callable, Sequence
 
 from bocage import _core
 from bocage.auto.trials import Trial
+from bocage.model.document import changed_ensemble
 
 
-def elect(trials: Sequence[Trial], loss: Callable[..., float], votes: int) -> Counter[Trial]:
+def select_greedily(
+    trials: Sequence[Trial], loss: Callable[..., float], votes: int
+) -> Counter[Trial]:
     """Give each vote to the trial that most improves the average (Caruana et al., 2004)."""
     elected: list[Trial] = []
     for _ in range(votes):
@@ -30,12 +33,5 @@ def blend(
         for start in range(0, len(trees), size):
             rounds.append((start / len(trees), trees[start : start + size]))
     rounds.sort(key=lambda each: each[0])
-    return _core.Ensemble(
-        features,
-        first.base_scores,
-        [tree for _, trees in rounds for tree in trees],
-        trees_per_round=size,
-        link=first.link,
-        link_scale=first.link_scale,
-        cover_by_count=first.cover_by_count,
-    )
+    trees = [tree for _, trees in rounds for tree in trees]
+    return changed_ensemble(first, features=features, trees=trees)

@@ -9,11 +9,11 @@ import numpy as np
 
 from bocage import _core
 from bocage.auto.recipe import Statistics
-from bocage.auto.statistics import Combination, Encoder, Signals
-from bocage.boosting.constraints import interaction_groups
+from bocage.auto.statistics import Combination, Derivatives, Encoder
+from bocage.training.constraints import interaction_groups
 
-#: Trees find what there is to find among this many cells unaided.
-FEW_CELLS = 16
+#: Trees find what there is to find among this many keys unaided.
+FEW_KEYS = 16
 MOST_COMBINED_COLUMNS = 12
 #: Of derived features: each combination gives one for each signal, and a count.
 MOST_FROM_PAIRS = 48
@@ -28,11 +28,11 @@ def choose_combinations(encoder: Encoder, statistics: Statistics) -> list[Combin
     if statistics is Statistics.NONE:
         return []
     levels = encoder.training.schema.unordered
-    chosen: list[Combination] = [(each,) for each in levels if len(levels[each]) > FEW_CELLS]
+    chosen: list[Combination] = [(each,) for each in levels if len(levels[each]) > FEW_KEYS]
     if statistics is Statistics.COLUMNS or len(levels) < 2:
         return chosen
 
-    search, width = _Search(encoder), len(encoder.signals.names) + 1
+    search, width = _Search(encoder), len(encoder.derivatives.names) + 1
     columns = sorted(search.take_columns()[:MOST_COMBINED_COLUMNS])
     pairs = search.take(itertools.combinations(columns, 2), MOST_FROM_PAIRS // width)
     grown = {tuple(sorted({*pair, each})) for pair in pairs[:PAIRS_EXTENDED] for each in columns}
@@ -47,48 +47,48 @@ class _Search:
         settings, schema = encoder.problem.settings, encoder.training.schema
         self._encoder = encoder
         self._order = encoder.order(settings.seed)
-        self._left_over = encoder.signals
+        self._left_over = encoder.derivatives
         self._levels = {feature: len(levels) for feature, levels in schema.unordered.items()}
         groups = interaction_groups(settings.interactions, schema, settings.name("interactions"))
         self._groups = [*map(set, groups), set(self._levels).difference(*groups)]
 
     def take_columns(self) -> list[int]:
         """Every categorical column, the strongest first."""
-        ranked = self._ranked([(feature,) for feature in self._levels])
-        for features in ranked:
+        strongest = self._by_evidence([(feature,) for feature in self._levels])
+        for features in strongest:
             self._subtract(features)
-        return [feature for (feature,) in ranked]
+        return [feature for (feature,) in strongest]
 
     def take(self, candidates: Iterable[Combination], most: int) -> list[Combination]:
         """Of those that predict the target beyond doubt, the ones that add most."""
-        ranked = self._ranked(filter(self._is_allowed, candidates))
-        signals = self._encoder.signals
-        sure = (each for each in ranked if self._evidence(each, signals) > LEAST_EVIDENCE)
+        strongest = self._by_evidence(filter(self._is_allowed, candidates))
+        derivatives = self._encoder.derivatives
+        sure = (each for each in strongest if self._evidence(each, derivatives) > LEAST_EVIDENCE)
         taken = list(itertools.islice(sure, most))
         for features in taken:
             self._subtract(features)
         return taken
 
-    def _ranked(self, candidates: Iterable[Combination]) -> list[Combination]:
+    def _by_evidence(self, candidates: Iterable[Combination]) -> list[Combination]:
         return sorted(candidates, key=lambda each: -self._evidence(each, self._left_over))
 
     def _is_allowed(self, features: Combination) -> bool:
         sizes = [self._levels[feature] for feature in features]
         return (
-            math.prod(sizes) > FEW_CELLS
+            math.prod(sizes) > FEW_KEYS
             and max(sizes) <= _core.most_levels_in_key(len(features))
             and any(group.issuperset(features) for group in self._groups)
         )
 
-    def _effects(self, features: Combination, signals: Signals) -> np.ndarray:
-        return self._encoder.learn(features, signals, self._order)[1][:-1]
+    def _effects(self, features: Combination, derivatives: Derivatives) -> np.ndarray:
+        return self._encoder.learn(features, derivatives, self._order)[1][:-1]
 
-    def _evidence(self, features: Combination, signals: Signals) -> float:
+    def _evidence(self, features: Combination, derivatives: Derivatives) -> float:
         """How surely the effects point down the gradient, in standard errors.
 
         A row's effect comes from earlier rows only, so under noise the terms are uncorrelated.
         """
-        terms = -(signals.gradients * self._effects(features, signals)).sum(axis=0)
+        terms = -(derivatives.gradients * self._effects(features, derivatives)).sum(axis=0)
         error = math.sqrt(np.square(terms).sum())
         return float(terms.sum() / error) if error else 0.0
 

@@ -4,22 +4,22 @@ from collections import Counter
 from dataclasses import asdict, dataclass, replace
 
 from bocage.auto import recipe
-from bocage.auto.blending import blend, elect
+from bocage.auto.blending import blend, select_greedily
+from bocage.auto.budget import Budget
 from bocage.auto.combinations import choose_combinations
-from bocage.auto.crew import Crew
+from bocage.auto.holdout import trial_splits, units_of
 from bocage.auto.recipe import Candidate, Statistics
 from bocage.auto.repeats import find_copies
-from bocage.auto.splits import trial_splits, units_of
 from bocage.auto.statistics import Encoder
-from bocage.auto.trials import Arena, Trial, run_of
-from bocage.boosting.arguments import FitArguments
-from bocage.boosting.loop import Loop
-from bocage.boosting.problem import Problem, Task, TrainingSet
-from bocage.boosting.settings import Settings
-from bocage.boosting.stopping import Clock
+from bocage.auto.trials import Trial, TrialRunner, run_of
 from bocage.data.levels import FOR_STATISTICS
-from bocage.inspection import feature_labels
+from bocage.data.targets import Task
 from bocage.model import Model
+from bocage.training.boosting.arguments import FitArguments
+from bocage.training.boosting.problem import Problem, TrainingSet
+from bocage.training.boosting.settings import Settings
+from bocage.training.boosting.stopping import Clock
+from bocage.training.boosting.trainer import Trainer
 
 #: The rest of the time limit is kept for blending.
 _FINAL_DEADLINE = 0.95
@@ -37,7 +37,7 @@ class Member:
 
 def fit(task: Task, settings: Settings, arguments: FitArguments, statistics: bool) -> Model:
     """Choose boosters on held-out rows, train them on every row, and blend them."""
-    crew = Crew(settings.threads, settings.time_limit)
+    budget = Budget(settings.threads, settings.time_limit)
     settings = replace(settings, levels=FOR_STATISTICS) if statistics else settings
     problem = Problem.read(task, settings, arguments.training_data())
     every_row = problem.training_set(problem.examples)
@@ -57,36 +57,38 @@ def fit(task: Task, settings: Settings, arguments: FitArguments, statistics: boo
     if splits := trial_splits(problem, arguments, copies):
         encoders = [encoder_of(problem.training_set(rows)) for rows, _ in splits]
         held_out = [rows for _, rows in splits]
-        arena = Arena(
+        runner = TrialRunner(
             encoders, held_out, Statistics.COMBINATIONS if statistics else Statistics.NONE
         )
-        trials = arena.compete(crew)
+        trials = runner.compete(budget)
         say(f"Tried on {len(splits)} split(s), holding out {len(held_out[0]):,} rows:")
         for trial in trials:
-            score = f"{arena.metric.label} {arena.score(trial):.6g}"
+            score = f"{runner.metric.label} {runner.score(trial):.6g}"
             say(f"  {trial.candidate}: {score} after {trial.rounds} rounds at {trial.rate:.3g}")
-        votes = elect(arena.with_abstention(trials), arena.loss, recipe.VOTES)
-        members = _members(votes, arena.trust(*votes.elements()), problem, crew)
+        votes = select_greedily(runner.with_abstention(trials), runner.loss, recipe.VOTES)
+        members = _members(votes, runner.agreement(*votes.elements()), problem, budget)
         attributes = {
-            "evals_result": min(trials, key=arena.loss).history,
-            "best_score": {"validation": {arena.metric.label: arena.score(*votes.elements())}},
+            "evals_result": min(trials, key=runner.loss).history,
+            "best_score": {"validation": {runner.metric.label: runner.score(*votes.elements())}},
         }
-        del arena, encoders, splits, held_out  # their copies of the rows
+        del runner, encoders, splits, held_out  # their copies of the rows
     else:
         say("There are too few rows or groups to hold any out, so nothing was tried.")
         members = [Member(Candidate(recipe.SMALL), 1.0, *recipe.UNTRIED_SCHEDULE)]
 
-    model, members = _train(whole, members, crew)
+    model, members = _train(whole, members, budget)
     say(f"Trained on all {len(problem.examples):,} rows:")
     for each in members:
         say(f"  {each.share:.0%}: {each.candidate}; {each.rounds} rounds at {each.rate:.3g}")
-    if derived := feature_labels(model.schema)[model.schema.features :]:
+    if derived := model.schema.feature_labels[model.schema.features :]:
         say(f"Statistics: {', '.join(derived)}")
     attributes["members"] = list(map(_describe, members))
-    return replace(model, attributes=attributes).without_unused_levels()
+    return replace(model, attributes=attributes).finished()
 
 
-def _members(votes: Counter[Trial], trust: float, problem: Problem, crew: Crew) -> list[Member]:
+def _members(
+    votes: Counter[Trial], agreement: float, problem: Problem, budget: Budget
+) -> list[Member]:
     """A booster for each trial elected; with statistics, for each vote, to average their noise."""
     seats = [
         (trial, count / copies / votes.total())
@@ -94,7 +96,7 @@ def _members(votes: Counter[Trial], trust: float, problem: Problem, crew: Crew) 
         for copies in [count if trial.candidate.statistics else 1]
         for _ in range(copies)
     ]
-    seconds_each = crew.seconds_until(_FINAL_DEADLINE) * min(1, crew.threads / len(seats))
+    seconds_each = budget.seconds_until(_FINAL_DEADLINE) * min(1, budget.threads / len(seats))
     members = []
     for trial, share in seats:
         affordable = seconds_each / (trial.round_seconds * len(problem.examples))
@@ -102,12 +104,14 @@ def _members(votes: Counter[Trial], trust: float, problem: Problem, crew: Crew) 
         distance = recipe.final_distance(trial.rate, rounds, problem.task == "ranking")
         rate = recipe.final_rate(distance, trial.rate, share, affordable)
         members.append(
-            Member(trial.candidate, trust * share, rate, round(distance / rate) if trust else 0)
+            Member(
+                trial.candidate, agreement * share, rate, round(distance / rate) if agreement else 0
+            )
         )
     return members
 
 
-def _train(encoder: Encoder, members: list[Member], crew: Crew) -> tuple[Model, list[Member]]:
+def _train(encoder: Encoder, members: list[Member], budget: Budget) -> tuple[Model, list[Member]]:
     """The blend, and its members with the rounds that they had time for."""
     wanted = {member.candidate.statistics for member in members}
     combinations = {each: choose_combinations(encoder, each) for each in wanted}
@@ -124,11 +128,13 @@ def _train(encoder: Encoder, members: list[Member], crew: Crew) -> tuple[Model, 
             verbose=0,
         )
         training = encoder.with_statistics(combinations[member.candidate.statistics], seed)
-        loop = Loop([run_of(encoder, training, settings, member.candidate.shape)], settings, clock)
-        loop.run()
-        return loop.models()[0]
+        trainer = Trainer(
+            [run_of(encoder, training, settings, member.candidate.shape)], settings, clock
+        )
+        trainer.run()
+        return trainer.models()[0]
 
-    models = crew.map(train, range(len(members)), _FINAL_DEADLINE)
+    models = budget.map(train, range(len(members)), _FINAL_DEADLINE)
     # Derived features come last, so trees that use fewer can be read with the wider schema.
     widest = max(models, key=lambda model: model.schema.width)
     ensembles = [model.ensemble for model in models]

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
-from bocage.boosting.settings import Settings
+from bocage.training.boosting.settings import Settings
 
 TRIAL_RATE = 0.2
 LOWEST_TRIAL_RATE = 0.05

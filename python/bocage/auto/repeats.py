@@ -10,8 +10,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from bocage import _core
-from bocage.boosting.problem import Problem, TrainingSet
 from bocage.data import count_rows, take_rows
+from bocage.training.boosting.problem import Problem, TrainingSet
 
 #: Twins are copies if there are this many times as many as chance would give,
 LEAST_EXCESS_OF_TWINS = 1.5

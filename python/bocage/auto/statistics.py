@@ -8,30 +8,30 @@ from typing import Any, Self
 import numpy as np
 
 from bocage import _core
-from bocage.boosting.engine_config import binning_config
-from bocage.boosting.objective import loss_config
-from bocage.boosting.problem import Problem, TrainingSet
 from bocage.data.lookups import Lookup
 from bocage.data.targets import query_starts
+from bocage.training.boosting.engine_config import binning_config
+from bocage.training.boosting.objective import loss_config
+from bocage.training.boosting.problem import Problem, TrainingSet
 
 Combination = tuple[int, ...]  # of categorical columns; one alone is a combination too
 
 PRIOR_ROWS = 5.0
-MOST_SIGNALS = 6
+MOST_EFFECTS = 6
 #: A column with more levels than this is seen only through its statistics.
 MOST_NATIVE_LEVELS = 64
 
 
 @dataclass(frozen=True)
-class Signals:
+class Derivatives:
     """What statistics are taken of: the loss's derivatives before the first tree.
 
     Unlike the targets themselves, these allow for weights, offsets, queries and robust losses.
     """
 
-    gradients: np.ndarray  # (signals, rows)
+    gradients: np.ndarray  # (derivatives, rows)
     hessians: np.ndarray
-    priors: np.ndarray  # (signals,)
+    priors: np.ndarray  # (derivatives,)
     names: tuple[str, ...]
     row_hessian: float  # of a typical row and output
 
@@ -43,7 +43,7 @@ class Signals:
         if rows.offsets is not None:
             scores += rows.offsets.T
         gradients, hessians = _core.loss_derivatives(loss, training.targets, scores)
-        kept = np.sort(np.argsort(-hessians.sum(axis=1), kind="stable")[:MOST_SIGNALS])
+        kept = np.sort(np.argsort(-hessians.sum(axis=1), kind="stable")[:MOST_EFFECTS])
         names = tuple("effect" if len(start) == 1 else f"effect{output}" for output in kept)
         typical = np.array([_typical(each) for each in hessians])
         # Effects are kept as float32, so a target of extreme size needs another unit.
@@ -73,7 +73,7 @@ class Encoder:
     def __init__(self, problem: Problem, training: TrainingSet, units: Any = None) -> None:
         self.problem = problem
         self.training = training
-        self.signals = Signals.of(problem, training)
+        self.derivatives = Derivatives.of(problem, training)
         (self._table,) = training.tables()
         self._units = None if units is None else np.unique(units, return_inverse=True)[1]
 
@@ -89,13 +89,18 @@ class Encoder:
         return order, query_starts(places[order])[1:].astype(np.uint32)
 
     def learn(
-        self, features: Combination, signals: Signals, order: tuple[np.ndarray, np.ndarray]
+        self, features: Combination, derivatives: Derivatives, order: tuple[np.ndarray, np.ndarray]
     ) -> tuple[Lookup, np.ndarray]:
         """The table for new rows, and the training rows' own values as (statistics, rows)."""
-        cells, values, columns = _core.learn_effects(
-            self._table, features, signals.gradients, signals.hessians, signals.priors, *order
+        keys, values, columns = _core.learn_effects(
+            self._table,
+            features,
+            derivatives.gradients,
+            derivatives.hessians,
+            derivatives.priors,
+            *order,
         )
-        return Lookup(features, (*signals.names, "count"), cells, values), columns
+        return Lookup(features, (*derivatives.names, "count"), keys, values), columns
 
     def with_statistics(self, combinations: Sequence[Combination], seed: int) -> TrainingSet:
         """The training set with more features. Only their noise depends on `seed`."""
@@ -104,7 +109,7 @@ class Encoder:
         hidden = [feature for feature, levels in schema.unordered.items() if len(levels) > most]
         if not combinations and not hidden:
             return self.training
-        learned = [self.learn(features, self.signals, order) for features in combinations]
+        learned = [self.learn(features, self.derivatives, order) for features in combinations]
         schema = schema.replaced(lookups=[lookup for lookup, _ in learned])
         columns = [np.empty((0, self._table.rows), np.float32), *(each for _, each in learned)]
         table = _core.extended_table(self._table, np.concatenate(columns), hidden)

@@ -6,21 +6,22 @@ from time import monotonic
 
 import numpy as np
 
-from bocage import _core, losses
+from bocage import _core
 from bocage.auto import recipe
+from bocage.auto.budget import Budget
 from bocage.auto.combinations import choose_combinations
-from bocage.auto.crew import Crew
 from bocage.auto.recipe import Candidate, Statistics
 from bocage.auto.statistics import Combination, Encoder
-from bocage.boosting.evaluation import ValidationSet
-from bocage.boosting.loop import Loop
-from bocage.boosting.objective import loss_config
-from bocage.boosting.problem import TrainingSet
-from bocage.boosting.run import Run
-from bocage.boosting.settings import Settings
-from bocage.boosting.stopping import Clock
 from bocage.callbacks import History
 from bocage.data.targets import Examples
+from bocage.training import losses
+from bocage.training.boosting.evaluation import ValidationSet
+from bocage.training.boosting.objective import loss_config
+from bocage.training.boosting.problem import TrainingSet
+from bocage.training.boosting.run import Run
+from bocage.training.boosting.settings import Settings
+from bocage.training.boosting.stopping import Clock
+from bocage.training.boosting.trainer import Trainer
 
 _SET_NAME = "validation"
 #: Of the time limit, the share by which each pass of trials must end.
@@ -55,14 +56,14 @@ def run_of(
     sets: Sequence[ValidationSet] = (),
 ) -> Run:
     """A booster with trees of `shape`."""
-    rows, hessian = len(training.examples), encoder.signals.row_hessian
+    rows, hessian = len(training.examples), encoder.derivatives.row_hessian
     settings = recipe.shaped(settings, shape, rows, training.schema.features, hessian)
     if encoder.problem.classes is not None:
         settings = replace(settings, max_step=recipe.LARGEST_CLASS_STEP)
     return Run(replace(encoder.problem, settings=settings), training, sets)
 
 
-class Arena:
+class TrialRunner:
     """The splits, ready for training, and the measure by which trials are compared."""
 
     def __init__(
@@ -90,23 +91,23 @@ class Arena:
         loss = loss_config(problem, training)
         (self.metric,) = losses.parse_metric(losses.default_metric(loss), loss)
 
-    def compete(self, crew: Crew) -> list[Trial]:
+    def compete(self, budget: Budget) -> list[Trial]:
         """Try small and medium trees, and then go on in the direction that wins."""
         shapes, training = recipe.FIRST_SHAPES, self._encoders[0].training
         first = [Candidate(shape, each) for each in self._training_sets for shape in shapes]
         rate = recipe.first_trial_rate(len(training.examples))
-        trials = self._try(crew, first, rate, _DEADLINES["first"])
+        trials = self._try(budget, first, rate, _DEADLINES["first"])
         best = min(trials, key=self.loss)
         finer = recipe.finer_trial_rate(rate, best.rounds)
-        if finer and not best.was_cut_short and crew.seconds_until(_DEADLINES["first"] / 2) > 0:
-            trials = self._try(crew, first, finer, _DEADLINES["finer"])
+        if finer and not best.was_cut_short and budget.seconds_until(_DEADLINES["first"] / 2) > 0:
+            trials = self._try(budget, first, finer, _DEADLINES["finer"])
             best = min(trials, key=self.loss)
-        if crew.seconds_until(_DEADLINES["first"]) > 0 and not best.was_cut_short:
+        if budget.seconds_until(_DEADLINES["first"]) > 0 and not best.was_cut_short:
             further = recipe.shapes_beyond(
                 best.candidate.shape, best.rounds, training.schema.features
             )
             beyond = [replace(best.candidate, shape=shape) for shape in further]
-            trials += self._try(crew, beyond, best.rate, _DEADLINES["beyond"])
+            trials += self._try(budget, beyond, best.rate, _DEADLINES["beyond"])
         return trials
 
     def with_abstention(self, trials: list[Trial]) -> list[Trial]:
@@ -117,7 +118,7 @@ class Arena:
         """The metric of the trials' average, as a mean over the splits."""
         return float(self._scores_by_split(trials).mean())
 
-    def trust(self, *trials: Trial) -> float:
+    def agreement(self, *trials: Trial) -> float:
         """From 0 to 1: how well the splits agree that the trials' average beats no trees."""
         if self._is_ranking:
             return 1.0
@@ -138,9 +139,9 @@ class Arena:
         )
 
     def _try(
-        self, crew: Crew, candidates: list[Candidate], rate: float, until: float
+        self, budget: Budget, candidates: list[Candidate], rate: float, until: float
     ) -> list[Trial]:
-        return crew.map(
+        return budget.map(
             lambda each, threads, clock: self._trial(each, rate, threads, clock), candidates, until
         )
 
@@ -162,12 +163,12 @@ class Arena:
             )
         ]
         start_scores = [run.booster.scores(1) for run in runs]
-        loop, started = Loop(runs, settings, clock), monotonic()
-        loop.run()
+        trainer, started = Trainer(runs, settings, clock), monotonic()
+        trainer.run()
         rows_done = runs[0].rounds * sum(len(training.examples) for training in training_sets)
         round_seconds = (monotonic() - started) / rows_done
 
-        models = loop.models()
+        models = trainer.models()
         ensemble = models[0].ensemble
         scores = [each.copy() for each in start_scores]
         for model, rows, sums in zip(models, self._held_out, scores, strict=True):
@@ -180,7 +181,7 @@ class Arena:
             scores,
             start_scores,
             (ensemble.link, ensemble.link_scale),
-            loop.history,
+            trainer.history,
             round_seconds,
             runs[0].rounds < min(settings.rounds, ensemble.rounds + patience),
         )

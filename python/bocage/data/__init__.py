@@ -1,8 +1,8 @@
 """The input layer: from data as people hold it to the numbers that the engine reads."""
 
 from bocage.data.columns import Kind
+from bocage.data.inference import infer_schema, schema_of, summarize
 from bocage.data.inputs import as_features, count_rows, take_rows
-from bocage.data.learning import learn_schema, schema_of, summarize
 from bocage.data.schema import Schema
 from bocage.data.summary import Summary
 
@@ -12,7 +12,7 @@ __all__ = [
     "Summary",
     "as_features",
     "count_rows",
-    "learn_schema",
+    "infer_schema",
     "schema_of",
     "summarize",
     "take_rows",

@@ -62,6 +62,11 @@ def classes_by_target(classes: Classes) -> list[np.ndarray]:
     return classes if isinstance(classes, list) else [classes]
 
 
+def has_one_score_each(classes: Classes, outputs: int) -> bool:
+    """Whether each target has one score, for its second class, and not one for every class."""
+    return outputs != sum(map(len, classes_by_target(classes)))
+
+
 def merge_classes(parts: Sequence[Classes]) -> Classes:
     """The classes of a whole table, from those of its batches or ranks."""
     if isinstance(parts[0], list):

@@ -50,7 +50,7 @@ class Codes:
         narrowest = np.int8 if count < 2**7 else np.int16 if count < 2**15 else np.int32
         found = map(self.exact.get, values, itertools.repeat(self._other))
         codes = np.fromiter(found, narrowest, len(values))
-        if self._is_loose and count and (unseen := np.flatnonzero(codes < 0).tolist()):
+        if self._is_loose and count and (unseen := np.flatnonzero(np.less(codes, 0)).tolist()):
             codes[unseen] = [self._loose.get(_folded(values[at]), self._other) for at in unseen]
         return codes
 

@@ -11,21 +11,21 @@ from bocage.data.columns import look_up
 
 
 class Lookup(NamedTuple):
-    """A table with a row of numbers for each cell, or combination of levels, seen in training."""
+    """A table with a row of numbers for each key, or combination of levels, seen in training."""
 
     features: tuple[int, ...]
     statistics: tuple[str, ...]  # a name for each derived feature
-    cells: NDArray[np.int32]  # (cells, features): codes, or -1 for missing
-    values: NDArray[np.float32]  # (cells, statistics)
+    keys: NDArray[np.int32]  # (keys, features): codes, or -1 for missing
+    values: NDArray[np.float32]  # (keys, statistics)
 
     def recoded(self, new_codes: Mapping[int, NDArray[Any]]) -> "Lookup":
-        """The table under new codes for some features, less the cells of levels that have none."""
-        cells = self.cells.copy()
-        for codes, feature in zip(cells.T, self.features, strict=True):
+        """The table under new codes for some features, less the keys of levels that have none."""
+        keys = self.keys.copy()
+        for codes, feature in zip(keys.T, self.features, strict=True):
             if feature in new_codes:
                 codes[:] = look_up(new_codes[feature], codes)
-        kept = ((cells < 0) == (self.cells < 0)).all(axis=1)
-        return self._replace(cells=cells[kept], values=self.values[kept])
+        kept = ((keys < 0) == (self.keys < 0)).all(axis=1)
+        return self._replace(keys=keys[kept], values=self.values[kept])
 
 
 class Lookups:
@@ -34,17 +34,17 @@ class Lookups:
     def __init__(self, columns: int, tables: Sequence[Sequence] = ()) -> None:
         self._columns = columns
         self.tables = [
-            Lookup(tuple(features), tuple(map(str, statistics)), np.array(cells), np.array(values))
-            for features, statistics, cells, values in tables
+            Lookup(tuple(features), tuple(map(str, statistics)), np.array(keys), np.array(values))
+            for features, statistics, keys, values in tables
         ]
         for each in self.tables:
-            shapes = [(len(each.cells), len(part)) for part in (each.features, each.statistics)]
-            if [each.cells.shape, each.values.shape] != shapes or not each.features:
+            shapes = [(len(each.keys), len(part)) for part in (each.features, each.statistics)]
+            if [each.keys.shape, each.values.shape] != shapes or not each.features:
                 raise ValueError(f"The look-up on features {each.features} is not a whole table.")
         #: For each derived feature, the columns that it is made from.
         self.sources = [each.features for each in self.tables for _ in each.statistics]
         self._engine = _core.LookupList(
-            [_core.Lookup(each.features, each.cells, each.values) for each in self.tables]
+            [_core.Lookup(each.features, each.keys, each.values) for each in self.tables]
         )
 
     def __len__(self) -> int:

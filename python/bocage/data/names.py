@@ -14,6 +14,10 @@ from bocage.data.columns import ColumnTypeError
 Label: TypeAlias = str | int
 
 
+class UnknownColumnError(ValueError):
+    """An argument names a column that the table does not have."""
+
+
 def column_labels(labels: Iterable[Any]) -> list[Label]:
     """Column labels as plain text or integers."""
     return [
@@ -61,19 +65,27 @@ def select_features(selection: Any, labels: Sequence[Label] | None, features: in
                 f"The mask of categorical features has {len(chosen)} entries, not {features}."
             )
         return [feature for feature, is_chosen in enumerate(chosen) if is_chosen]
-    positions = {label: position for position, label in enumerate(labels or ())}
-    found = set()
-    for item in chosen:
-        if isinstance(item, str) and item in positions:
-            found.add(positions[item])
-        elif isinstance(item, Integral) and 0 <= int(item) < features:
-            found.add(int(item))
-        else:
-            raise ValueError(
-                f"The categorical feature {item!r} is neither the name of a column of X nor a "
-                f"position from 0 to {features - 1}."
-            )
-    return sorted(found)
+    return sorted(set(find_columns(chosen, labels, features, "categorical feature")))
+
+
+def find_columns(
+    columns: Iterable[Any], labels: Sequence[Label] | None, features: int, argument: str
+) -> list[int]:
+    """The position of each of `columns`, given by name or position in the user's `argument`."""
+    positions: dict[Any, int] = {str(label): at for at, label in enumerate(labels or ())}
+
+    def find(column: Any) -> int:
+        if isinstance(column, str) and column in positions:
+            return positions[column]
+        if isinstance(column, Integral) and 0 <= int(column) < features:
+            return int(column)
+        by_name = "a column's name, or " if labels else ""
+        raise UnknownColumnError(
+            f"{argument} names {column!r}, which is not a column. Give {by_name}a position from 0 "
+            f"to {features - 1}."
+        )
+
+    return list(map(find, columns))
 
 
 def describe(labels: Sequence[Label] | None, feature: int) -> str:

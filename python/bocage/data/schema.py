@@ -144,6 +144,12 @@ class Schema:
         return tuple(map(str, self.labels))
 
     @property
+    def feature_labels(self) -> list[str]:
+        """The columns' names, or x0, x1, ... if they had none; then the derived features'."""
+        names = list(self.names or (f"x{feature}" for feature in range(self.features)))
+        return names + self.lookups.labels(names)
+
+    @property
     def width(self) -> int:
         """The number of features that the engine sees: the columns, then the derived ones."""
         return self.features + len(self.lookups)

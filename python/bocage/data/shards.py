@@ -6,22 +6,29 @@ Only summaries travel. A *run* is a stretch of rows that is unbroken in the whol
 import functools
 from collections import Counter
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from sklearn.utils.class_weight import compute_sample_weight
 
+from bocage.data.inference import extended_schema, schema_of
 from bocage.data.labels import encode_labels, find_classes, merge_classes
-from bocage.data.learning import extended_schema, schema_of
 from bocage.data.levels import LevelRule
 from bocage.data.schema import Schema
 from bocage.data.summary import Summary
-from bocage.ranks import Ranks
-
-if TYPE_CHECKING:
-    from bocage.data.targets import Examples
+from bocage.support.ranks import Ranks
 
 T = TypeVar("T")
+
+
+class Shard(Protocol):
+    """One rank's rows. `positions` says where each stood before any was dropped or moved."""
+
+    @property
+    def ranks(self) -> Ranks: ...
+    @property
+    def positions(self) -> np.ndarray | None: ...
+    def __len__(self) -> int: ...
 
 
 def shared_schema(
@@ -33,7 +40,7 @@ def shared_schema(
     return schema_of(whole, rule) if earlier is None else extended_schema(earlier, whole, rule)
 
 
-def runs_of(rows: "Examples") -> dict[int, slice]:
+def runs_of(rows: Shard) -> dict[int, slice]:
     """This rank's runs, by their order in the whole table."""
     partitions = rows.ranks.partitions
     if not partitions:
@@ -49,14 +56,14 @@ def runs_of(rows: "Examples") -> dict[int, slice]:
     }
 
 
-def gather_runs(rows: "Examples", summarize: Callable[[slice], T]) -> dict[int, T]:
+def gather_runs(rows: Shard, summarize: Callable[[slice], T]) -> dict[int, T]:
     """A summary of every run of every rank, in the order of the whole table."""
     own = [(number, summarize(run)) for number, run in runs_of(rows).items()]
     every = dict(pair for pairs in rows.ranks.gather(own) for pair in pairs)
     return {number: every[number] for number in sorted(every)}
 
 
-def count_before(rows: "Examples", count: Callable[[slice], Any]) -> list[tuple[slice, Any]]:
+def count_before(rows: Shard, count: Callable[[slice], Any]) -> list[tuple[slice, Any]]:
     """Each of this rank's runs, with the sum of `count` over all the runs before it."""
     counts = gather_runs(rows, count)
     each = np.array(list(counts.values()))
@@ -64,25 +71,25 @@ def count_before(rows: "Examples", count: Callable[[slice], Any]) -> list[tuple[
     return [(run, before[number]) for number, run in runs_of(rows).items()]
 
 
-def row_runs(rows: "Examples") -> list[tuple[int, int]]:
+def row_runs(rows: Shard) -> list[tuple[int, int]]:
     """This rank's runs, each as its first row in the whole table and its length."""
     runs = count_before(rows, lambda run: run.stop - run.start)
     return [(int(first), run.stop - run.start) for run, first in runs]
 
 
-def check_whole_queries(rows: "Examples", qid: np.ndarray, must_ascend: bool) -> None:
+def check_whole_queries(rows: Shard, qid: np.ndarray, must_ascend: bool, suffix: str) -> None:
     """Refuse a query that is shared between runs, and an order that one process would change."""
     by_run = gather_runs(rows, lambda run: np.unique(qid[run]))
     ids = np.concatenate([each for each in by_run.values() if len(each)] or [qid])
     distinct, runs = np.unique(ids, return_counts=True)
     if (runs > 1).any():
         raise ValueError(
-            f"The rows of query {distinct[runs > 1].tolist()[0]!r} in qid{rows.suffix} are in "
+            f"The rows of query {distinct[runs > 1].tolist()[0]!r} in qid{suffix} are in "
             "several shards. Share the rows out by query, and give each query an id of its own."
         )
     if must_ascend and (ids != distinct).any():
         raise ValueError(
-            f"The rows of some query in qid{rows.suffix} are not next to each other. Sort each "
+            f"The rows of some query in qid{suffix} are not next to each other. Sort each "
             "shard by query."
         )
 

@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from narwhals.dependencies import get_pandas
@@ -15,7 +15,9 @@ from bocage.data.inputs import as_features, count_rows, take_rows
 from bocage.data.labels import Classes, encode_labels, read_labels, refuse_first
 from bocage.data.shards import check_whole_queries, class_factors
 from bocage.data.values import as_array, read_array
-from bocage.ranks import SOLO, Ranks
+from bocage.support.ranks import SOLO, Ranks
+
+Task = Literal["regression", "classification", "ranking"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +27,7 @@ class Examples:
     Attributes
     ----------
     X : array, sparse matrix or frame
-        Ready for `learn_schema` or `Schema.table`.
+        Ready for `infer_schema` or `Schema.table`.
     y : ndarray of shape (rows,) or (rows, targets)
         Finite float64 numbers, or labels as they were given.
     weights : ndarray of shape (rows,) or None
@@ -254,7 +256,7 @@ def _with_whole_queries(examples: Examples, qid: np.ndarray) -> Examples:
     ids = qid[query_starts(qid)[:-1]]
     are_scattered = examples.ranks.any(len(np.unique(ids)) < len(ids))
     if examples.ranks.size > 1:
-        check_whole_queries(examples, qid, are_scattered)
+        check_whole_queries(examples, qid, are_scattered, examples.suffix)
     return examples.take(np.argsort(qid, kind="stable")) if are_scattered else examples
 
 

@@ -14,7 +14,7 @@ from bocage.distributed.job import Job, Outcome
 from bocage.distributed.joining import Roster
 from bocage.distributed.launching import Seat
 from bocage.distributed.partitions import PartitionedRows, join_partitions
-from bocage.extras import require
+from bocage.support.extras import require
 
 Estimator = TypeVar("Estimator")
 _POLL_SECONDS = 0.2

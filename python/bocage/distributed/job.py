@@ -16,8 +16,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from bocage.distributed.joining import Tls, join
-from bocage.extras import require
-from bocage.ranks import Ranks
+from bocage.support.extras import require
+from bocage.support.ranks import Ranks
 
 _WATCH_SECONDS = 0.5
 

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from bocage import _core
-from bocage.affinity import affinity_restored
 from bocage.distributed.job import Job, Post
 from bocage.distributed.joining import Address, Roster, listen
-from bocage.extras import require
+from bocage.support.affinity import affinity_restored
+from bocage.support.extras import require
 
 State = Literal["running", "answering", "ended", "failed"]
 _PROGRAM = [sys.executable, "-u", "-P", "-m", "bocage.distributed"]

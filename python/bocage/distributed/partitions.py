@@ -7,7 +7,7 @@ from typing import Any, Self
 from narwhals.dependencies import get_pandas
 
 from bocage.data.joining import join_rows
-from bocage.extras import require
+from bocage.support.extras import require
 
 
 def by_rows(collection: Any, name: str) -> Any:

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from bocage.distributed.partitions import by_rows, is_array
-from bocage.extras import require
-from bocage.ranges import OneOf
+from bocage.support.extras import require
+from bocage.support.ranges import OneOf
 
 _METHODS = OneOf("predict", "predict_proba", "predict_log_proba", "decision_function")
 

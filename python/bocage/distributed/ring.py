@@ -14,7 +14,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from bocage.ranks import Reduction, Transport
+from bocage.support.ranks import Reduction, Transport
 
 #: Waking from sleep takes longer than most waits, so a rank first tries this often.
 _TRIES_BEFORE_SLEEP = 500

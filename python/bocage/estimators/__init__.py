@@ -1,1 +1,1 @@
-"""The scikit-learn estimators: each family's names and defaults over the one engine."""
+"""Signatures, defaults and docstrings: scikit-learn's view of training and of a `Model`."""

@@ -1,16 +1,20 @@
 """Boosting that chooses its own settings."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, Self
+from typing import Any
 
 from bocage.auto.fitting import fit
-from bocage.boosting.arguments import FitArguments
-from bocage.boosting.translation import Convert, Refused, Translation
-from bocage.dataset import Dataset
-from bocage.estimators.boosted import Boosted, BoostedClassifier, BoostedRanker, BoostedRegressor
-from bocage.estimators.boosted_docs import documented_with
+from bocage.data.dataset import Dataset
+from bocage.estimators.boosted import Boosted
 from bocage.estimators.boosted_parameters import COMMON_PARAMETERS, quantiles_or_width
-from bocage.ranges import FLAG, Whole
+from bocage.estimators.docs import documented_with
+from bocage.estimators.tasks import Classifier, Ranker, Regressor, task_of
+from bocage.model import Model
+from bocage.support.ranges import FLAG, Whole
+from bocage.support.ranks import Ranks
+from bocage.training.boosting.arguments import FitArguments
+from bocage.training.boosting.family import Convert, Family, Refused
+from bocage.training.boosting.settings import Settings
 
 _USE_LGBM = "Use an LGBM estimator for that."
 _CHOSEN = Refused("AutoBoost chooses it. To set it yourself, use an LGBM estimator.")
@@ -21,7 +25,7 @@ _REFUSED = {
     "tree_learner": Refused(f"AutoBoost trains in one process. {_USE_LGBM}", ("serial",)),
 }
 
-AUTO_BOOST = Translation(
+AUTO_BOOST = Family(
     fixed={"convention": "lightgbm", "poisson_damping": 0},
     parameters={
         **{name: rule for name, rule in COMMON_PARAMETERS.items() if name not in _REFUSED},
@@ -69,23 +73,23 @@ evals_result_ : dict
 )
 
 
-class _AutoBoost(Boosted):
-    _translation = AUTO_BOOST
-    _chooses_settings = True
-
+class AutoBoosted(Boosted):
     category_statistics: bool
 
-    def _fit(self, passed: Mapping[str, Any]) -> Self:
-        for name in ("callbacks", "init_model", "comm"):
-            if passed[name] is not None:
-                raise ValueError(
-                    f"AutoBoost trains several boosters, and takes no {name}. {_USE_LGBM}"
-                )
-        if isinstance(passed["X"], Dataset) and not passed["X"]._holds_features:
+    def _train(
+        self, settings: Settings, arguments: FitArguments, init_model: Any, ranks: Ranks
+    ) -> Model:
+        given = {
+            "callbacks": settings.callbacks,
+            "init_model": init_model is not None,
+            "comm": ranks.size > 1,
+        }
+        for name in filter(given.get, given):
+            raise ValueError(f"AutoBoost trains several boosters, and takes no {name}. {_USE_LGBM}")
+        if isinstance(arguments.X, Dataset) and not arguments.X.rows.holds_features:
             raise ValueError(f"AutoBoost needs the rows in memory, and not as batches. {_USE_LGBM}")
         statistics = FLAG.check("category_statistics", self.category_statistics)
-        self.model_ = fit(self._task, self._settings(), FitArguments.pick(passed, {}), statistics)
-        return self
+        return fit(task_of(self), settings, arguments, statistics)
 
     @property
     def members_(self) -> list[dict[str, Any]]:
@@ -99,7 +103,7 @@ class _AutoBoost(Boosted):
 
 
 @_documented
-class AutoBoostClassifier(_AutoBoost, BoostedClassifier):
+class AutoBoostClassifier(AutoBoosted, Classifier):
     """Boosting for classes that chooses its own rate, tree size, penalties and rounds.
 
     Parameters
@@ -144,9 +148,11 @@ class AutoBoostClassifier(_AutoBoost, BoostedClassifier):
     ) -> None:
         self._keep(locals())
 
+    family = AUTO_BOOST.with_defaults_of(__init__)
+
 
 @_documented
-class AutoBoostRegressor(_AutoBoost, BoostedRegressor):
+class AutoBoostRegressor(AutoBoosted, Regressor):
     """Boosting for numbers that chooses its own rate, tree size, penalties and rounds.
 
     Parameters
@@ -185,9 +191,11 @@ class AutoBoostRegressor(_AutoBoost, BoostedRegressor):
     ) -> None:
         self._keep(locals())
 
+    family = AUTO_BOOST.with_defaults_of(__init__)
+
 
 @_documented
-class AutoBoostRanker(_AutoBoost, BoostedRanker):
+class AutoBoostRanker(AutoBoosted, Ranker):
     """Boosting for the order of each query's rows that chooses its own settings.
 
     Parameters
@@ -218,3 +226,5 @@ class AutoBoostRanker(_AutoBoost, BoostedRanker):
         **aliases: Any,
     ) -> None:
         self._keep(locals())
+
+    family = AUTO_BOOST.with_defaults_of(__init__)

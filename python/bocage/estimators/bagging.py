@@ -1,19 +1,17 @@
 """Bagging: of bocage's own trees in the engine, and of any other estimator by scikit-learn."""
 
-from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 from sklearn.utils import Tags, get_tags
 
-from bocage import _core
+from bocage.data.dataset import as_rows
+from bocage.estimators.averaged import AveragedTrees
 from bocage.estimators.bagging_foreign import fit_foreign_bagging
-from bocage.estimators.forest_base import AveragedClassifier, AveragedRegressor, AveragedTrees
 from bocage.estimators.forest_docs import documented
-from bocage.estimators.forest_training import ForestProblem
+from bocage.estimators.tasks import Classifier, Regressor
 from bocage.model import Model
-from bocage.ranges import SHARE, Whole
-from bocage.tree_sizes import feature_share
+from bocage.training.forest.settings import BAGGED_TREES
 
 # What scikit-learn's bagging answers in our place when it holds the fitted estimators.
 _FOREIGN_NAMES = frozenset(
@@ -28,26 +26,21 @@ _FOREIGN_NAMES = frozenset(
 
 @dataclass(repr=False, eq=False)
 class _Bagging(AveragedTrees):
+    family = BAGGED_TREES
+
     estimator: Any = None
     n_estimators: int = 10
     _: KW_ONLY
     max_features: float = 1.0
     bootstrap_features: bool = False
 
-    def _configure(self, problem: ForestProblem, parameters: Mapping[str, Any]) -> None:
-        config, features = problem.config, problem.schema.features
-        wanted = (Whole(1, features) | SHARE).check("max_features", self.max_features)
-        config.impurity = _core.Impurity.gini if config.classes else _core.Impurity.squared_error
-        config.node_features = features
-        config.tree_features = round(feature_share(wanted, features) * features)
-        config.tree_features_with_replacement = parameters["bootstrap_features"]
-
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None, *, comm: Any = None) -> Self:
         if self.estimator is None:
             super().fit(X, y, sample_weight, comm=comm)
             self.__dict__.pop("foreign_", None)
         else:
-            self.foreign_ = fit_foreign_bagging(self, X, y, sample_weight, comm)
+            data = as_rows(X, y, sample_weight=sample_weight)
+            self.foreign_ = fit_foreign_bagging(self, self._parameters(), data, comm)
             self.__dict__.pop("model_", None)
         return self
 
@@ -55,7 +48,13 @@ class _Bagging(AveragedTrees):
 
     def __getattribute__(self, name: str) -> Any:
         if name in _FOREIGN_NAMES and (foreign := vars(self).get("foreign_")) is not None:
-            return getattr(foreign, name)
+            answer = getattr(foreign, name)
+            if (
+                name == "estimators_samples_"
+                and (kept := getattr(foreign, "kept_rows_", None)) is not None
+            ):
+                return [kept[drawn] for drawn in answer]
+            return answer
         return super().__getattribute__(name)
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -85,7 +84,7 @@ class _Bagging(AveragedTrees):
 
 @documented
 @dataclass(repr=False, eq=False)
-class BaggingClassifier(_Bagging, AveragedClassifier):
+class BaggingClassifier(_Bagging, Classifier):
     """Classifiers fitted on random draws of the rows, whose probabilities or votes are averaged.
 
     Parameters
@@ -96,8 +95,8 @@ class BaggingClassifier(_Bagging, AveragedClassifier):
 
 
 @documented
-@dataclass(repr=False, eq=False)
-class BaggingRegressor(_Bagging, AveragedRegressor):
+@dataclass(repr=False, eq=False, kw_only=True)
+class BaggingRegressor(_Bagging, Regressor):
     """Regressors fitted on random draws of the rows, whose predictions are averaged.
 
     Parameters
@@ -106,3 +105,5 @@ class BaggingRegressor(_Bagging, AveragedRegressor):
     {quantile_forest}
     {averaging}
     """
+
+    quantile_forest: bool = False

@@ -1,5 +1,6 @@
 """Bagging of estimators that are not bocage's trees, which scikit-learn already does well."""
 
+import contextlib
 import copy
 import dataclasses
 from typing import Any
@@ -7,9 +8,11 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier
 
-from bocage.data.targets import Examples, read_examples, read_rows
-from bocage.dataset import Dataset, plain_rows
-from bocage.estimators.forest_settings import HEAVIEST_DRAW, checked_parameters, draw_count
+from bocage.data import count_rows, take_rows
+from bocage.data.rows import Rows
+from bocage.data.targets import read_examples
+from bocage.training.forest.fitting import check_plain_rows
+from bocage.training.forest.settings import HEAVIEST_DRAW, draw_count
 
 _SHARED = (
     *("estimator", "n_estimators", "max_features", "bootstrap", "bootstrap_features"),
@@ -20,15 +23,15 @@ _FOR_OWN_TREES = (
 )
 
 
-def fit_foreign_bagging(bagging: Any, X: Any, y: Any, sample_weight: Any, comm: Any) -> Any:
+def fit_foreign_bagging(bagging: Any, parameters: dict[str, Any], data: Rows, comm: Any) -> Any:
     """scikit-learn's bagging estimator, fitted with the parameters of ours."""
     from sklearn.ensemble import BaggingClassifier, BaggingRegressor
 
-    parameters = checked_parameters(vars(bagging))
+    check_plain_rows(data)
     _refuse_tree_options(bagging, parameters, comm)
-    if isinstance(X, Dataset) and X.categorical_feature is not None:
+    if data.categorical_feature is not None:
         raise ValueError("categorical_feature is for bocage's own trees. Leave it out.")
-    X, y, sample_weight = plain_rows(X, y, sample_weight)
+    X, y, sample_weight = data.X, data.y, data.sample_weight
     has_labels = is_classifier(bagging)
     examples = read_examples(X, y, sample_weight, labels=has_labels, multi_output=not has_labels)
     if examples.y.ndim > 1 and bagging.oob_score:
@@ -44,24 +47,30 @@ def fit_foreign_bagging(bagging: Any, X: Any, y: Any, sample_weight: Any, comm: 
         foreign.estimators_features_ = list(foreign.estimators_features_)
     else:
         foreign = BaggingClassifier() if has_labels else BaggingRegressor()
-    y, weights = _with_weightless_rows(examples, X, y)
-    rows_to_draw = len(y) if bagging.bootstrap else len(examples)
     foreign.set_params(
         **{name: parameters[name] for name in _SHARED},
-        max_samples=draw_count(parameters["max_samples"], rows_to_draw, bagging.bootstrap),
-        random_state=bagging._seed() % 2**32,
+        max_samples=draw_count(parameters["max_samples"], len(examples), bagging.bootstrap),
+        random_state=parameters["random_state"] % 2**32,
     )
-    return foreign.fit(X, y, sample_weight=weights)
+    foreign.fit(examples.X, examples.y, sample_weight=examples.weights)
+    foreign.kept_rows_ = examples.positions
+    if examples.positions is not None and bagging.oob_score:
+        _add_weightless_rows(foreign, X, examples.positions)
+    return foreign
 
 
-def _with_weightless_rows(examples: Examples, X: Any, y: Any) -> tuple[Any, np.ndarray | None]:
-    """Targets and weights for every row of X, so that row numbers stay the caller's."""
-    if examples.positions is None:
-        return examples.y, examples.weights
-    y = read_rows(y, "y", X)
-    weights = np.zeros(len(y))
-    weights[examples.positions] = examples.weights
-    return y.reshape(len(y), *examples.y.shape[1:]), weights
+def _add_weightless_rows(foreign: Any, X: Any, kept: np.ndarray) -> None:
+    """A row of weight 0 is in no bag, so every estimator predicts it out of bag."""
+    name, method = "oob_prediction_", foreign.predict
+    if is_classifier(foreign):
+        name, method = "oob_decision_function_", foreign.predict_proba
+    judged = getattr(foreign, name)
+    answers = np.full((count_rows(X), *judged.shape[1:]), np.nan)
+    dropped = np.setdiff1d(np.arange(len(answers)), kept)
+    with contextlib.suppress(ValueError):  # such rows may hold what the estimator cannot read
+        answers[dropped] = method(take_rows(X, dropped))
+    answers[kept] = judged
+    setattr(foreign, name, answers)
 
 
 def _refuse_tree_options(bagging: Any, parameters: dict[str, Any], comm: Any) -> None:

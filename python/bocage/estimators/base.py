@@ -1,45 +1,48 @@
-"""What every estimator shares: parameters, fitted state, saving and loading."""
+"""What every estimator shares: parameters, saving and loading, and a view of its model."""
 
-import difflib
-import functools
-import inspect
+import copy
 import os
-from collections.abc import Collection
-from numbers import Integral
-from typing import Any, NamedTuple, Self
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Self, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
-import bocage
+from bocage.estimators.docs import documented
+from bocage.estimators.parameters import UnknownParameterError, signature_of, unknown_parameter
+from bocage.io.exporting import export
 from bocage.io.model_file import SavedEstimator, read_model_file, write_model_file
 from bocage.model import Model
+from bocage.model.model import Floats, Rounds
+from bocage.support.ranges import FLAG
 
-DEFAULT_SEED = 0
+Fitted = TypeVar("Fitted", bound="Estimator")
 
 
 class Estimator(BaseEstimator):
     """The base of every estimator.
 
-    A fitted estimator is its parameters and `model_`. `fit` assigns `model_` last, and every other
-    fitted attribute is a property of it, so a failed fit cannot leave a mixture of two models.
+    A fitted estimator is its parameters and `model_`. `fit` assigns `model_` last, and every call
+    reads it once, so neither a failed fit nor one in another thread can mix two models.
     """
 
     model_: Model
+    n_jobs: int | None
 
     def __new__(cls, *args: Any, **parameters: Any) -> Self:
         # Python's own error for an unknown keyword would not suggest the right one.
-        known, takes_any_keyword = _signature(cls)
+        known, takes_any_keyword = signature_of(cls)
         for name in () if takes_any_keyword else parameters:
             if name not in known:
-                raise TypeError(unknown_parameter(cls.__name__, name, known))
+                raise UnknownParameterError(unknown_parameter(cls.__name__, name, known))
         return super().__new__(cls)
 
     @classmethod
     def _get_param_names(cls) -> list[str]:
-        return list(_signature(cls).names)
+        return list(signature_of(cls).names)
 
     def set_params(self, **parameters: Any) -> Self:
         """Set parameters of the estimator.
@@ -48,15 +51,8 @@ class Estimator(BaseEstimator):
         ----------
         **parameters
             New values, by name. An unknown name raises, and nothing is changed.
-
-        Returns
-        -------
-        self
         """
-        known = self._get_param_names()
-        for name in parameters:
-            if name.partition("__")[0] not in known:
-                raise ValueError(unknown_parameter(type(self).__name__, name, known))
+        self._check_names(parameters)
         super().set_params(**parameters)
         return self
 
@@ -78,7 +74,9 @@ class Estimator(BaseEstimator):
                     f"{name} is a {type(value).__name__}, which a model file cannot hold. "
                     "Use pickle or joblib.dump instead."
                 )
-        public = next(cls for cls in type(self).__mro__ if _public_class(cls.__name__) is cls)
+        public: Any = next(
+            cls for cls in type(self).__mro__ if cls.__module__.startswith("bocage.")
+        )
         own = parameters.keys() - public._get_param_names() if public is not type(self) else set()
         saved = SavedEstimator(
             public.__name__,
@@ -103,14 +101,153 @@ class Estimator(BaseEstimator):
             Fitted, with the parameters that it was saved with.
         """
         saved = read_model_file(path)
-        stored = _stored_class(saved, path)
-        if issubclass(stored, cls):
-            return _restore(stored, saved.parameters, saved.model, path)
-        if issubclass(cls, stored):
-            return _restore(cls, saved.parameters | saved.subclass_parameters, saved.model, path)
-        raise ValueError(
-            f"{os.fspath(path)!r} holds a {saved.name}, not a {cls.__name__}. Use bocage.load."
-        )
+        if saved.name not in (base.__name__ for base in cls.__mro__):
+            raise ValueError(
+                f"{os.fspath(path)!r} holds a {saved.name}, not a {cls.__name__}. Use bocage.load."
+            )
+        own = saved.subclass_parameters if not cls.__module__.startswith("bocage.") else {}
+        return restored(cls, saved.parameters | own, saved.model, path)
+
+    @documented
+    def predict(self, X: Any, *, offset: ArrayLike | None = None, rounds: Rounds = None) -> Any:
+        """Predict each row's target, its most likely class or, for a ranker, its score.
+
+        {takes_offset_and_rounds}
+
+        Returns
+        -------
+        ndarray of shape (rows,) or (rows, outputs)
+            Numbers, or labels from ``classes_``.
+        """
+        return self._fitted_model().predict(X, "prediction", offset, rounds, self._n_jobs())
+
+    @documented
+    def staged_predict(self, X: Any, *, offset: ArrayLike | None = None) -> Iterator[Any]:
+        """Predict after each round in turn.
+
+        {takes_offset}
+
+        Yields
+        ------
+        ndarray of shape (rows,) or (rows, outputs)
+            What ``predict`` gives for the rounds so far.
+        """
+        yield from self._fitted_model().staged_predict(X, "prediction", offset, self._n_jobs())
+
+    @documented
+    def apply(self, X: Any, *, rounds: Rounds = None) -> NDArray[np.int32]:
+        """Find the leaf that each row reaches in each tree.
+
+        {takes_rounds}
+
+        Returns
+        -------
+        ndarray of shape (rows, trees)
+            Node numbers, as in ``trees_to_dataframe``. A converted model keeps its source's.
+        """
+        return self._fitted_model().leaves(X, rounds, self._n_jobs())
+
+    @documented
+    def shap_values(self, X: Any, *, rounds: Rounds = None) -> Floats:
+        """Share out each row's raw score among its features.
+
+        {takes_rounds}
+
+        Returns
+        -------
+        ndarray of shape (rows, features) or (rows, features, outputs)
+            With ``expected_value_``, a row's values sum to its raw score, offset aside.
+        """
+        return self._fitted_model().shap_values(X, rounds, self._n_jobs())
+
+    @documented
+    def shap_interaction_values(self, X: Any, *, rounds: Rounds = None) -> Floats:
+        """Share out each row's raw score among features and pairs of features.
+
+        {takes_rounds}
+
+        Returns
+        -------
+        ndarray of shape (rows, features, features) or (rows, features, features, outputs)
+            A symmetric matrix for each row, with main effects on its diagonal and half of a
+            pair's effect on each side. Its rows sum to ``shap_values``.
+        """
+        return self._fitted_model().shap_values(X, rounds, self._n_jobs(), pairs=True)
+
+    @documented
+    def explain(self, X: Any, *, rounds: Rounds = None) -> Any:
+        """Compute SHAP values in the form that the ``shap`` package plots.
+
+        {takes_rounds}
+
+        Returns
+        -------
+        shap.Explanation
+            With the features' names and values. Categories are codes in ``data``, which colours
+            the plots, and levels in ``display_data``, which labels them.
+        """
+        return self._fitted_model().explain(X, rounds, self._n_jobs())
+
+    def importances(self, kind: str = "gain") -> NDArray[np.float64]:
+        """Total a measure over the splits of each feature.
+
+        Parameters
+        ----------
+        kind : {"gain", "count", "cover"}, default="gain"
+            The reduction in loss, the number of splits, or the summed hessian of the training
+            rows that reached them (in a forest, their weight).
+
+        Returns
+        -------
+        ndarray of shape (features,)
+            The totals, not normalised.
+        """
+        return self._fitted_model().importances(kind)
+
+    def trees_to_dataframe(self) -> Any:
+        """List every node of every tree.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row for each node. ``tree``, ``round`` and ``output`` place its tree; ``node``,
+            ``depth``, ``parent``, ``left`` and ``right`` place it in that tree, with -1 for none.
+            A row goes left if its ``feature`` is at most ``threshold`` or is among
+            ``categories``; ``missing`` is the side that missing values take. ``count`` is the
+            number of training rows and ``cover`` their summed hessian. ``value`` is what a leaf
+            gives, as a list if it has several outputs.
+        """
+        return self._fitted_model().node_table()
+
+    def export(
+        self,
+        path: str | os.PathLike[str],
+        format: str | None = None,
+        *,
+        dtype: Any = None,
+        categories: Mapping[Any, Any] | None = None,
+    ) -> None:
+        """Write the model in another library's format.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. An earlier file is replaced only once the new one is complete.
+        format : {"lightgbm", "xgboost", "onnx"}, optional
+            By default, chosen by the suffix: ``.txt``, ``.json`` or ``.ubj``, and ``.onnx``.
+        dtype : {"float32", "float64"}, optional
+            The type of an ONNX graph's numeric inputs and outputs. The default is float32.
+        categories : mapping from column name or position to values, optional
+            For LightGBM and XGBoost, the categories of the pandas columns that will be predicted
+            from, such as ``X[name].cat.categories``. XGBoost refuses any that the file does not
+            list, and by default it lists only those that occurred in training.
+
+        Raises
+        ------
+        ValueError
+            If the format cannot hold this model. The message says why.
+        """
+        export(self._fitted_model(), path, format, dtype=dtype, categories=categories)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "model_" in self.__dict__
@@ -138,9 +275,39 @@ class Estimator(BaseEstimator):
             raise AttributeError(f"This {type(self).__name__} has no {name}. {hint}".strip())
         return attributes[name]
 
-    def _seed(self) -> int:
-        """The engine's seed for one fit."""
-        return seed_from(self.random_state)
+    def _check_names(self, names: Iterable[str]) -> None:
+        known = self._get_param_names()
+        for name in names:
+            if name.partition("__")[0] not in known:
+                raise UnknownParameterError(unknown_parameter(type(self).__name__, name, known))
+
+    def _n_jobs(self) -> int | None:
+        return self.n_jobs
+
+    def _keep_model(self, model: Model) -> None:
+        self.model_ = model
+
+    def _warm_model(self, warm_start: Any, rounds: int) -> Model | None:
+        """The model that a fit is to extend to `rounds`, if any."""
+        model: Model | None = vars(self).get("model_")
+        if not FLAG.check("warm_start", warm_start) or model is None:
+            return None
+        if rounds < model.ensemble.rounds:
+            raise ValueError(
+                f"n_estimators={rounds} must be at least the {model.ensemble.rounds} already "
+                "fitted when warm_start is set."
+            )
+        return model
+
+    @property
+    def expected_value_(self) -> float | Floats:
+        """The raw score when no feature is known: a number, or one for each output."""
+        return self._fitted_model().expected_value()
+
+    @property
+    def feature_importances_(self) -> NDArray[np.float64]:
+        """Each feature's share of the reduction in loss. The shares sum to 1."""
+        return self._fitted_model().gain_shares()
 
     @property
     def n_features_in_(self) -> int:
@@ -155,49 +322,30 @@ class Estimator(BaseEstimator):
             raise AttributeError(f"This {type(self).__name__} was fitted without column names.")
         return np.array(names, dtype=object)
 
-    @property
-    def classes_(self) -> Any:
-        """A classifier's labels, in the order of the columns of `predict_proba`."""
-        classes = self._fitted_model().classes
-        if classes is None:
-            raise AttributeError(f"{type(self).__name__} has no classes_.")
-        return classes
+
+def model_of(fitted: Any) -> Model:
+    """The model inside one of bocage's estimators or boosters."""
+    if isinstance(fitted, Estimator):
+        return fitted._fitted_model()
+    if not isinstance(model := getattr(fitted, "model_", fitted), Model):
+        raise TypeError(
+            f"Expected one of bocage's estimators, not {type(fitted).__name__}. "
+            "Pass another library's model through bocage.convert first."
+        )
+    return model
 
 
-def load(path: str | os.PathLike[str]) -> Any:
-    """Read an estimator of any class from a file that `save` wrote.
-
-    No code in the file is run, and a damaged file raises a ValueError.
-
-    Parameters
-    ----------
-    path : str or path
-        The model file.
-
-    Returns
-    -------
-    estimator
-        Fitted, with the parameters that it was saved with.
-    """
-    return Estimator.load(path)
+def with_model(estimator: Fitted, model: Model) -> Fitted:
+    """A copy with the same parameters, fitted as `model`."""
+    fitted = copy.copy(estimator)
+    fitted.model_ = model
+    return fitted
 
 
-def _public_class(name: str) -> type[Estimator] | None:
-    """Only bocage's own estimators can be named by a file."""
-    found = getattr(bocage, name) if name in dir(bocage) and name[0].isupper() else None
-    return found if isinstance(found, type) and issubclass(found, Estimator) else None
-
-
-def _stored_class(saved: SavedEstimator, path: str | os.PathLike[str]) -> type[Estimator]:
-    stored = _public_class(saved.name)
-    if stored is None:
-        raise ValueError(f"{os.fspath(path)!r} holds a {saved.name!r}, which bocage does not have.")
-    return stored
-
-
-def _restore(cls: Any, parameters: dict[str, Any], model: Model, path: Any) -> Any:
+def restored(cls: Any, parameters: dict[str, Any], model: Model, path: Any) -> Any:
+    """An estimator of the class `cls`, from the parts in the file at `path`."""
     # A subclass's constructor may fix a parameter, and then cannot be given it again.
-    names, takes_any_keyword = _signature(cls)
+    names, takes_any_keyword = signature_of(cls)
     unnamed = {name: parameters[name] for name in parameters if name not in names}
     later = unnamed if takes_any_keyword else {}
     try:
@@ -209,45 +357,3 @@ def _restore(cls: Any, parameters: dict[str, Any], model: Model, path: Any) -> A
         raise ValueError(f"{os.fspath(path)!r} is damaged: its classes do not suit {cls.__name__}.")
     estimator.model_ = model
     return estimator
-
-
-def seed_from(random_state: Any) -> int:
-    """A 64-bit seed: fixed for None, and drawn afresh from a numpy generator."""
-    if random_state is None:
-        return DEFAULT_SEED
-    if isinstance(random_state, Integral):
-        return int(random_state) % 2**64
-    if isinstance(random_state, np.random.RandomState | np.random.Generator):
-        return int.from_bytes(random_state.bytes(8), "little")
-    raise ValueError(
-        f"random_state must be None, an integer or a numpy generator, not {random_state!r}."
-    )
-
-
-def unknown_parameter(
-    owner: str, name: str, known: Collection[str], preferred: Collection[str] = ()
-) -> str:
-    """The message for a parameter that does not exist, with the nearest one that does."""
-    nearest = difflib.get_close_matches(name, preferred, n=1, cutoff=0.8)
-    nearest = nearest or difflib.get_close_matches(name, known, n=1, cutoff=0.5)
-    advice = (
-        f"Did you mean {nearest[0]!r}?" if nearest else f"It has: {', '.join(sorted({*known}))}."
-    )
-    return f"Invalid parameter {name!r} for {owner}. {advice}"
-
-
-class _Signature(NamedTuple):
-    names: tuple[str, ...]
-    takes_any_keyword: bool
-
-
-def _signature(cls: Any) -> _Signature:
-    return _read_signature(cls.__init__)
-
-
-@functools.cache
-def _read_signature(constructor: Any) -> _Signature:
-    kinds = {each.name: each.kind for each in inspect.signature(constructor).parameters.values()}
-    variadic = (inspect.Parameter.VAR_KEYWORD, inspect.Parameter.VAR_POSITIONAL)
-    names = [name for name in list(kinds)[1:] if kinds[name] not in variadic]
-    return _Signature(tuple(sorted(names)), inspect.Parameter.VAR_KEYWORD in kinds.values())

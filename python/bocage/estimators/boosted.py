@@ -1,51 +1,40 @@
-"""What every boosting estimator shares. A family adds a signature and a Translation."""
+"""What every boosting estimator shares. A subclass adds a signature and a `Family`."""
 
 import copy
 import inspect
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any, ClassVar, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import ClassifierMixin, RegressorMixin, clone
-from sklearn.metrics import accuracy_score, r2_score
+from sklearn.base import clone
 from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
 
-from bocage import _core, losses
-from bocage.boosting.arguments import FitArguments
-from bocage.boosting.objective import relevance_gain
-from bocage.boosting.problem import Task
-from bocage.boosting.settings import Settings
-from bocage.boosting.training import prepare
-from bocage.boosting.translation import Translation
 from bocage.callbacks import History
-from bocage.dataset import Dataset
-from bocage.estimators.base import Estimator, unknown_parameter
-from bocage.estimators.boosted_docs import documented
-from bocage.estimators.explanation import Explanation
-from bocage.estimators.prediction import (
-    Prediction,
-    RegressorPrediction,
-    ScoringClassifierPrediction,
-)
-from bocage.inspection import Inspection
+from bocage.estimators.base import Estimator, with_model
+from bocage.estimators.docs import documented
+from bocage.estimators.parameters import UnknownParameterError, signature_of, unknown_parameter
+from bocage.estimators.peers import best_round, best_scores, initial_model
+from bocage.estimators.tasks import Classifier, task_of
 from bocage.model import Model
-from bocage.ranks import Ranks
-from bocage.threads import resolve_threads
+from bocage.model.model import Floats, Rounds
+from bocage.support.ranks import Ranks
+from bocage.training.boosting.arguments import FitArguments
+from bocage.training.boosting.family import Family
+from bocage.training.boosting.fitting import train_booster
+from bocage.training.boosting.settings import Settings
+from bocage.training.boosting.trainer import Audience
+
+_for_classifiers = available_if(lambda estimator: isinstance(estimator, Classifier))
 
 
-class Boosted(Prediction, Explanation, Inspection, Estimator):
-    """The base of the boosters. It translates parameters, and leaves training to `boosting`."""
+class Boosted(Estimator):
+    """The base of the boosters."""
 
-    _task: ClassVar[Task]
-    _translation: ClassVar[Translation]
-    _defaults: ClassVar[Mapping[str, Any]] = {}  # the family's, even if a subclass has others
-    _takes_others: ClassVar[bool]
-    _chooses_settings: ClassVar[bool] = False  # in which case it is not one booster, for `cv`
+    family: ClassVar[Family]
     # A search that routes `groups` to its splitter should not have to mention the estimator.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": False}
-
-    n_jobs: int | None
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -53,21 +42,18 @@ class Boosted(Prediction, Explanation, Inspection, Estimator):
         parameters = list(inspect.signature(cls.__init__).parameters.values())[1:]
         named = [each for each in parameters if each.kind is not each.VAR_KEYWORD]
         cls.__signature__ = inspect.Signature(named)  # type: ignore[attr-defined]
-        cls._takes_others = len(named) < len(parameters)
-        if any(each.name == "aliases" for each in parameters):
-            cls._defaults = {each.name: each.default for each in named}
 
     def _keep(self, arguments: Mapping[str, Any]) -> None:
         """Store the `locals()` of an `__init__`, whose other keywords are in `aliases`."""
         self._check_names(arguments["aliases"])
-        self.__dict__.update({name: arguments[name] for name in self._defaults})
+        self.__dict__.update({name: arguments[name] for name in self.family.defaults})
         self.__dict__.update(arguments["aliases"])
 
-    def _check_names(self, names: Mapping[str, Any]) -> None:
-        known = [*self._get_param_names(), *self._defaults] if names else []
+    def _check_names(self, names: Iterable[str]) -> None:
+        known = [*self._get_param_names(), *self.family.defaults] if names else []
         for name in names:
-            if name not in known and name not in self._translation.other_names:
-                spellings = [*known, *self._translation.aliases]
+            if name not in known and name not in self.family.other_names:
+                spellings = [*known, *self.family.aliases]
                 owner, documented = type(self).__name__, self._get_param_names()
                 raise UnknownParameterError(unknown_parameter(owner, name, spellings, documented))
 
@@ -85,22 +71,11 @@ class Boosted(Prediction, Explanation, Inspection, Estimator):
             The values, by name.
         """
         parameters: dict[str, Any] = super().get_params(deep)
-        if self._takes_others:
-            parameters.update(self._parameter_values())
+        if signature_of(type(self)).takes_any_keyword:
+            parameters.update(self.family.own_values(vars(self)))
         return parameters
 
     def set_params(self, **parameters: Any) -> Self:
-        """Set parameters of the estimator.
-
-        Parameters
-        ----------
-        **parameters
-            New values, by name. An unknown name raises, and nothing is changed.
-
-        Returns
-        -------
-        self
-        """
         self._check_names(parameters)
         self.__dict__.update(parameters)
         return self
@@ -111,16 +86,16 @@ class Boosted(Prediction, Explanation, Inspection, Estimator):
         bare = copy.copy(self)
         unnamed = self.get_params(deep=False).keys() - self._get_param_names()
         others = {
-            name: bare.__dict__.pop(name) for name in self._parameter_values() if name in unnamed
+            name: bare.__dict__.pop(name)
+            for name in self.family.own_values(vars(self))
+            if name in unnamed
         }
         fresh: Self = super(Boosted, bare).__sklearn_clone__()
         return fresh.set_params(**clone(others, safe=False))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = self._task != "ranking"
-        if tags.classifier_tags:
-            tags.classifier_tags.multi_label = True
+        tags.target_tags.multi_output = task_of(self) != "ranking"
         return tags
 
     @documented
@@ -148,61 +123,69 @@ class Boosted(Prediction, Explanation, Inspection, Estimator):
         Parameters
         ----------
         {fit_parameters}
+        """
+        arguments = FitArguments(
+            X=X,
+            y=y,
+            sample_weight=sample_weight,
+            offset=offset,
+            qid=qid,
+            groups=groups,
+            X_val=X_val,
+            y_val=y_val,
+            sample_weight_val=sample_weight_val,
+            offset_val=offset_val,
+            qid_val=qid_val,
+            eval_set=eval_set,
+        )
+        with Ranks.of(comm) as ranks:
+            settings = self.family.settings(vars(self), callbacks)
+            self.model_ = self._train(settings, arguments, init_model, ranks)
+        return self
+
+    def _train(
+        self, settings: Settings, arguments: FitArguments, init_model: Any, ranks: Ranks
+    ) -> Model:
+        task, audience = task_of(self), Audience(self.get_params, partial(with_model, self))
+        init = initial_model(init_model, task)
+        return train_booster(task, settings, arguments, init, ranks, audience, self._keep_model)
+
+    @_for_classifiers
+    @documented
+    def decision_function(
+        self, X: Any, *, offset: ArrayLike | None = None, rounds: Rounds = None
+    ) -> Any:
+        """Compute the raw scores, from which the link makes probabilities.
+
+        {takes_offset_and_rounds}
 
         Returns
         -------
-        self
+        ndarray of shape (rows,) or (rows, classes)
+            With two classes, one score, which is positive where the second is the more likely.
         """
-        return self._fit(locals())
+        return self._fitted_model().predict(X, "raw", offset, rounds, self._n_jobs())
 
-    def _fit(self, passed: Mapping[str, Any]) -> Self:
-        """Fit on the `locals()` of a `fit`."""
-        loop = None
-        try:
-            with Ranks.of(passed.get("comm")) as ranks:
-                arguments = FitArguments.pick(passed, self._translation.fit_aliases)
-                settings = self._settings(arguments.callbacks)
-                loop = prepare(self._task, *self._adjust(settings, arguments, passed), self, ranks)
-                loop.run()
-        except KeyboardInterrupt:
-            if loop and loop.has_learned:
-                self.model_ = loop.models()[0].without_unused_levels()
-            raise
-        self.model_ = loop.models()[0].without_unused_levels()
-        return self
+    @_for_classifiers
+    @documented
+    def staged_decision_function(
+        self, X: Any, *, offset: ArrayLike | None = None
+    ) -> Iterator[Floats]:
+        """Compute raw scores after each round in turn.
 
-    def _adjust(
-        self, settings: Settings, arguments: FitArguments, passed: Mapping[str, Any]
-    ) -> tuple[Settings, FitArguments]:
-        """Apply what a family's table cannot say, such as settings that are `passed` to `fit`."""
-        return settings, arguments
+        {takes_offset}
 
-    def _parameter_values(self) -> dict[str, Any]:
-        defaults, others = self._defaults, self._translation.other_names
-        return {
-            name: item for name, item in vars(self).items() if name in defaults or name in others
-        }
+        Yields
+        ------
+        ndarray of shape (rows,) or (rows, classes)
+            What ``decision_function`` gives for the rounds so far.
+        """
+        yield from self._fitted_model().staged_predict(X, "raw", offset, self._n_jobs())
 
-    def _settings(self, callbacks: Any = None) -> Settings:
-        defaults = self._defaults
-        chosen = self._translation.chosen(self._parameter_values(), defaults)
-        return self._translation.settings(chosen, defaults, callbacks)
-
-    def _threads(self) -> int:
-        own, n_jobs = vars(self), self.n_jobs
-        if n_jobs is None:
-            n_jobs = own.get("nthread", own.get("num_threads"))
-        return resolve_threads(n_jobs)
-
-    def _with_model(self, model: Model) -> Self:
-        """A copy with the same parameters, fitted as `model`."""
-        fitted = copy.copy(self)
-        fitted.model_ = model
-        return fitted
-
-    def _held(self) -> Self:
-        """A copy that no later fit changes, for a call that reads the model more than once."""
-        return self._with_model(self._fitted_model())
+    def _n_jobs(self) -> int | None:
+        if self.n_jobs is not None:
+            return self.n_jobs
+        return vars(self).get("nthread", vars(self).get("num_threads"))
 
     @property
     def evals_result_(self) -> History:
@@ -213,8 +196,7 @@ class Boosted(Prediction, Explanation, Inspection, Estimator):
     @property
     def best_iteration_(self) -> int:
         """The best round, counted from 1. The model has this many rounds."""
-        model = self._fitted_model()
-        return int(model.attributes.get("best_round", model.ensemble.rounds))
+        return best_round(self._fitted_model())
 
     @property
     def n_estimators_(self) -> int:
@@ -224,119 +206,4 @@ class Boosted(Prediction, Explanation, Inspection, Estimator):
     @property
     def best_score_(self) -> dict[str, dict[str, float]]:
         """Each metric at the best round: ``[data set][metric]``."""
-        held = self._held()
-        best = held.best_iteration_ - held.model_.attributes.get("first_round", 0) - 1
-        return {
-            # An interrupted fit may have ended between a round and its metrics.
-            data: {metric: values[: best + 1][-1] for metric, values in metrics.items()}
-            for data, metrics in held.evals_result_.items()
-        }
-
-
-class BoostedRegressor(RegressorPrediction, RegressorMixin, Boosted):
-    _task = "regression"
-
-    @documented
-    def score(
-        self,
-        X: Any,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        *,
-        offset: ArrayLike | None = None,
-    ) -> float:
-        """Measure the predictions by R².
-
-        Parameters
-        ----------
-        {score_parameters}
-
-        Returns
-        -------
-        float
-            1 for perfect predictions, and 0 for the mean of `y`.
-        """
-        return float(r2_score(y, self.predict(X, offset=offset), sample_weight=sample_weight))
-
-
-class BoostedRanker(RegressorPrediction, Boosted):
-    _task = "ranking"
-
-    def score(
-        self,
-        X: Any,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        *,
-        qid: ArrayLike,
-        offset: ArrayLike | None = None,
-        metric: str = "ndcg",
-    ) -> float:
-        """Measure how well the model orders each query's rows.
-
-        Parameters
-        ----------
-        X, y, sample_weight, qid, offset
-            As in `fit`.
-        metric : str, default="ndcg"
-            A ranking metric, such as "ndcg@10" or "map".
-
-        Returns
-        -------
-        float
-            Its mean over the queries.
-        """
-        rows = Dataset(X, y, sample_weight, offset=offset, qid=qid)._examples(labels=False)
-        held = self._held()
-        scores = held._raw_scores(rows.X, rows.offsets)[np.newaxis]
-        loss = _core.LossConfig()
-        loss.rank_gain = relevance_gain(self._settings())
-        (measure,) = losses.parse_metric(metric, loss)
-        link = held.model_.ensemble.link
-        return _core.evaluate_metric(measure.config, rows.targets(), scores, link)
-
-
-class BoostedClassifier(ScoringClassifierPrediction, ClassifierMixin, Boosted):
-    _task = "classification"
-
-    @documented
-    def score(
-        self,
-        X: Any,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        *,
-        offset: ArrayLike | None = None,
-    ) -> float:
-        """Measure the predictions by their accuracy.
-
-        Parameters
-        ----------
-        {score_parameters}
-
-        Returns
-        -------
-        float
-            The share of rows whose labels are all right.
-        """
-        return float(accuracy_score(y, self.predict(X, offset=offset), sample_weight=sample_weight))
-
-    @property
-    def classes_(self) -> Any:
-        """What each column of `predict_proba` stands for: a label, or a column of a 0/1 target.
-
-        For several targets of other values, a list of each one's two.
-        """
-        classes = self._fitted_model().classes
-        if isinstance(classes, list) and all(each.tolist() == [0, 1] for each in classes):
-            return np.arange(len(classes))
-        return classes
-
-    @property
-    def n_classes_(self) -> int:
-        """The number of columns of `predict_proba`."""
-        return len(self.classes_)
-
-
-class UnknownParameterError(TypeError, ValueError):
-    """An unknown keyword is a TypeError to Python, and a ValueError to `set_params`."""
+        return best_scores(self._fitted_model())

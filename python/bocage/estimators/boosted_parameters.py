@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from bocage.boosting.translation import Rule
-from bocage.estimators.base import seed_from
-from bocage.threads import resolve_threads
+from bocage.estimators.parameters import seed_from
+from bocage.support.threads import resolve_threads
+from bocage.training.boosting.family import Rule
 
 
 def _threads(name: str, n_jobs: Any) -> dict[str, Any]:

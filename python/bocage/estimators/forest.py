@@ -2,18 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar
+from typing import Any
 
-from bocage.estimators.forest_base import AveragedClassifier, AveragedRegressor, AveragedTrees
+from bocage.estimators.averaged import AveragedTrees
 from bocage.estimators.forest_docs import documented
-from bocage.estimators.forest_settings import set_tree_shape
-from bocage.estimators.forest_training import ForestProblem
+from bocage.estimators.tasks import Classifier, Regressor
+from bocage.training.forest.settings import EXTRA_TREES, RANDOM_FOREST
+
+_ClassWeight = Mapping[Any, float] | list[Mapping[Any, float]] | str | None
 
 
 @dataclass(repr=False, eq=False)
 class _Forest(AveragedTrees):
-    _random_thresholds: ClassVar[bool] = False
-
     n_estimators: int = 100
     _: KW_ONLY
     max_depth: int | None = None
@@ -25,28 +25,10 @@ class _Forest(AveragedTrees):
     ccp_alpha: float = 0.0
     monotonic_cst: Any = None
 
-    def _configure(self, problem: ForestProblem, parameters: Mapping[str, Any]) -> None:
-        if self.max_samples is not None and not self.bootstrap:
-            raise ValueError("max_samples needs bootstrap=True. Set that, or max_samples=None.")
-        set_tree_shape(problem.config, parameters, problem.schema, problem.table.rows)
-        problem.config.random_thresholds = self._random_thresholds
-
-
-@dataclass(repr=False, eq=False, kw_only=True)
-class _ForestClassifier(AveragedClassifier, _Forest):
-    criterion: str = "gini"
-    max_features: float | str | None = "sqrt"
-    class_weight: Mapping[Any, float] | list[Mapping[Any, float]] | str | None = None
-
-
-@dataclass(repr=False, eq=False, kw_only=True)
-class _ForestRegressor(_Forest, AveragedRegressor):
-    criterion: str = "squared_error"
-    max_features: float | str | None = 1.0
-
 
 @documented
-class RandomForestClassifier(_ForestClassifier):
+@dataclass(repr=False, eq=False, kw_only=True)
+class RandomForestClassifier(_Forest, Classifier):
     """A random forest for classes: trees on bootstrap samples, with fresh features at each node.
 
     Parameters
@@ -60,9 +42,15 @@ class RandomForestClassifier(_ForestClassifier):
     {averaging}
     """
 
+    family = RANDOM_FOREST
+    criterion: str = "gini"
+    max_features: float | str | None = "sqrt"
+    class_weight: _ClassWeight = None
+
 
 @documented
-class RandomForestRegressor(_ForestRegressor):
+@dataclass(repr=False, eq=False, kw_only=True)
+class RandomForestRegressor(_Forest, Regressor):
     """A random forest for numbers: trees on bootstrap samples, with fresh features at each node.
 
     Parameters
@@ -77,10 +65,15 @@ class RandomForestRegressor(_ForestRegressor):
     {averaging}
     """
 
+    family = RANDOM_FOREST
+    criterion: str = "squared_error"
+    max_features: float | str | None = 1.0
+    quantile_forest: bool = False
+
 
 @documented
 @dataclass(repr=False, eq=False, kw_only=True)
-class ExtraTreesClassifier(_ForestClassifier):
+class ExtraTreesClassifier(_Forest, Classifier):
     """Extremely randomised trees for classes: a node tries one random threshold a feature.
 
     Parameters
@@ -94,13 +87,16 @@ class ExtraTreesClassifier(_ForestClassifier):
     {averaging}
     """
 
-    _random_thresholds = True
+    family = EXTRA_TREES
+    criterion: str = "gini"
+    max_features: float | str | None = "sqrt"
+    class_weight: _ClassWeight = None
     bootstrap: bool = False
 
 
 @documented
 @dataclass(repr=False, eq=False, kw_only=True)
-class ExtraTreesRegressor(_ForestRegressor):
+class ExtraTreesRegressor(_Forest, Regressor):
     """Extremely randomised trees for numbers: a node tries one random threshold a feature.
 
     Parameters
@@ -115,5 +111,8 @@ class ExtraTreesRegressor(_ForestRegressor):
     {averaging}
     """
 
-    _random_thresholds = True
+    family = EXTRA_TREES
+    criterion: str = "squared_error"
+    max_features: float | str | None = 1.0
+    quantile_forest: bool = False
     bootstrap: bool = False

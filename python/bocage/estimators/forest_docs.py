@@ -1,6 +1,6 @@
 """Docstring text that forests and bagging share."""
 
-from bocage.estimators.boosted_docs import documented_with
+from bocage.estimators.docs import documented_with
 
 documented = documented_with(
     class_criterion="""\

@@ -7,14 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bocage.boosting.arguments import FitArguments
-from bocage.boosting.settings import Settings
-from bocage.boosting.translation import Choice, Convert, Refused, Translation, conflict
-from bocage.estimators.boosted import Boosted, BoostedClassifier, BoostedRegressor
-from bocage.estimators.boosted_docs import documented_with
+from bocage.estimators.boosted import Boosted
 from bocage.estimators.boosted_parameters import COMMON_PARAMETERS, quantiles_or_width
-from bocage.estimators.prediction import Rounds
-from bocage.ranges import FLAG, FRACTION, NONE, SHARE, Whole
+from bocage.estimators.docs import documented, documented_with
+from bocage.estimators.tasks import Classifier, Regressor
+from bocage.model import Model
+from bocage.model.model import Rounds
+from bocage.support.aliases import conflict
+from bocage.support.ranges import FRACTION, Whole
+from bocage.support.ranks import Ranks
+from bocage.training.boosting.arguments import FitArguments
+from bocage.training.boosting.family import Choice, Convert, Family, Refused
+from bocage.training.boosting.settings import Settings
+from bocage.training.tree_limits import MAX_DEPTH, MIN_SAMPLES_LEAF
 
 
 def _max_leaf_nodes(name: str, leaves: Any) -> dict[str, Any]:
@@ -26,7 +31,18 @@ def _init(name: str, init: Any) -> dict[str, Any]:
     return {"start_from_average": False}
 
 
-GRADIENT_BOOSTING = Translation(
+def _with_sklearn_stopping(settings: Settings, parameters: Mapping[str, Any]) -> Settings:
+    if parameters["n_iter_no_change"] is None:  # then the default of `tol` does not apply either
+        is_chosen = "min_improvement" in settings.chosen
+        return settings if is_chosen else replace(settings, min_improvement=0.0)
+    patience = Whole(1).check("n_iter_no_change", parameters["n_iter_no_change"])
+    if settings.patience not in (None, patience):
+        raise conflict("n_iter_no_change", patience, "early_stopping_rounds", settings.patience)
+    fraction = FRACTION.check("validation_fraction", parameters["validation_fraction"])
+    return replace(settings, patience=patience, fallback_validation=fraction)
+
+
+GRADIENT_BOOSTING = Family(
     fixed={
         "convention": "sklearn",
         "first_order": True,
@@ -41,10 +57,10 @@ GRADIENT_BOOSTING = Translation(
         "alpha": quantiles_or_width,
         "init": _init,
         "class_weight": "class_weight",
-        "max_depth": Convert("max_depth", Whole(1) | NONE, lambda depth: depth or 0),
+        "max_depth": Convert("max_depth", MAX_DEPTH, lambda depth: depth or 0),
         "max_leaf_nodes": _max_leaf_nodes,
         "min_samples_split": "min_split_rows",
-        "min_samples_leaf": Convert("min_child_rows", Whole(1) | SHARE),
+        "min_samples_leaf": Convert("min_child_rows", MIN_SAMPLES_LEAF),
         "min_weight_fraction_leaf": "min_child_weight_share",
         "min_impurity_decrease": "min_gain_per_weight",
         "max_features": "max_features",
@@ -57,6 +73,8 @@ GRADIENT_BOOSTING = Translation(
     inert=frozenset({"criterion"}),
     refused={"ccp_alpha": Refused("Use min_impurity_decrease or max_leaf_nodes.", (0,))},
     takes_none=frozenset({"max_depth"}),
+    adjust=_with_sklearn_stopping,
+    loss_parameters={"name": "loss", "quantiles": "alpha"},
 )
 
 _documented = documented_with(
@@ -99,43 +117,20 @@ warm_start : bool, default=False
 
 
 class _GBDT(Boosted):
-    _translation = GRADIENT_BOOSTING
-
-    n_iter_no_change: int | None
-    validation_fraction: float
     warm_start: bool
 
-    def _adjust(
-        self, settings: Settings, arguments: FitArguments, passed: Mapping[str, Any]
-    ) -> tuple[Settings, FitArguments]:
-        if self.n_iter_no_change is not None:
-            settings = self._with_sklearn_stopping(settings, arguments)
-        elif "min_improvement" not in settings.chosen:
-            settings = replace(settings, min_improvement=0.0)
-        if FLAG.check("warm_start", self.warm_start) and self.__sklearn_is_fitted__():
-            if arguments.init_model is not None:
+    def _train(
+        self, settings: Settings, arguments: FitArguments, init_model: Any, ranks: Ranks
+    ) -> Model:
+        if earlier := self._warm_model(self.warm_start, settings.rounds):
+            if init_model is not None:
                 raise ValueError("warm_start and init_model both give a model to continue.")
-            if settings.rounds < self.n_estimators_:
-                raise ValueError(
-                    f"n_estimators={settings.rounds} must be at least the {self.n_estimators_} "
-                    "rounds already fitted when warm_start is set."
-                )
-            settings = replace(settings, rounds=settings.rounds - self.n_estimators_)
-            arguments = replace(arguments, init_model=self.model_)
-        return settings, arguments
-
-    def _with_sklearn_stopping(self, settings: Settings, arguments: FitArguments) -> Settings:
-        patience = Whole(1).check("n_iter_no_change", self.n_iter_no_change)
-        if settings.patience not in (None, patience):
-            raise conflict("n_iter_no_change", patience, "early_stopping_rounds", settings.patience)
-        if settings.validation is None and arguments.X_val is None and arguments.eval_set is None:
-            fraction = FRACTION.check("validation_fraction", self.validation_fraction)
-            settings = replace(settings, validation=fraction)
-        return replace(settings, patience=patience)
+            settings = replace(settings, rounds=settings.rounds - earlier.ensemble.rounds)
+        return super()._train(settings, arguments, earlier or init_model, ranks)
 
 
 @_documented
-class GBDTClassifier(_GBDT, BoostedClassifier):
+class GBDTClassifier(_GBDT, Classifier):
     """Gradient boosting for classes: a tree on the gradient, then a Newton step in each leaf.
 
     Parameters
@@ -191,27 +186,26 @@ class GBDTClassifier(_GBDT, BoostedClassifier):
     ) -> None:
         self._keep(locals())
 
+    family = GRADIENT_BOOSTING.with_defaults_of(__init__)
+
+    @documented
     def apply(self, X: Any, *, rounds: Rounds = None) -> NDArray[np.int32]:
         """Find the leaf that each row reaches in each tree.
 
-        Parameters
-        ----------
-        X : array, data frame or sparse matrix
-            The rows, with the features seen in `fit`.
-        rounds : int or (int, int), optional
-            Use only the first rounds, or those from a start up to a stop.
+        {takes_rounds}
 
         Returns
         -------
         ndarray of shape (rows, rounds, outputs)
             Node numbers, as in ``trees_to_dataframe``. Two classes have one output.
         """
-        leaves, outputs = super().apply(X, rounds=rounds), self.model_.ensemble.trees_per_round
+        model = self._fitted_model()
+        leaves, outputs = model.leaves(X, rounds, self._n_jobs()), model.ensemble.trees_per_round
         return leaves.reshape(len(leaves), leaves.shape[1] // outputs, outputs)
 
 
 @_documented
-class GBDTRegressor(_GBDT, BoostedRegressor):
+class GBDTRegressor(_GBDT, Regressor):
     """Gradient boosting for numbers: a tree on the gradient, then a line search in each leaf.
 
     Parameters
@@ -264,3 +258,5 @@ class GBDTRegressor(_GBDT, BoostedRegressor):
         **aliases: Any,
     ) -> None:
         self._keep(locals())
+
+    family = GRADIENT_BOOSTING.with_defaults_of(__init__)

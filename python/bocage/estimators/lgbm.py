@@ -1,5 +1,6 @@
 """Leaf-wise boosting on histograms, with the parameters of LightGBM's scikit-learn classes."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
@@ -7,22 +8,24 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bocage.boosting.arguments import FitArguments
-from bocage.boosting.settings import DEFAULT_METRIC, MetricSpec, Settings, as_list
-from bocage.boosting.translation import Refused, either
-from bocage.estimators.boosted import BoostedClassifier, BoostedRanker, BoostedRegressor
-from bocage.estimators.boosted_docs import documented, documented_with
-from bocage.estimators.lgbm_parameters import LIGHTGBM, PARAMETERS
-from bocage.estimators.lgbm_prediction import BoosterView, LGBMPrediction, LGBMProbabilities
+from bocage.estimators import lgbm_booster
+from bocage.estimators.boosted import Boosted
+from bocage.estimators.docs import documented, documented_with
+from bocage.estimators.lgbm_booster import BoosterView
+from bocage.estimators.lgbm_parameters import LIGHTGBM, PARAMETERS, PREDICT_PARAMETERS
+from bocage.estimators.peers import load_from_peer, save_for_peer
+from bocage.estimators.tasks import Classifier, Ranker, Regressor
+from bocage.model.model import Answer, Rounds
+from bocage.support.aliases import either
+from bocage.support.ranks import Ranks
+from bocage.training.boosting.arguments import FitArguments
+from bocage.training.boosting.family import Refused
+from bocage.training.boosting.settings import DEFAULT_METRIC, MetricSpec, Settings, as_list
 
-_documented = documented_with(parameters=PARAMETERS)
+_documented = documented_with(parameters=PARAMETERS, predict_parameters=PREDICT_PARAMETERS)
 
 
-class _LGBM(LGBMPrediction):
-    _translation = LIGHTGBM
-    _family = "LGBM"
-    _format = "lightgbm"
-
+class _LGBM(Boosted):
     importance_type: str
 
     def __init__(
@@ -90,6 +93,8 @@ class _LGBM(LGBMPrediction):
     ) -> None:
         self._keep(locals())
 
+    family = LIGHTGBM.with_defaults_of(__init__)
+
     @documented
     def fit(
         self,
@@ -149,42 +154,83 @@ class _LGBM(LGBMPrediction):
             Must be the names that X has already.
         eval_class_weight : None
             Refused: use `eval_sample_weight`.
-
-        Returns
-        -------
-        self
         """
         Refused("Use eval_sample_weight.").check("eval_class_weight", eval_class_weight)
         named = Refused(
             "Pass a data frame with those names.", ("auto", getattr(X, "columns", None))
         )
         named.check("feature_name", feature_name)
-        eval_set = either(eval_set=eval_set, eval_X=_paired(eval_X, eval_y))
-        return self._fit(locals())
+        arguments = FitArguments(
+            X=X,
+            y=y,
+            sample_weight=sample_weight,
+            offset=either(offset=offset, init_score=init_score),
+            qid=qid,
+            groups=groups,
+            X_val=X_val,
+            y_val=y_val,
+            sample_weight_val=sample_weight_val,
+            offset_val=offset_val,
+            qid_val=qid_val,
+            eval_set=either(eval_set=eval_set, eval_X=_paired(eval_X, eval_y)),
+            group=group,
+            eval_names=eval_names,
+            eval_sample_weight=eval_sample_weight,
+            eval_group=eval_group,
+            eval_offset=eval_init_score,
+            needs_offset=init_score is None,
+            names={"eval_offset": "eval_init_score"},
+        )
+        with Ranks.of(comm) as ranks:
+            settings = self.family.settings(vars(self), callbacks)
+            settings = _with_fit_settings(settings, eval_metric, eval_at, categorical_feature)
+            self.model_ = self._train(settings, arguments, init_model, ranks)
+        return self
 
-    def _adjust(
-        self, settings: Settings, arguments: FitArguments, passed: Mapping[str, Any]
-    ) -> tuple[Settings, FitArguments]:
-        changes = {}
-        if (metrics := passed.get("eval_metric")) is not None:
-            changes["metrics"] = as_list(metrics) + (as_list(settings.metrics) or [DEFAULT_METRIC])
-        if (cutoffs := passed.get("eval_at")) is not None:
-            own = settings.cutoffs if "cutoffs" in settings.chosen else None
-            changes["cutoffs"] = either(**{"eval_at": own, "fit's eval_at": cutoffs})
-        columns = passed.get("categorical_feature")
-        if columns is not None and not (isinstance(columns, str) and columns == "auto"):
-            changes["categorical"] = either(
-                **{
-                    "categorical_feature": settings.categorical,
-                    "fit's categorical_feature": columns,
-                }
-            )
-        return replace(settings, **changes) if changes else settings, arguments  # type: ignore[arg-type]
+    @_documented
+    def predict(
+        self,
+        X: Any,
+        raw_score: bool = False,
+        start_iteration: int = 0,
+        num_iteration: int | None = None,
+        pred_leaf: bool = False,
+        pred_contrib: bool = False,
+        validate_features: bool = False,
+        *,
+        offset: ArrayLike | None = None,
+        rounds: Rounds = None,
+    ) -> Any:
+        """Predict each row's target, label or ranking score.
+
+        Parameters
+        ----------
+        {predict_parameters}
+
+        Returns
+        -------
+        ndarray of shape (rows,) or (rows, outputs)
+            The predictions.
+        """
+        model = self._fitted_model()
+        answer: Answer = "raw" if raw_score else "prediction"
+        asked = start_iteration, num_iteration, pred_leaf, pred_contrib
+        return lgbm_booster.predict(model, X, answer, offset, rounds, self._n_jobs(), *asked)
+
+    @documented
+    def save_model(self, fname: str | os.PathLike[str]) -> None:
+        """{save_model}"""
+        save_for_peer(self._fitted_model(), fname, "lightgbm")
+
+    @documented
+    def load_model(self, fname: str | os.PathLike[str]) -> None:
+        """{load_model}"""
+        load_from_peer(self, self.family, fname)
 
     @property
     def booster_(self) -> BoosterView:
         """The model, under the method names of LightGBM's ``Booster``."""
-        return BoosterView(self._held())
+        return BoosterView(self._fitted_model(), self._n_jobs())
 
     @property
     def feature_importances_(self) -> np.ndarray:
@@ -207,6 +253,20 @@ class _LGBM(LGBMPrediction):
         return self.n_estimators_
 
 
+def _with_fit_settings(settings: Settings, metrics: Any, cutoffs: Any, columns: Any) -> Settings:
+    """LightGBM takes these three in `fit` too."""
+    changes: dict[str, Any] = {}
+    if metrics is not None:
+        changes["metrics"] = as_list(metrics) + (as_list(settings.metrics) or [DEFAULT_METRIC])
+    if cutoffs is not None:
+        own = settings.cutoffs if "cutoffs" in settings.chosen else None
+        changes["cutoffs"] = either(**{"eval_at": own, "fit's eval_at": cutoffs})
+    if columns is not None and not (isinstance(columns, str) and columns == "auto"):
+        both = {"categorical_feature": settings.categorical, "fit's categorical_feature": columns}
+        changes["categorical"] = either(**both)
+    return replace(settings, **changes) if changes else settings
+
+
 def _paired(eval_X: Any, eval_y: Any) -> list[tuple[Any, Any]] | None:
     if eval_X is None and eval_y is None:
         return None
@@ -220,7 +280,7 @@ def _paired(eval_X: Any, eval_y: Any) -> list[tuple[Any, Any]] | None:
 
 
 @_documented
-class LGBMClassifier(LGBMProbabilities, _LGBM, BoostedClassifier):
+class LGBMClassifier(_LGBM, Classifier):
     """Leaf-wise boosting for two classes, many classes or several labels.
 
     Parameters
@@ -234,9 +294,67 @@ class LGBMClassifier(LGBMProbabilities, _LGBM, BoostedClassifier):
     {attributes}
     """
 
+    @_documented
+    def predict_proba(
+        self,
+        X: Any,
+        raw_score: bool = False,
+        start_iteration: int = 0,
+        num_iteration: int | None = None,
+        pred_leaf: bool = False,
+        pred_contrib: bool = False,
+        validate_features: bool = False,
+        *,
+        offset: ArrayLike | None = None,
+        rounds: Rounds = None,
+    ) -> Any:
+        """Predict the probability of each class.
+
+        Parameters
+        ----------
+        {predict_parameters}
+
+        Returns
+        -------
+        ndarray of shape (rows, classes)
+            In the order of ``classes_``. With several labels, one column for each.
+        """
+        model = self._fitted_model()
+        answer: Answer = "raw" if raw_score else "probabilities"
+        asked = start_iteration, num_iteration, pred_leaf, pred_contrib
+        return lgbm_booster.predict(model, X, answer, offset, rounds, self._n_jobs(), *asked)
+
+    @_documented
+    def decision_function(
+        self,
+        X: Any,
+        *,
+        start_iteration: int = 0,
+        num_iteration: int | None = None,
+        offset: ArrayLike | None = None,
+        rounds: Rounds = None,
+    ) -> Any:
+        """Compute the raw scores, as `predict` does with `raw_score`.
+
+        Parameters
+        ----------
+        {X}
+        start_iteration, num_iteration : int, optional
+            As in `predict`.
+        {offset}
+        {rounds}
+
+        Returns
+        -------
+        ndarray of shape (rows,) or (rows, classes)
+            With two classes, one score, which is positive where the second is the more likely.
+        """
+        model, asked = self._fitted_model(), (start_iteration, num_iteration)
+        return lgbm_booster.predict(model, X, "raw", offset, rounds, self._n_jobs(), *asked)
+
 
 @_documented
-class LGBMRegressor(_LGBM, BoostedRegressor):
+class LGBMRegressor(_LGBM, Regressor):
     """Leaf-wise boosting for one numeric target or several.
 
     Parameters
@@ -250,7 +368,7 @@ class LGBMRegressor(_LGBM, BoostedRegressor):
 
 
 @_documented
-class LGBMRanker(_LGBM, BoostedRanker):
+class LGBMRanker(_LGBM, Ranker):
     """Leaf-wise boosting that orders the rows of each query (LambdaMART).
 
     Parameters

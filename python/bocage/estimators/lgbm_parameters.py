@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from bocage.boosting.translation import Choice, Convert, Refused, Translation
 from bocage.estimators.boosted_parameters import COMMON_PARAMETERS, quantiles_or_width
-from bocage.ranges import FLAG, Whole
+from bocage.support.ranges import FLAG, Whole
+from bocage.training.boosting.family import Choice, Convert, Family, Refused
 
 _ANY_INTEGER = Whole(-(2**31))
 
@@ -42,7 +42,7 @@ def _boosting_type(name: str, value: Any) -> dict[str, Any]:
     return Choice(options)(name, value)  # type: ignore[arg-type]
 
 
-LIGHTGBM = Translation(
+LIGHTGBM = Family(
     fixed={
         "convention": "lightgbm",
         "validation_prefix": "valid",
@@ -199,7 +199,12 @@ LIGHTGBM = Translation(
         "machines": Refused("Pass comm to fit, or use bocage.distributed.", ("",)),
     },
     flags_as_text=True,
-    fit_aliases={"init_score": "offset", "eval_init_score": "eval_offset"},
+    loss_parameters={
+        "name": "objective",
+        "quantiles": "alpha",
+        "huber_delta": "alpha",
+        "tweedie_power": "tweedie_variance_power",
+    },
 )
 
 PARAMETERS = """\
@@ -286,3 +291,20 @@ early_stopping_min_delta : float, default=0
 importance_type : {"split", "gain"}, default="split"
     Whether `feature_importances_` counts splits or adds up their gain.
 {common_parameters}"""
+
+PREDICT_PARAMETERS = """\
+{X}
+raw_score : bool, default=False
+    Return scores before the link.
+start_iteration, num_iteration : int, optional
+    Use `num_iteration` rounds from `start_iteration` on; by default, all. The starting score
+    belongs to the first round, so the raw scores of consecutive ranges add up.
+pred_leaf : bool, default=False
+    Return the leaf that each row reaches in each tree, numbered from 0 within the tree.
+pred_contrib : bool, default=False
+    Return, for each output in turn, the SHAP values and then the expected value. Sparse rows
+    give a sparse matrix, or with several outputs a list of them.
+validate_features : bool, default=False
+    Accepted for LightGBM's scripts. Columns are always matched by name.
+{offset}
+{rounds}"""

@@ -1,24 +1,31 @@
 """Second-order boosting, with the parameters of XGBoost's scikit-learn classes."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bocage.boosting.arguments import FitArguments
-from bocage.boosting.settings import MetricSpec, Settings, as_list
 from bocage.callbacks import EvaluationMonitor, History
-from bocage.estimators.boosted import BoostedClassifier, BoostedRanker, BoostedRegressor
-from bocage.estimators.boosted_docs import documented, documented_with
-from bocage.estimators.xgb_parameters import PARAMETERS, XGBOOST
-from bocage.estimators.xgb_prediction import BoosterView, XGBPrediction, XGBProbabilities
-from bocage.inspection import shares
-from bocage.ranges import FLAG, Whole
+from bocage.estimators.boosted import Boosted
+from bocage.estimators.docs import documented, documented_with
+from bocage.estimators.peers import best_scores, load_from_peer, save_for_peer
+from bocage.estimators.tasks import Classifier, Ranker, Regressor
+from bocage.estimators.xgb_booster import BoosterView, chosen_rounds, importance_scores
+from bocage.estimators.xgb_parameters import PARAMETERS, PREDICT_PARAMETERS, XGBOOST
+from bocage.model import Model
+from bocage.model.inspection import shares
+from bocage.model.model import Rounds
+from bocage.support.aliases import either
+from bocage.support.ranges import FLAG, Whole
+from bocage.support.ranks import Ranks
+from bocage.training.boosting.arguments import FitArguments
+from bocage.training.boosting.settings import MetricSpec, as_list
 
 _documented = documented_with(
     parameters=PARAMETERS,
+    predict_parameters=PREDICT_PARAMETERS,
     own_attributes="""\
 coef_, intercept_ : ndarray
     The linear booster's coefficients, by output if there are several, and its intercepts.
@@ -31,13 +38,13 @@ _ESTIMATOR_PARAMETERS = frozenset(
     | {"missing", "enable_categorical", "feature_types", "feature_weights"}
 )
 _NOT_IN_XGBOOST = frozenset({"class_weight", "validation", "time_limit", "tree_learner", "verbose"})
+_NAMES_OF_LISTS = {
+    "eval_sample_weight": "sample_weight_eval_set",
+    "eval_offset": "base_margin_eval_set",
+}
 
 
-class _XGB(XGBPrediction):
-    _translation = XGBOOST
-    _family = "XGB"
-    _format = "xgboost"
-
+class _XGB(Boosted):
     importance_type: str | None
 
     def __init__(
@@ -97,6 +104,8 @@ class _XGB(XGBPrediction):
     ) -> None:
         self._keep(locals())
 
+    family = XGBOOST.with_defaults_of(__init__)
+
     @documented
     def fit(
         self,
@@ -142,23 +151,103 @@ class _XGB(XGBPrediction):
             The weights, offsets, query ids and query sizes of each set in `eval_set`.
         feature_weights : None
             Refused: features are sampled with equal chances.
+        """
+        XGBOOST.refused["feature_weights"].check("feature_weights", feature_weights)
+        arguments = FitArguments(
+            X=X,
+            y=y,
+            sample_weight=sample_weight,
+            offset=either(offset=offset, base_margin=base_margin),
+            qid=qid,
+            groups=groups,
+            X_val=X_val,
+            y_val=y_val,
+            sample_weight_val=sample_weight_val,
+            offset_val=offset_val,
+            qid_val=qid_val,
+            eval_set=eval_set,
+            group=group,
+            eval_qid=eval_qid,
+            eval_group=eval_group,
+            eval_sample_weight=sample_weight_eval_set,
+            eval_offset=base_margin_eval_set,
+            needs_offset=base_margin is None,
+            names=_NAMES_OF_LISTS,
+        )
+        if period := (FLAG | Whole(0)).check("verbose", verbose or 0):
+            callbacks = [*as_list(callbacks), EvaluationMonitor(period=period)]
+        init_model = either(init_model=init_model, xgb_model=xgb_model)
+        with Ranks.of(comm) as ranks:
+            settings = self.family.settings(vars(self), callbacks)
+            self.model_ = self._train(settings, arguments, init_model, ranks)
+        return self
+
+    @_documented
+    def predict(
+        self,
+        X: Any,
+        *,
+        output_margin: bool = False,
+        base_margin: ArrayLike | None = None,
+        iteration_range: tuple[int, int] | None = None,
+        validate_features: bool = True,
+        offset: ArrayLike | None = None,
+        rounds: Rounds = None,
+    ) -> Any:
+        """Predict each row's target, label or ranking score.
+
+        Parameters
+        ----------
+        {X}
+        output_margin : bool, default=False
+            Return scores before the link.
+        {predict_parameters}
 
         Returns
         -------
-        self
+        ndarray of shape (rows,) or (rows, outputs)
+            The predictions.
         """
-        XGBOOST.refused["feature_weights"].check("feature_weights", feature_weights)
-        return self._fit(locals())
+        model = self._fitted_model()
+        if base_margin is not None:
+            offset = either(offset=offset, base_margin=base_margin)
+        rounds = chosen_rounds(model, rounds, iteration_range)
+        return model.predict(
+            X, "raw" if output_margin else "prediction", offset, rounds, self._n_jobs()
+        )
 
-    def _adjust(
-        self, settings: Settings, arguments: FitArguments, passed: Mapping[str, Any]
-    ) -> tuple[Settings, FitArguments]:
-        if settings.step != "linear" and (settings.drop_rate or settings.drop_at_least_one):
-            settings = replace(settings, dart=True)
-        if period := (FLAG | Whole(0)).check("verbose", passed.get("verbose") or 0):
-            callbacks = [*as_list(settings.callbacks), EvaluationMonitor(period=period)]
-            settings = replace(settings, callbacks=callbacks)
-        return settings, arguments
+    @_documented
+    def apply(
+        self, X: Any, iteration_range: tuple[int, int] | None = None, *, rounds: Rounds = None
+    ) -> np.ndarray:
+        """Find the leaf that each row reaches in each tree.
+
+        Parameters
+        ----------
+        {X}
+        iteration_range : (int, int), optional
+            XGBoost's name for `rounds`.
+        {rounds}
+
+        Returns
+        -------
+        ndarray of shape (rows, trees)
+            Node numbers, as in ``trees_to_dataframe``. A converted model keeps its source's.
+            One tree gives a flat array, as in XGBoost.
+        """
+        model = self._fitted_model()
+        leaves = model.leaves(X, chosen_rounds(model, rounds, iteration_range), self._n_jobs())
+        return leaves.ravel() if leaves.shape[1] == 1 else leaves
+
+    @documented
+    def save_model(self, fname: str | os.PathLike[str]) -> None:
+        """{save_model}"""
+        save_for_peer(self._fitted_model(), fname, "xgboost")
+
+    @documented
+    def load_model(self, fname: str | os.PathLike[str]) -> None:
+        """{load_model}"""
+        load_from_peer(self, self.family, fname)
 
     def get_booster(self) -> BoosterView:
         """Give the model under the method names of XGBoost's ``Booster``.
@@ -168,7 +257,7 @@ class _XGB(XGBPrediction):
         BoosterView
             It has ``get_score``, ``feature_names``, ``num_boosted_rounds`` and ``save_model``.
         """
-        return BoosterView(self._held())
+        return BoosterView(self._fitted_model())
 
     def get_xgb_params(self) -> dict[str, Any]:
         """Give the parameters that XGBoost's engine has too.
@@ -182,7 +271,7 @@ class _XGB(XGBPrediction):
         left_out = _ESTIMATOR_PARAMETERS | _NOT_IN_XGBOOST
         return {
             name: value
-            for name, value in self._parameter_values().items()
+            for name, value in self.family.own_values(vars(self)).items()
             if name not in left_out and not callable(value)
         }
 
@@ -204,28 +293,24 @@ class _XGB(XGBPrediction):
     @property
     def best_score(self) -> float:
         """The deciding metric at the best round."""
-        held = self._held()
-        data, metric = held._fitted_attribute(
-            "deciding_metric", "best_score needs validation data."
-        )
-        return held.best_score_[data][metric]
+        model = self._fitted_model()
+        if "deciding_metric" not in model.attributes:
+            raise AttributeError("best_score needs validation data.")
+        data, metric = model.attributes["deciding_metric"]
+        return best_scores(model)[data][metric]
 
     @property
     def feature_importances_(self) -> np.ndarray:
         """Each feature's share of `importance_type`; if linear, of ``abs(coef_.T)``."""
-        held = self._held()
-        if held.model_.ensemble.coefficients.size:
-            return shares(np.abs(held.coef_.T))
-        return shares(held.get_booster()._scores(self.importance_type or "gain"))
+        model = self._fitted_model()
+        if model.ensemble.coefficients.size:
+            return shares(np.abs(_coefficients(model).T))
+        return shares(importance_scores(model, self.importance_type or "gain"))
 
     @property
     def coef_(self) -> np.ndarray:
         """The linear booster's coefficients: (features,), or (outputs, features)."""
-        ensemble = self._fitted_model().ensemble
-        if not ensemble.coefficients.size:
-            raise AttributeError("Only a model with booster='gblinear' has coef_.")
-        coefficients = np.array(ensemble.coefficients).reshape(ensemble.outputs, -1)
-        return coefficients[0] if ensemble.outputs == 1 else coefficients
+        return _coefficients(self._fitted_model())
 
     @property
     def intercept_(self) -> np.ndarray:
@@ -233,8 +318,16 @@ class _XGB(XGBPrediction):
         return np.array(self._fitted_model().ensemble.base_scores)
 
 
+def _coefficients(model: Model) -> np.ndarray:
+    ensemble = model.ensemble
+    if not ensemble.coefficients.size:
+        raise AttributeError("Only a model with booster='gblinear' has coef_.")
+    coefficients = np.array(ensemble.coefficients).reshape(ensemble.outputs, -1)
+    return coefficients[0] if ensemble.outputs == 1 else coefficients
+
+
 @_documented
-class XGBClassifier(XGBProbabilities, _XGB, BoostedClassifier):
+class XGBClassifier(_XGB, Classifier):
     """Second-order boosting for two classes, many classes or several labels.
 
     Parameters
@@ -248,9 +341,38 @@ class XGBClassifier(XGBProbabilities, _XGB, BoostedClassifier):
     {own_attributes}
     """
 
+    @_documented
+    def predict_proba(
+        self,
+        X: Any,
+        *,
+        base_margin: ArrayLike | None = None,
+        iteration_range: tuple[int, int] | None = None,
+        validate_features: bool = True,
+        offset: ArrayLike | None = None,
+        rounds: Rounds = None,
+    ) -> Any:
+        """Predict the probability of each class.
+
+        Parameters
+        ----------
+        {X}
+        {predict_parameters}
+
+        Returns
+        -------
+        ndarray of shape (rows, classes)
+            In the order of ``classes_``. With several labels, one column for each.
+        """
+        model = self._fitted_model()
+        if base_margin is not None:
+            offset = either(offset=offset, base_margin=base_margin)
+        rounds = chosen_rounds(model, rounds, iteration_range)
+        return model.predict(X, "probabilities", offset, rounds, self._n_jobs())
+
 
 @_documented
-class XGBRegressor(_XGB, BoostedRegressor):
+class XGBRegressor(_XGB, Regressor):
     """Second-order boosting for one numeric target or several.
 
     Parameters
@@ -264,7 +386,7 @@ class XGBRegressor(_XGB, BoostedRegressor):
 
 
 @_documented
-class XGBRanker(_XGB, BoostedRanker):
+class XGBRanker(_XGB, Ranker):
     """Second-order boosting that orders the rows of each query (LambdaMART).
 
     Parameters

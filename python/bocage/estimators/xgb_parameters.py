@@ -1,12 +1,14 @@
 """XGBoost's parameters: what each means here, and its documentation."""
 
 import math
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-from bocage.boosting.settings import DEFAULT_METRIC, as_list
-from bocage.boosting.translation import Choice, Convert, Refused, Translation
 from bocage.estimators.boosted_parameters import COMMON_PARAMETERS
-from bocage.ranges import NON_NEGATIVE, OneOf, Whole
+from bocage.support.ranges import NON_NEGATIVE, OneOf, Whole
+from bocage.training.boosting.family import Choice, Convert, Family, Refused
+from bocage.training.boosting.settings import DEFAULT_METRIC, Settings, as_list
 
 IMPORTANCE_TYPES = ("weight", "gain", "cover", "total_gain", "total_cover")
 _FEATURE_TYPE = OneOf("c", "q", "float", "int", "i")
@@ -27,7 +29,12 @@ def _eval_metric(name: str, metrics: Any) -> dict[str, Any]:
     return {"metrics": [DEFAULT_METRIC, metrics] if callable(metrics) else metrics}
 
 
-XGBOOST = Translation(
+def _with_dart_if_dropping(settings: Settings, parameters: Mapping[str, Any]) -> Settings:
+    drops = settings.step != "linear" and (settings.drop_rate or settings.drop_at_least_one)
+    return replace(settings, dart=True) if drops else settings
+
+
+XGBOOST = Family(
     fixed={
         "convention": "xgboost",
         "prune_exact_trees": True,
@@ -114,11 +121,12 @@ XGBOOST = Translation(
         "lambdarank_pair_method": Refused("Pairs are taken from the top.", ("topk",)),
         "lambdarank_unbiased": Refused(harmless=(False,)),
     },
-    fit_aliases={
-        "base_margin": "offset",
-        "xgb_model": "init_model",
-        "sample_weight_eval_set": "eval_sample_weight",
-        "base_margin_eval_set": "eval_offset",
+    adjust=_with_dart_if_dropping,
+    loss_parameters={
+        "name": "objective",
+        "quantiles": "quantile_alpha",
+        "huber_delta": "huber_slope",
+        "tweedie_power": "tweedie_variance_power",
     },
 )
 
@@ -198,3 +206,13 @@ importance_type : {"gain", "weight", "cover", "total_gain", "total_cover"}, defa
     What `feature_importances_` shares out: a split's mean gain, the number of splits, their
     mean sum of hessians, or the totals.
 {common_parameters}"""
+
+PREDICT_PARAMETERS = """\
+base_margin : array, optional
+    XGBoost's name for `offset`.
+iteration_range : (int, int), optional
+    XGBoost's name for `rounds`. An end of 0, or one past the model's, means its end.
+validate_features : bool, default=True
+    Accepted for XGBoost's scripts. Columns are always matched by name.
+{offset}
+{rounds}"""

@@ -21,7 +21,7 @@ def write_atomically(path: str | os.PathLike[str], chunks: Iterable[Any]) -> Non
     target, chunks = Path(path), list(chunks)
     try:
         if not target.exists():
-            _replace(target.resolve(), chunks, None)
+            _rename_draft(target.resolve(), chunks, None)
         elif target.is_file():
             _rewrite(target, chunks)
         else:  # a pipe or a device
@@ -37,14 +37,14 @@ def _rewrite(target: Path, chunks: Sequence[Any]) -> None:
     # An empty file is most often a temporary one, which the caller holds open to read it back.
     if old.st_nlink == 1 and old.st_size > 0:
         try:
-            return _replace(target.resolve(), chunks, old)
+            return _rename_draft(target.resolve(), chunks, old)
         except OSError as error:
             if error.errno not in _CANNOT_REPLACE:
                 raise
     _overwrite(target, chunks, old.st_size)
 
 
-def _replace(target: Path, chunks: Sequence[Any], old: os.stat_result | None) -> None:
+def _rename_draft(target: Path, chunks: Sequence[Any], old: os.stat_result | None) -> None:
     draft = target.with_name(f".bocage-{secrets.token_hex(8)}.tmp")
     mode = 0o666 if old is None else 0o600  # so that nobody opens a private file's draft
     stream = open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode))  # noqa: SIM115

@@ -6,6 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from bocage.data.names import find_columns
+
 # Each categorical column's values in the order of their codes, by column name or position.
 Categories: TypeAlias = Mapping[Any, Any]
 
@@ -21,17 +23,14 @@ def levels_by_position(
     categories: Categories, names: Sequence[str] | None, features: int
 ) -> dict[int, NDArray[Any]]:
     """The same values as arrays, keyed by position."""
-    positions: dict[Any, int] = {feature: feature for feature in range(features)}
-    positions.update({name: feature for feature, name in enumerate(names or ())})
     found = {}
-    for column, values in categories.items():
-        if column not in positions:
-            raise CategoriesError(f"categories names {column!r}, but the model has no such column.")
+    positions = find_columns(categories, names, features, "categories")
+    for position, (column, values) in zip(positions, categories.items(), strict=True):
         levels = np.asarray(values)
         if levels.ndim != 1 or len(set(levels.tolist())) < len(levels):
             raise CategoriesError(
                 f"categories must list each value of {column!r} once, as "
                 "X[column].cat.categories does."
             )
-        found[positions[column]] = levels
+        found[position] = levels
     return found

@@ -6,40 +6,31 @@ from typing import Any
 
 import numpy as np
 
-from bocage.extras import require
-from bocage.inspection import model_of
 from bocage.io.atomic import write_atomically
 from bocage.io.categories import Categories
 from bocage.io.flattening import CannotExport
 from bocage.io.to_lightgbm import lightgbm_text
 from bocage.io.to_onnx import onnx_bytes
 from bocage.io.to_xgboost import xgboost_json
+from bocage.model import Model
+from bocage.support.extras import require
+from bocage.support.ranges import OneOf
 
 _FORMAT_OF_SUFFIX = {".txt": "lightgbm", ".json": "xgboost", ".ubj": "xgboost", ".onnx": "onnx"}
-_FORMATS = ("lightgbm", "xgboost", "onnx")
+_FORMATS = OneOf("lightgbm", "xgboost", "onnx")
 
 
 def export(
-    model: Any,
+    model: Model,
     path: str | os.PathLike[str],
     format: str | None = None,
     *,
     dtype: Any = None,
     categories: Categories | None = None,
 ) -> None:
-    """Write a model in another library's format.
-
-    Parameters
-    ----------
-    model : estimator or Model
-        A fitted model.
-    path, format, dtype, categories
-        As for an estimator's `export` method.
-    """
-    model, suffix = model_of(model), Path(path).suffix.lower()
-    chosen = _FORMAT_OF_SUFFIX.get(suffix) if format is None else format
-    if chosen not in _FORMATS:
-        raise ValueError(f"format must be one of {list(_FORMATS)}, not {format!r}.")
+    """Write a model in another library's format. An estimator's `export` has the arguments."""
+    suffix = Path(path).suffix.lower()
+    chosen = _FORMATS.check("format", _FORMAT_OF_SUFFIX.get(suffix) if format is None else format)
     if dtype is not None and chosen != "onnx":
         raise ValueError(f"dtype applies only to ONNX. Leave it out for {chosen!r}.")
     if categories is not None and chosen == "onnx":

@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from bocage import _core
 from bocage.data import Schema
 from bocage.data.columns import Kind
-from bocage.inspection import feature_labels, importances
 from bocage.io.categories import BOOL_OR_NUMBER, Categories, levels_by_position
 from bocage.model import Model
-from bocage.nodes import Nodes, nodes_of
+from bocage.model.nodes import Nodes
 
 # The peers keep a bit for every integer up to a split's largest category.
 _LARGEST_CATEGORY_BY_VALUE = 2**17 - 1
@@ -41,7 +40,7 @@ def scalar_rounds(model: Model, averaged: bool = True) -> list[tuple[ScalarTree,
     ensemble = model.ensemble
     scale = 1 / max(ensemble.rounds, 1) if ensemble.average and averaged else 1.0
     by_output: list[list[ScalarTree]] = [[] for _ in range(ensemble.outputs)]
-    for nodes in nodes_of(model):
+    for nodes in model.nodes():
         for output, values in enumerate(nodes.mean_values.T, nodes.tree.first_output):
             by_output[output].append(ScalarTree(nodes, values * scale))
 
@@ -77,10 +76,10 @@ def nearest_objective(
 def refuse_computed_columns(model: Model, format: str, marks_missing: bool = False) -> None:
     """Raise if the schema makes features in a way that the exported model would not."""
     schema = model.schema
-    if shifted := [feature for feature in schema.origins if importances(model, "count")[feature]]:
+    if shifted := [feature for feature in schema.origins if model.importances("count")[feature]]:
         raise CannotExport(
             format,
-            f"{feature_labels(schema)[shifted[0]]!r} holds integers with more digits than "
+            f"{schema.feature_labels[shifted[0]]!r} holds integers with more digits than "
             "float64. Subtract a constant from that column before fitting",
         )
     if schema.missing_value is not None and not marks_missing:
@@ -98,7 +97,7 @@ class PeerCategories:
     """
 
     def __init__(self, schema: Schema, format: str, given: Categories | None) -> None:
-        labels = feature_labels(schema)
+        labels = schema.feature_labels
         chosen = levels_by_position(given or {}, schema.names, schema.features)
         self.numbers: dict[int, NDArray[np.int64]] = {}
         self.lists: dict[int, NDArray[Any]] = {}

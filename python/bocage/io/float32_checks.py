@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bocage._core import Link
-from bocage.inspection import feature_labels
 from bocage.io.flattening import CannotExport
 from bocage.io.float32 import last_rounding_to, rounded, rounded_down
-from bocage.model import REPLACED_BY_OFFSET, Model
-from bocage.nodes import Nodes, nodes_of
+from bocage.model import Model
+from bocage.model.attributes import REPLACED_BY_OFFSET
+from bocage.model.nodes import Nodes
 
 _FORMATS_IN_FLOAT64 = "export to LightGBM, or to ONNX with dtype='float64'"
 # Two numbers nearer than this, relative to their size, are one number computed in two ways.
@@ -23,14 +23,14 @@ Fault = tuple[int, float] | None  # a feature and a threshold
 
 def refuse_float64_detail(model: Model, format: str) -> None:
     """Raise if rounding the inputs or the predictions to float32 would lose what was learned."""
-    trees = list(nodes_of(model))
+    trees = list(model.nodes())
     faults = [_first(nodes, nodes.needs_float64) for nodes in trees]
     if model.schema.literal_levels:  # it is converted or from bocage 0.1, and has no such flags
         faults += [*map(_nested_merge, trees), *_crowded_thresholds(trees)]
     for feature, threshold in filter(None, faults):
         raise CannotExport(
             format,
-            f"float32 cannot tell the splits of {feature_labels(model.schema)[feature]!r} from "
+            f"float32 cannot tell the splits of {model.schema.feature_labels[feature]!r} from "
             f"the values beside them, as at {threshold!r}. Round or shift that column before "
             f"fitting (subtract a start time, say), or {_FORMATS_IN_FLOAT64}",
         )

@@ -4,10 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn import ensemble as ensembles
 from sklearn.base import is_classifier
-from sklearn.dummy import DummyClassifier, DummyRegressor
-from sklearn.tree import BaseDecisionTree, ExtraTreeClassifier, ExtraTreeRegressor
 from sklearn.utils.validation import check_is_fitted
 
 from bocage import _core
@@ -22,30 +19,12 @@ from bocage.io.importing import (
     NumberedTree,
     build_tree,
     codes_in_bitset,
+    is_a,
     split_off_numbers,
 )
 from bocage.model import Model
 
-_EXTRA_TREES = (
-    ensembles.ExtraTreesClassifier,
-    ensembles.ExtraTreesRegressor,
-    ExtraTreeClassifier,
-    ExtraTreeRegressor,
-)
-_BAGGING = (ensembles.BaggingClassifier, ensembles.BaggingRegressor)
-_FORESTS = (
-    ensembles.RandomForestClassifier,
-    ensembles.RandomForestRegressor,
-    BaseDecisionTree,
-    *_EXTRA_TREES,
-    *_BAGGING,
-)
-_BOOSTERS = (ensembles.GradientBoostingClassifier, ensembles.GradientBoostingRegressor)
-_HISTOGRAM_BOOSTERS = (
-    ensembles.HistGradientBoostingClassifier,
-    ensembles.HistGradientBoostingRegressor,
-)
-SUPPORTED = (*_FORESTS, *_BOOSTERS, *_HISTOGRAM_BOOSTERS)
+_AVERAGED = ("RandomForest", "ExtraTrees", "Bagging")
 
 # By the name of scikit-learn's class: our link and its scale.
 _LINKS = {
@@ -58,15 +37,29 @@ _LINKS = {
 _BITSET_SPLIT, _HASH_SPLIT = 1, 2  # values of a node's `split_kind`
 
 
+def is_supported(estimator: Any) -> bool:
+    """Whether `read_sklearn` takes it."""
+    boosters = ("GradientBoosting", "HistGradientBoosting")
+    return _is_in(estimator, "tree", "DecisionTree") or _is_in(
+        estimator, "ensemble", *_AVERAGED, *boosters
+    )
+
+
+def _is_in(estimator: Any, module: str, *families: str) -> bool:
+    names = (family + task for family in families for task in ("Classifier", "Regressor"))
+    return is_a(estimator, f"sklearn.{module}", *names)
+
+
 def read_sklearn(estimator: Any) -> Imported:
-    """The model of a fitted estimator of one of the `SUPPORTED` types."""
+    """The model of a fitted estimator."""
     check_is_fitted(estimator)
     schema = _schema(estimator)
-    if isinstance(estimator, _BOOSTERS):
+    if _is_in(estimator, "ensemble", "GradientBoosting"):
         return Imported(_booster(estimator, schema), "GBDT")
-    if isinstance(estimator, _HISTOGRAM_BOOSTERS):
+    if _is_in(estimator, "ensemble", "HistGradientBoosting"):
         return Imported(_histogram_booster(estimator, schema), "LGBM")
-    family: Any = "ExtraTrees" if isinstance(estimator, _EXTRA_TREES) else "RandomForest"
+    is_extra = _is_in(estimator, "ensemble", "ExtraTrees") or _is_in(estimator, "tree", "ExtraTree")
+    family: Any = "ExtraTrees" if is_extra else "RandomForest"
     return Imported(_forest(estimator, schema), family)
 
 
@@ -102,9 +95,9 @@ def _schema(estimator: Any) -> Schema:
 
 def _forest(estimator: Any, schema: Schema) -> Model:
     members = getattr(estimator, "estimators_", [estimator])
-    if not isinstance(members[0], BaseDecisionTree):
+    if not _is_in(members[0], "tree", "DecisionTree"):
         raise CannotConvert(f"bagging of {type(members[0]).__name__}", "Only trees convert.")
-    if isinstance(estimator, _BAGGING):
+    if _is_in(estimator, "ensemble", "Bagging"):
         if getattr(members[0], "is_categorical_", None) is not None:
             raise CannotConvert("bagging of trees that have categorical_features")
         columns = estimator.estimators_features_
@@ -119,7 +112,7 @@ def _forest(estimator: Any, schema: Schema) -> Model:
 def _booster(estimator: Any, schema: Schema) -> Model:
     start = estimator.init_
     is_random = getattr(start, "strategy", None) == "stratified"
-    if is_random or not isinstance(start, str | DummyClassifier | DummyRegressor):
+    if is_random or not (isinstance(start, str) or _is_in(start, "dummy", "Dummy")):
         raise CannotConvert(f"a booster with init={start!r}", "Its start must be a constant.")
     base_scores = estimator._raw_predict_init(np.zeros((1, schema.features), dtype=np.float32))
     columns = np.arange(schema.features)

@@ -10,13 +10,13 @@ from scipy.special import logit
 
 from bocage import _core
 from bocage.data import Schema
+from bocage.data.targets import Task
 from bocage.io import notes
 from bocage.io.categories import Categories, levels_by_position
 from bocage.io.from_xgboost_trees import Json, read_floats, read_trees, trees_per_round
 from bocage.io.importing import (
     CannotConvert,
     Imported,
-    Task,
     numbered_classes,
     task_of,
 )
@@ -27,7 +27,8 @@ from bocage.io.xgboost_format import (
     SORTS_QUANTILES,
     STORES_UTF8_CATEGORIES,
 )
-from bocage.model import REPLACED_BY_OFFSET, Model
+from bocage.model import Model
+from bocage.model.attributes import REPLACED_BY_OFFSET
 
 _TASKS: dict[str, Task] = {
     "regressor": "regression",

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from bocage.data import Schema
 from bocage.io import float32
 from bocage.io.importing import (
-    ROUNDS_AFTER_BEST,
     CannotConvert,
     NumberedTree,
     build_tree,
     split_off_numbers,
 )
+from bocage.model.attributes import ROUNDS_AFTER_BEST
 
 Json = Mapping[str, Any]
 

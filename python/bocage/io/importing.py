@@ -1,20 +1,17 @@
 """What the readers of other libraries' models share."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bocage import _core
+from bocage.data.targets import Task
 from bocage.model import Model
-from bocage.nodes import NODE_NUMBERS
-
-Task: TypeAlias = Literal["regression", "classification", "ranking"]
-
-#: The attribute that counts the rounds that an XGBoost model had after its best one.
-ROUNDS_AFTER_BEST = "rounds_after_best"
+from bocage.model.attributes import NODE_NUMBERS
 
 
 class CannotConvert(ValueError):
@@ -45,6 +42,11 @@ def split_off_numbers(built: Sequence[NumberedTree]) -> tuple[list[_core.Tree], 
     """The trees, and the attribute of a model that keeps their numbers."""
     numbers = np.concatenate([np.empty(0, np.int32), *(each.numbers for each in built)])
     return [each.tree for each in built], {NODE_NUMBERS: numbers}
+
+
+def is_a(source: Any, module: str, *names: str) -> bool:
+    """`isinstance` that imports nothing: an object's library is already loaded."""
+    return any(isinstance(source, getattr(sys.modules.get(module), name, ())) for name in names)
 
 
 def task_of(estimator: Any) -> Task | None:

@@ -4,10 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 from bocage._core import Link
-from bocage.io import container
+from bocage.data.targets import Task
 from bocage.io.flattening import PeerCategories
-from bocage.io.importing import Task
-from bocage.model import SPARSE_FEATURES, Model
+from bocage.model import Model, container
+from bocage.model.attributes import SPARSE_FEATURES
 
 KEY = "bocage"
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from bocage.extras import require
+from bocage.support.extras import require
 
 _OPSET = 17
 _IR_VERSION = 9

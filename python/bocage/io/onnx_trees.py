@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from bocage.data import Schema
 from bocage.io.onnx_graph import Graph
 from bocage.model import Model
-from bocage.nodes import Nodes
+from bocage.model.nodes import Nodes
 
 MISSING_CODE = -1
 # onnxruntime merges neighbouring tests for values up to 64 when it takes their subtrees to be

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bocage._core import Link
-from bocage.inspection import feature_labels
 from bocage.io import lightgbm_format as layout
 from bocage.io import notes
 from bocage.io.categories import Categories
@@ -21,7 +20,7 @@ from bocage.io.flattening import (
     scalar_rounds,
 )
 from bocage.model import Model
-from bocage.nodes import Nodes, leaf_ranks, nodes_of
+from bocage.model.nodes import Nodes, leaf_indices
 
 _FORMAT = "LightGBM"
 # Models from float32 libraries split at zero with thresholds of about this size.
@@ -36,7 +35,7 @@ def lightgbm_text(model: Model, given: Categories | None) -> str:
     is_forest = model.ensemble.average and model.ensemble.cover_by_count
     rounds = scalar_rounds(model, averaged=not is_forest)
     objective, settings = _objective(model, outputs=len(rounds[0]))
-    labels = feature_labels(model.schema)
+    labels = model.schema.feature_labels
     trees = [tree for trees in rounds for tree in trees]
     blocks = [
         f"Tree={index}\n{_lines(_tree_fields(tree, categories, labels))}\n\n"
@@ -150,7 +149,7 @@ def _value_ranges(model: Model, categories: PeerCategories) -> list[str]:
     """LightGBM records the values seen in training. The thresholds are all we know of them."""
     lowest = np.full(model.schema.features, np.inf)
     highest = -lowest
-    for nodes in nodes_of(model):
+    for nodes in model.nodes():
         np.minimum.at(lowest, nodes.feature[nodes.is_cut], nodes.threshold[nodes.is_cut])
         np.maximum.at(highest, nodes.feature[nodes.is_cut], nodes.threshold[nodes.is_cut])
     ranges = [
@@ -167,9 +166,9 @@ def _value_ranges(model: Model, categories: PeerCategories) -> list[str]:
 def _tree_fields(tree: ScalarTree, categories: PeerCategories, labels: list[str]) -> dict[str, Any]:
     nodes = tree.nodes
     _refuse_tiny_thresholds(nodes, labels)
-    splits, ranks = nodes.is_split, leaf_ranks(nodes.tree, nodes.number)
-    leaves = np.flatnonzero(~splits)[ranks[~splits].argsort()]
-    number = np.where(splits, np.cumsum(splits) - 1, ~ranks)
+    splits, indices = nodes.is_split, leaf_indices(nodes.tree, nodes.number)
+    leaves = np.flatnonzero(~splits)[indices[~splits].argsort()]
+    number = np.where(splits, np.cumsum(splits) - 1, ~indices)
     left, right, threshold = nodes.left.copy(), nodes.right.copy(), nodes.threshold.copy()
     decision = np.where(nodes.zero_is_missing, layout.ZERO_IS_MISSING, layout.NAN_IS_MISSING)
     decision |= np.where(nodes.missing_left, layout.DEFAULT_LEFT, 0)

@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 import bocage
 from bocage._core import Link
 from bocage.data import Schema
-from bocage.data.labels import classes_by_target
+from bocage.data.labels import classes_by_target, has_one_score_each
 from bocage.data.peer_inputs import UNLISTED_CODE
-from bocage.inspection import feature_labels
 from bocage.io import float32
 from bocage.io.flattening import CannotExport, refuse_computed_columns
 from bocage.io.float32_checks import refuse_float64_detail
@@ -19,7 +18,7 @@ from bocage.io.lightgbm_format import ZERO_BAND
 from bocage.io.onnx_graph import Graph
 from bocage.io.onnx_trees import CODE_SHIFT, MISSING_CODE, tree_sums
 from bocage.model import Model
-from bocage.nodes import Nodes, nodes_of
+from bocage.model.nodes import Nodes
 
 _FORMAT = "ONNX"
 _LARGEST_FILE = 2**31 - 1  # of any protocol buffer
@@ -33,7 +32,7 @@ def onnx_bytes(model: Model, dtype: np.dtype[Any]) -> bytes:
     if dtype == np.float32:
         refuse_float64_detail(model, _FORMAT)
     graph = Graph()
-    trees = list(nodes_of(model))
+    trees = list(model.nodes())
     features, column_of = _features(graph, model, trees, dtype)
     scores = _raw_scores(graph, model, trees, features, column_of, dtype)
     linked = _linked(graph, model, scores)
@@ -54,7 +53,7 @@ def _inputs(graph: Graph, schema: Schema, dtype: np.dtype[Any]) -> str:
         return graph.input("X", dtype, [schema.features])
     columns = [
         graph.input(label, np.dtype(object) if feature in text else dtype, [1])
-        for feature, label in enumerate(feature_labels(schema))
+        for feature, label in enumerate(schema.feature_labels)
     ]
     for feature in text:
         codes = _looked_up(graph, columns[feature], schema.levels[feature])
@@ -73,7 +72,7 @@ def _features(
 
     The inputs come first, then a recoded copy of each column that needs one.
     """
-    schema, labels = model.schema, feature_labels(model.schema)
+    schema, labels = model.schema, model.schema.feature_labels
     matrix = _inputs(graph, schema, dtype)
     categorical = _features_where(trees, [nodes.categorical for nodes in trees])
     zero_is_missing = _features_where(trees, [nodes.zero_is_missing for nodes in trees])
@@ -199,7 +198,7 @@ def _class_outputs(graph: Graph, model: Model, linked: str, dtype: np.dtype[Any]
     several = isinstance(model.classes, list)
     assert model.classes is not None
     targets = classes_by_target(model.classes)
-    one_score_each = model.ensemble.outputs != sum(map(len, targets))
+    one_score_each = has_one_score_each(targets, model.ensemble.outputs)
     parts, start = [], 0
     for classes in targets:
         width = 1 if one_score_each else len(classes)

@@ -9,8 +9,6 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from bocage._core import Link
-from bocage.extras import require
-from bocage.inspection import feature_labels
 from bocage.io import notes
 from bocage.io.categories import Categories
 from bocage.io.flattening import (
@@ -29,8 +27,10 @@ from bocage.io.xgboost_format import (
     SORTS_QUANTILES,
     STORES_UTF8_CATEGORIES,
 )
-from bocage.model import REPLACED_BY_OFFSET, SPARSE_FEATURES, Model
-from bocage.nodes import Nodes
+from bocage.model import Model
+from bocage.model.attributes import REPLACED_BY_OFFSET, SPARSE_FEATURES
+from bocage.model.nodes import Nodes
+from bocage.support.extras import require
 
 _VERSION = [3, 1, 0]  # the first that stores categories; the rest of the file is as in 2.0
 # XGBoost's tags for the type of a list of categories.
@@ -153,7 +153,7 @@ def _tree_booster(
         if (missing_left != nodes.missing_left).any():
             turned[index] = ids[missing_left != nodes.missing_left]
     stored = {
-        "cats": _category_lists(categories, feature_labels(model.schema)),
+        "cats": _category_lists(categories, model.schema.feature_labels),
         "gbtree_model_param": {"num_parallel_tree": str(parallel), "num_trees": str(len(placed))},
         "iteration_indptr": list(range(0, len(placed) + 1, outputs * parallel)),
         "tree_info": [output for _, output in placed],
@@ -183,7 +183,7 @@ def _missing_left(model: Model, nodes: Nodes) -> NDArray[np.bool_]:
     for feature in np.intersect1d(nodes.feature[turned], seen["with_nan"]):
         raise CannotExport(
             FORMAT,
-            f"it tells NaN from absent sparse entries in {feature_labels(schema)[feature]!r}, and "
+            f"it tells NaN from absent sparse entries in {schema.feature_labels[feature]!r}, and "
             "XGBoost cannot. Export it to LightGBM or ONNX, or fit and predict on dense rows",
         )
     return np.asarray(nodes.missing_left ^ turned)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from bocage.io import float32
 from bocage.io.flattening import CannotExport, PeerCategories, ScalarTree
-from bocage.nodes import Nodes
+from bocage.model.nodes import Nodes
 
 FORMAT = "XGBoost"
 _NO_PARENT = 2**31 - 1

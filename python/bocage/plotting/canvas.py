@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from bocage.docstrings import filled_from
-from bocage.extras import require
+from bocage.support.docstrings import filled_from
+from bocage.support.extras import require
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,10 +5,10 @@ from datetime import timedelta
 import numpy as np
 
 from bocage.data.columns import Kind
-from bocage.inspection import feature_labels, left_categories
 from bocage.io import float32
 from bocage.model import Model
-from bocage.nodes import Nodes
+from bocage.model.inspection import left_categories
+from bocage.model.nodes import Nodes
 from bocage.plotting.canvas import short_names, shortened
 
 _NAME_LENGTH = 26
@@ -24,7 +24,7 @@ class Captions:
 
     def __init__(self, model: Model, nodes: Nodes) -> None:
         self._model, self._nodes = model, nodes
-        self._names = short_names(feature_labels(model.schema), _NAME_LENGTH)
+        self._names = short_names(model.schema.feature_labels, _NAME_LENGTH)
 
     def question(self, node: int) -> str:
         """The test that sends a row to the first child."""

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bocage.inspection import feature_labels, gain_shares, importances, model_of
+from bocage.estimators.base import model_of
 from bocage.plotting import canvas
+from bocage.support.ranges import NONE, OneOf, Whole
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -64,21 +65,19 @@ def plot_importance(
     -------
     matplotlib Axes
     """
-    if importance_type not in _KINDS:
-        raise ValueError(f"importance_type must be one of {list(_KINDS)}, not {importance_type!r}.")
-    if max_num_features is not None and max_num_features < 1:
-        raise ValueError(f"max_num_features must be at least 1, or None, not {max_num_features!r}.")
+    OneOf(*_KINDS).check("importance_type", importance_type)
+    (Whole(1) | NONE).check("max_num_features", max_num_features)
     model, kind = model_of(model), _KINDS[importance_type]
     is_linear = len(model.ensemble.coefficients) > 0
     is_share = kind == "gain" and not is_linear
-    values = gain_shares(model) if is_share else importances(model, kind)
+    values = model.gain_shares() if is_share else model.importances(kind)
     order = np.argsort(-values, kind="stable")
     shown = order[values[order] > 0][:max_num_features]
 
     inches = min(1.3 + _BAR_INCHES * max(len(shown), 3), _TALLEST_INCHES)
     ax = canvas.axes_for(ax, figsize, (8, inches))
     font_size = min(_FONT_SIZE, 0.85 * canvas.size_in_points(ax)[1] / max(len(shown), 1))
-    names = canvas.short_names(feature_labels(model.schema), _NAME_LENGTH)
+    names = canvas.short_names(model.schema.feature_labels, _NAME_LENGTH)
     rows = range(len(shown))
     bars = ax.barh(rows, values[shown], height=height, color=color)
     ax.set_yticks(rows, [names[each] for each in shown], fontsize=font_size, **canvas.PLAIN_TEXT)

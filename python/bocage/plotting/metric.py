@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bocage.inspection import model_of
+from bocage.estimators.base import model_of
 from bocage.plotting import canvas
 
 if TYPE_CHECKING:

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bocage.boosting.translation import either
-from bocage.extras import require
-from bocage.inspection import model_of
+from bocage.estimators.base import model_of
 from bocage.model import Model
-from bocage.nodes import Nodes, nodes_of
+from bocage.model.nodes import Nodes
 from bocage.plotting import canvas
 from bocage.plotting.captions import Captions
-from bocage.ranges import OneOf
+from bocage.support.aliases import either
+from bocage.support.extras import require
+from bocage.support.ranges import OneOf
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -89,7 +89,7 @@ def plot_tree(
     trees = model.ensemble.trees
     if not -len(trees) <= tree_index < len(trees):
         raise ValueError(f"tree_index is {tree_index}, but the model has {len(trees)} trees.")
-    nodes = next(islice(nodes_of(model), tree_index % len(trees), None))
+    nodes = next(islice(model.nodes(), tree_index % len(trees), None))
     if node not in nodes.number:
         raise ValueError(f"node is {node}, but tree {tree_index} has {len(nodes)} nodes.")
     captions = Captions(model, nodes)

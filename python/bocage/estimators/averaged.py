@@ -1,0 +1,160 @@
+"""What random forests, extra trees and bagged trees share: fitting, and the fitted attributes."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
+
+from bocage.data.dataset import as_rows
+from bocage.estimators.base import Estimator, with_model
+from bocage.estimators.parameters import seed_from
+from bocage.estimators.tasks import Regressor, task_of
+from bocage.model import Model
+from bocage.model.class_answers import stacked_probabilities
+from bocage.support.ranks import Ranks
+from bocage.training.forest.fitting import train_forest
+from bocage.training.forest.settings import DEFAULT_BINS, ForestFamily, checked_parameters
+
+_OOB_HINT = "Fit it with oob_score=True."
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class AveragedTrees(Estimator):
+    """Trees that are grown apart, each on its own draw of the rows, and then averaged."""
+
+    family: ClassVar[ForestFamily]
+
+    bootstrap: bool = True
+    max_samples: float | None = None
+    oob_score: bool | Callable[..., float] = False
+    oob_importance: bool = False
+    warm_start: bool = False
+    tree_method: str = "auto"
+    max_bins: int = DEFAULT_BINS
+    categorical_features: Any = None
+    random_state: Any = None
+    n_jobs: int | None = None
+    verbose: int = 0
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, *, comm: Any = None) -> Self:
+        """Fit the model.
+
+        Ctrl-C leaves the finished trees as a usable model. Any other failure leaves the estimator
+        as it was.
+
+        Parameters
+        ----------
+        X : array, data frame, sparse matrix or Dataset
+            The features. Text and categorical columns, and missing values, need no preparation.
+            A Dataset brings its own `y` and weights; its bins are not reused.
+        y : array of shape (rows,) or (rows, targets)
+            Numbers or labels.
+        sample_weight : array of shape (rows,), optional
+            Rows of weight 0 are dropped. With `bootstrap`, the weights are the odds of being drawn,
+            up to 100 times the median; any excess multiplies the row once it is drawn.
+        comm : mpi4py communicator, optional
+            The ranks share out the trees. Each passes all the rows.
+        """
+        with Ranks.of(comm) as ranks:
+            parameters, data = self._parameters(), as_rows(X, y, sample_weight=sample_weight)
+            earlier = self._warm_model(self.warm_start, parameters["n_estimators"])
+            if earlier and earlier.ensemble.rounds == parameters["n_estimators"]:
+                message = (
+                    "Warm-start fitting without increasing n_estimators does not fit new trees."
+                )
+                warnings.warn(message, UserWarning, stacklevel=2)
+            self.model_ = train_forest(
+                task_of(self),
+                self.family,
+                parameters,
+                data,
+                earlier,
+                ranks,
+                self._keep_model,
+            )
+        return self
+
+    def _parameters(self) -> dict[str, Any]:
+        values = checked_parameters({each.name: getattr(self, each.name) for each in fields(self)})
+        return values | {"random_state": seed_from(self.random_state)}
+
+    @available_if(lambda estimator: isinstance(estimator, Regressor))
+    def predict_quantiles(self, X: Any, quantiles: ArrayLike = (0.05, 0.5, 0.95)) -> np.ndarray:
+        """Predict quantiles of each row's target. Needs a fit with `quantile_forest=True`.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix
+            The rows, with the features seen in `fit`.
+        quantiles : float or list of float, default=(0.05, 0.5, 0.95)
+            Probabilities from 0 to 1.
+
+        Returns
+        -------
+        ndarray of shape (rows, quantiles) or (rows, targets, quantiles)
+            Training targets, which never cross. A single float leaves out the last axis.
+        """
+        return self._fitted_model().predict_quantiles(X, quantiles, self.n_jobs)
+
+    @property
+    def n_outputs_(self) -> int:
+        """The number of columns of y."""
+        model = self._fitted_model()
+        if model.classes is None:
+            return model.ensemble.outputs
+        return len(model.classes) if isinstance(model.classes, list) else 1
+
+    @property
+    def estimators_(self) -> list[Any]:
+        """A copy of each tree, as a fitted estimator of this class with `n_estimators=1`."""
+        members = [with_model(self, tree) for tree in self._fitted_model().each_tree()]
+        for member in members:
+            member.n_estimators = 1  # which a subclass may not have as a parameter
+        return members
+
+    @property
+    def oob_score_(self) -> float:
+        """Accuracy, R² or the metric in `oob_score`, of the out-of-bag predictions."""
+        return float(self._fitted_attribute("oob_score", _OOB_HINT))
+
+    @property
+    def oob_importances_(self) -> np.ndarray:
+        """How much shuffling each feature raises a tree's squared error out of bag, on average.
+
+        For classes this is the Brier score. Unlike `feature_importances_`, it is near 0 for a
+        useless feature however many values that has.
+        """
+        hint = "Fit it with oob_importance=True."
+        return np.asarray(self._fitted_attribute("oob_importances", hint))
+
+    @property
+    def oob_decision_function_(self) -> np.ndarray:
+        """Each training row's class probabilities, from the trees that did not see it.
+
+        The shape is (rows, classes) or (rows, classes, targets). A target with fewer classes than
+        another is padded with zeros.
+        """
+        model = self._with_out_of_bag_means(has_classes=True)
+        return stacked_probabilities(model.classes, model.attributes["oob_means"])
+
+    @property
+    def oob_prediction_(self) -> np.ndarray:
+        """Each training row's prediction, from the trees that did not see it."""
+        means = self._with_out_of_bag_means(has_classes=False).attributes["oob_means"]
+        return np.asarray(means[:, 0] if means.shape[1] == 1 else means)
+
+    def _with_out_of_bag_means(self, has_classes: bool) -> Model:
+        model = self._fitted_model()
+        if (model.classes is not None) != has_classes or "oob_means" not in model.attributes:
+            raise AttributeError(f"This {type(self).__name__} has no such result. {_OOB_HINT}")
+        return model

@@ -1,0 +1,86 @@
+"""Estimators whose class is chosen by a file, or by another library's model."""
+
+import os
+from typing import Any
+
+from bocage.estimators import auto, bagging, forest, gbdt, lgbm, xgb
+from bocage.estimators.base import restored
+from bocage.estimators.boosted import Boosted
+from bocage.io.categories import Categories
+from bocage.io.conversion import read_foreign
+from bocage.io.model_file import read_model_file
+from bocage.model import Model
+
+_CLASSES: dict[str, Any] = {
+    name: cls
+    for module in (auto, bagging, forest, gbdt, lgbm, xgb)
+    for name, cls in vars(module).items()
+    if name.endswith(("Classifier", "Regressor", "Ranker")) and cls.__module__ == module.__name__
+}
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read an estimator of any class from a file that `save` wrote.
+
+    No code in the file is run, and a damaged file raises a ValueError.
+
+    Parameters
+    ----------
+    path : str or path
+        The model file.
+
+    Returns
+    -------
+    estimator
+        Fitted, with the parameters that it was saved with.
+    """
+    saved = read_model_file(path)
+    if saved.name not in _CLASSES:
+        raise ValueError(f"{os.fspath(path)!r} holds a {saved.name!r}, which bocage does not have.")
+    return restored(_CLASSES[saved.name], saved.parameters, saved.model, path)
+
+
+def convert(source: Any, *, categories: Categories | None = None) -> Any:
+    """Turn a model of LightGBM, XGBoost or scikit-learn into a fitted bocage estimator.
+
+    The result keeps its source's rules for missing values, zeros, absent sparse entries, float32
+    rounding and categories, so it predicts as the source does.
+
+    Parameters
+    ----------
+    source : fitted model, str or path
+        A LightGBM or XGBoost ``Booster``, estimator or model file, or a scikit-learn decision
+        tree, forest, bagging of trees or gradient booster. XGBoost's binary files are read
+        through an installed ``xgboost``; the other files need nothing. One of bocage's own
+        estimators is returned as it is.
+    categories : mapping from column name or position to values, optional
+        The categories of each pandas column, in the order that they had in training. Needed only
+        where a LightGBM or XGBoost model does not record them.
+
+    Returns
+    -------
+    estimator
+        A classifier, regressor or ranker of the family nearest to the source.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, or the model uses something that bocage cannot represent.
+    """
+    if categories is None and isinstance(getattr(source, "model_", None), Model):
+        return source
+    imported = read_foreign(source, categories)
+    model = imported.model
+    if model.classes is not None:
+        task = "Classifier"
+    elif imported.task is None:
+        task = "Ranker" if model.loss.get("name", "").startswith("rank_") else "Regressor"
+    else:
+        task = "Ranker" if imported.task == "ranking" else "Regressor"
+    cls = _CLASSES[imported.family + task]
+    of_loss = cls.family.parameters_for(model.loss) if issubclass(cls, Boosted) else {}
+    estimator = cls(
+        n_estimators=max(model.ensemble.rounds, 1), **{**of_loss, **imported.parameters}
+    )
+    estimator.model_ = model
+    return estimator

@@ -1,0 +1,125 @@
+"""LightGBM's ways of asking a model for things."""
+
+import os
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from bocage.data.targets import read_offsets
+from bocage.estimators.peers import best_round, best_scores, rounds_within, save_for_peer
+from bocage.io.lightgbm_format import default_names
+from bocage.model import Model
+from bocage.model.explanation import sparse_shares
+from bocage.model.model import Answer, Rounds
+from bocage.support.aliases import either
+from bocage.support.ranges import OneOf
+from bocage.support.threads import resolve_threads
+
+
+def predict(
+    model: Model,
+    X: Any,
+    answer: Answer,
+    offset: ArrayLike | None,
+    rounds: Rounds,
+    n_jobs: int | None,
+    start_iteration: int = 0,
+    num_iteration: int | None = None,
+    pred_leaf: bool = False,
+    pred_contrib: bool = False,
+) -> Any:
+    """`Model.predict`, with LightGBM's further arguments."""
+    if start_iteration or num_iteration:
+        stop = start_iteration + num_iteration if num_iteration and num_iteration > 0 else None
+        rounds = either(rounds=rounds, num_iteration=rounds_within(model, start_iteration, stop))
+    if pred_leaf:
+        return model.leaves(X, rounds, n_jobs, among_leaves=True)
+    # LightGBM keeps the starting score in the first round's trees, so later rounds lack it.
+    left_out = model.ensemble.base_scores if start_iteration > 0 else None
+    if pred_contrib:
+        return _contributions(model, X, rounds, 0.0 if left_out is None else left_out, n_jobs)
+    if left_out is not None and (offset is not None or not model.needs_offset):
+        offset = read_offsets(0 if offset is None else offset, X, len(left_out)) - left_out
+    answers = model.predict(X, answer, offset, rounds, n_jobs)
+    return answers * _raw_scale(model, rounds) if answer == "raw" else answers
+
+
+def _raw_scale(model: Model, rounds: Rounds) -> int:
+    """LightGBM's raw scores of a forest are the sums of its trees, where ours are the means."""
+    first, stop = model.span(rounds)
+    return stop - first if model.ensemble.average else 1
+
+
+def _contributions(model: Model, X: Any, rounds: Rounds, left_out: Any, n_jobs: int | None) -> Any:
+    scale = _raw_scale(model, rounds)
+    expected = np.atleast_1d(model.expected_value(rounds) - left_out)
+    if sparse.issparse(X):
+        layout = sparse.csc_matrix if X.format == "csc" else sparse.csr_matrix
+        span, threads = model.span(rounds), resolve_threads(n_jobs)
+        by_output = sparse_shares(model.ensemble, model.schema, X, span, expected, threads)
+        matrices = [layout(each * scale) for each in by_output]
+        return matrices if len(matrices) > 1 else matrices[0]
+    shares = np.atleast_3d(model.shap_values(X, rounds, n_jobs)).transpose(0, 2, 1)
+    rows, outputs, features = shares.shape
+    table = np.empty((rows, outputs, features + 1))
+    table[:, :, :-1] = shares
+    table[:, :, -1] = expected
+    table *= scale
+    return table.reshape(rows, outputs * (features + 1))
+
+
+class BoosterView:
+    """A fitted model, under the method names of LightGBM's ``Booster``."""
+
+    n_jobs: int | None = None
+
+    def __init__(self, model: Model, n_jobs: int | None) -> None:
+        self.model_, self.n_jobs = model, n_jobs
+        self.best_iteration, self.best_score = best_round(model), best_scores(model)
+
+    def feature_importance(self, importance_type: str = "split") -> np.ndarray:
+        """Each feature's number of splits ("split"), or their total gain ("gain")."""
+        if OneOf("split", "gain").check("importance_type", importance_type) == "gain":
+            return self.model_.importances("gain")
+        return self.model_.importances("count").astype(np.int32)
+
+    def feature_name(self) -> list[str]:
+        """The columns' names, or Column_0, Column_1 and so on if they had none."""
+        schema = self.model_.schema
+        return list(schema.names or default_names(schema.features))
+
+    def current_iteration(self) -> int:
+        """The number of rounds."""
+        return self.best_iteration
+
+    def num_trees(self) -> int:
+        """The number of trees."""
+        return len(self.model_.ensemble.trees)
+
+    def predict(
+        self,
+        data: Any,
+        start_iteration: int = 0,
+        num_iteration: int | None = None,
+        raw_score: bool = False,
+        pred_leaf: bool = False,
+        pred_contrib: bool = False,
+        *,
+        offset: ArrayLike | None = None,
+    ) -> Any:
+        """As the estimator's `predict`, but with probabilities in place of labels."""
+        answer: Answer = "raw" if raw_score else "linked"
+        asked = start_iteration, num_iteration, pred_leaf, pred_contrib
+        return predict(self.model_, data, answer, offset, None, self.n_jobs, *asked)
+
+    def save_model(
+        self, filename: str | os.PathLike[str], num_iteration: int | None = None
+    ) -> None:
+        """Write the first `num_iteration` rounds, or all, in LightGBM's format."""
+        model = self.model_
+        if num_iteration and 0 < num_iteration < model.ensemble.rounds:
+            model = replace(model, ensemble=model.ensemble.first_rounds(num_iteration))
+        save_for_peer(model, filename, "lightgbm")

@@ -1,0 +1,187 @@
+"""What regressors, classifiers and rankers add, in every family."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.utils import Tags
+
+from bocage import _core
+from bocage.data.rows import Rows
+from bocage.data.targets import Task
+from bocage.estimators.base import Estimator
+from bocage.estimators.docs import documented
+from bocage.model.model import Rounds
+from bocage.training import losses
+from bocage.training.boosting.family import Family
+from bocage.training.boosting.objective import relevance_gain
+
+
+def task_of(estimator: Estimator) -> Task:
+    if isinstance(estimator, Classifier):
+        return "classification"
+    return "ranking" if isinstance(estimator, Ranker) else "regression"
+
+
+def _predictions(estimator: Estimator, X: Any, offset: ArrayLike | None) -> Any:
+    # A subclass's `predict`, or that of scikit-learn's bagging, may take no offset.
+    return estimator.predict(X) if offset is None else estimator.predict(X, offset=offset)
+
+
+class Regressor(RegressorMixin, Estimator):
+    @documented
+    def score(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        offset: ArrayLike | None = None,
+    ) -> float:
+        """Measure the predictions by R².
+
+        Parameters
+        ----------
+        {score_parameters}
+
+        Returns
+        -------
+        float
+            1 for perfect predictions, and 0 for the mean of `y`.
+        """
+        return float(r2_score(y, _predictions(self, X, offset), sample_weight=sample_weight))
+
+
+class Classifier(ClassifierMixin, Estimator):
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    @documented
+    def predict_proba(
+        self, X: Any, *, offset: ArrayLike | None = None, rounds: Rounds = None
+    ) -> Any:
+        """Predict the probability of each class.
+
+        {takes_offset_and_rounds}
+
+        Returns
+        -------
+        ndarray of shape (rows, classes)
+            In the order of ``classes_``. With several targets, a forest gives a list of such
+            arrays, and a booster gives one column for each label.
+        """
+        return self._fitted_model().predict(X, "probabilities", offset, rounds, self._n_jobs())
+
+    @documented
+    def predict_log_proba(
+        self, X: Any, *, offset: ArrayLike | None = None, rounds: Rounds = None
+    ) -> Any:
+        """Predict the logarithm of each class's probability.
+
+        {takes_offset_and_rounds}
+
+        Returns
+        -------
+        ndarray of shape (rows, classes)
+            Laid out as by ``predict_proba``. A probability of 0 gives minus infinity.
+        """
+        found = Classifier.predict_proba(self, X, offset=offset, rounds=rounds)
+        with np.errstate(divide="ignore"):
+            return [np.log(part) for part in found] if isinstance(found, list) else np.log(found)
+
+    @documented
+    def staged_predict_proba(self, X: Any, *, offset: ArrayLike | None = None) -> Iterator[Any]:
+        """Predict probabilities after each round in turn.
+
+        {takes_offset}
+
+        Yields
+        ------
+        ndarray of shape (rows, classes)
+            What ``predict_proba`` gives for the rounds so far.
+        """
+        yield from self._fitted_model().staged_predict(X, "probabilities", offset, self._n_jobs())
+
+    @documented
+    def score(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        offset: ArrayLike | None = None,
+    ) -> float:
+        """Measure the predictions by their accuracy.
+
+        Parameters
+        ----------
+        {score_parameters}
+
+        Returns
+        -------
+        float
+            The share of rows whose labels are all right.
+        """
+        return float(accuracy_score(y, _predictions(self, X, offset), sample_weight=sample_weight))
+
+    @property
+    def classes_(self) -> Any:
+        """The labels, in the order of the columns of `predict_proba`; a list for several targets.
+
+        As in XGBoost, a booster of several 0/1 targets gives their positions.
+        """
+        model = self._fitted_model()
+        classes = model.classes
+        is_boosted_list = isinstance(classes, list) and not model.ensemble.average
+        if is_boosted_list and all(each.tolist() == [0, 1] for each in classes or ()):
+            return np.arange(model.ensemble.outputs)
+        return classes
+
+    @property
+    def n_classes_(self) -> Any:
+        """The number of columns of `predict_proba`; a list, if that gives a list."""
+        model = self._fitted_model()
+        classes: Any = model.classes
+        is_nested = isinstance(classes, list) and model.ensemble.average
+        return list(map(len, classes)) if is_nested else len(classes)
+
+
+class Ranker(Estimator):
+    family: ClassVar[Family]
+
+    def score(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        qid: ArrayLike,
+        offset: ArrayLike | None = None,
+        metric: str = "ndcg",
+    ) -> float:
+        """Measure how well the model orders each query's rows.
+
+        Parameters
+        ----------
+        X, y, sample_weight, qid, offset
+            As in `fit`.
+        metric : str, default="ndcg"
+            A ranking metric, such as "ndcg@10" or "map".
+
+        Returns
+        -------
+        float
+            Its mean over the queries.
+        """
+        model = self._fitted_model()
+        rows = Rows(X, y, sample_weight, offset=offset, qid=qid).examples(labels=False)
+        scores = model.predict(rows.X, "raw", rows.offsets, n_jobs=self._n_jobs())[np.newaxis]
+        loss = _core.LossConfig()
+        loss.rank_gain = relevance_gain(self.family.settings(vars(self)))
+        (measure,) = losses.parse_metric(metric, loss)
+        return _core.evaluate_metric(measure.config, rows.targets(), scores, model.ensemble.link)

@@ -1,0 +1,13 @@
+"""The keys of `Model.attributes` that change how a model answers. See docs/model-format.md."""
+
+#: The part of the base scores that XGBoost drops when it is given an offset.
+REPLACED_BY_OFFSET = "replaced_by_offset"
+#: The number by which a converted model's source knew each node, one tree after another. Trees
+#: that were added later have no entries.
+NODE_NUMBERS = "node_numbers"
+#: How many rounds an XGBoost model had after its best one.
+ROUNDS_AFTER_BEST = "rounds_after_best"
+#: The `SparseFeatures` of a model fitted on sparse rows, as a dict.
+SPARSE_FEATURES = "sparse_features"
+#: A quantile forest's training targets, and each one's share of each leaf.
+LEAF_TARGETS = "leaf_targets"

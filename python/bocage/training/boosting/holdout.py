@@ -1,0 +1,155 @@
+"""Which rows are held out: for `validation=`, and in each fold of `cv`."""
+
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold, check_cv
+
+from bocage.data.labels import encode_labels
+from bocage.data.shards import count_before
+from bocage.data.targets import Examples, read_rows
+from bocage.support.ranges import FRACTION, Whole
+from bocage.training.boosting.problem import Problem
+
+Split = tuple[np.ndarray, np.ndarray]  # training and held-out rows of the user's data
+
+
+def hold_out(
+    problem: Problem, validation: Any, groups: Any, name: str
+) -> tuple[Examples, Examples]:
+    """The training rows and the held-out ones. Of a splitter's splits, the last is used."""
+    if hasattr(validation, "split") and not isinstance(validation, str):
+        *_, last = _splitter_splits(problem, validation, groups)
+        return divide(problem, last, name)
+    if not FRACTION.holds(validation):
+        raise ValueError(
+            f"{name} must be a fraction between 0 and 1, or a scikit-learn splitter such as "
+            f"TimeSeriesSplit(); got {validation!r}."
+        )
+    in_training, held_out = _random_split(problem, validation, groups)
+    if groups is not None:
+        _check_whole_queries(problem.examples.qid, in_training, held_out, "groups")
+    return _parts(problem.examples, in_training, held_out, name)
+
+
+def folds(problem: Problem, cv: Any, groups: Any) -> list[Split]:
+    """The splits of a number of folds, a splitter or a list of (training, held-out) positions."""
+    if isinstance(cv, int | np.integer):
+        count = Whole(2).check("cv", cv)
+        if groups is not None or problem.examples.qid is not None:
+            kind = GroupKFold
+        else:
+            kind = StratifiedKFold if isinstance(problem.classes, np.ndarray) else KFold
+        cv = kind(count, shuffle=True, random_state=problem.settings.seed % 2**32)
+    return list(_splitter_splits(problem, check_cv(cv), groups))
+
+
+def divide(problem: Problem, split: Split, name: str) -> tuple[Examples, Examples]:
+    """The examples on each side of a split. Rows of weight 0 are on neither."""
+    examples = problem.examples
+    positions = np.arange(len(examples)) if examples.positions is None else examples.positions
+    in_training, held_out = (np.isin(positions, side) for side in split)
+    if (in_training & held_out).any():
+        raise ValueError(f"{name} puts row {positions[in_training & held_out][0]} on both sides.")
+    _check_whole_queries(examples.qid, in_training, held_out, name)
+    return _parts(examples, in_training, held_out, name)
+
+
+def _check_whole_queries(
+    qid: np.ndarray | None, in_training: np.ndarray, held_out: np.ndarray, name: str
+) -> None:
+    if qid is not None and len(shared := np.intersect1d(qid[in_training], qid[held_out])):
+        raise ValueError(
+            f"{name} puts rows of query {shared.tolist()[0]!r} on both sides. "
+            "Split by whole queries, as GroupKFold does."
+        )
+
+
+def _parts(
+    examples: Examples, in_training: np.ndarray, held_out: np.ndarray, name: str
+) -> tuple[Examples, Examples]:
+    rows, kept, held = examples.ranks.total(
+        np.array([len(examples), in_training.sum(), held_out.sum()])
+    )
+    if not kept or not held:
+        raise ValueError(
+            f"{name} leaves {kept} of {rows} samples to train on and "
+            f"{held} to validate on. Both are needed."
+        )
+    return examples.take(np.flatnonzero(in_training)), examples.take(np.flatnonzero(held_out))
+
+
+def _splitter_splits(problem: Problem, splitter: Any, groups: Any) -> Iterator[Split]:
+    data = problem.data
+    with warnings.catch_warnings():
+        if groups is None and data.qid is not None:
+            groups = data.qid
+            warnings.filterwarnings("ignore", "The groups parameter is ignored")
+        splits = list(splitter.split(data.X, data.y, groups))
+    if not splits:
+        raise ValueError(f"{splitter!r} gives no split.")
+    every_row = np.arange(data.X.shape[0])
+    return ((every_row[training], every_row[held_out]) for training, held_out in splits)
+
+
+def _random_split(problem: Problem, fraction: float, groups: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Masks that keep groups or queries whole or, failing those, each class's share."""
+    examples = problem.examples
+    if groups is not None:
+        groups = read_rows(groups, "groups", problem.data.X)
+        groups = groups if examples.positions is None else groups[examples.positions]
+    units = examples.qid if groups is None else groups
+    # The legacy generator, whose stream numpy promises never to change.
+    random = np.random.RandomState(problem.settings.seed % 2**32)
+    if units is not None:
+        ids = np.unique(examples.ranks.joined(np.unique(units)))
+        sizes, places = np.array([len(ids)]), ids.searchsorted(units)
+    elif isinstance(classes := problem.classes, np.ndarray):
+        sizes, places = _places_by_stratum(
+            examples, encode_labels(examples.y, classes), len(classes)
+        )
+    else:
+        sizes, places = _places_by_stratum(examples, np.zeros(len(examples), np.intp), 1)
+    held_out = np.isin(places, _draw(sizes, fraction, random))
+    return ~held_out, held_out
+
+
+def _places_by_stratum(
+    examples: Examples, strata: np.ndarray, count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The strata's sizes, and each row's place if all ranks' rows were sorted by stratum."""
+
+    def sizes_in(run: slice) -> np.ndarray:
+        return np.bincount(strata[run], minlength=count)
+
+    sizes = examples.ranks.total(sizes_in(slice(None)))
+    places = np.empty(len(strata), dtype=np.int64)
+    for run, before in count_before(examples, sizes_in):
+        own = sizes_in(run)
+        firsts = np.repeat(np.cumsum(sizes) - sizes + before, own)
+        places[run][np.argsort(strata[run], kind="stable")] = firsts + _count_within(own)
+    return sizes, places
+
+
+def _draw(sizes: np.ndarray, fraction: float, random: np.random.RandomState) -> np.ndarray:
+    """The places of `fraction` of each stratum: at least one member, but never all.
+
+    A stratum is cut into equal stretches, and one member is drawn from each. Unlike a shuffle, this
+    needs only the sizes.
+    """
+    quotas = np.minimum(np.maximum(np.round(sizes * fraction), 1), sizes - 1).clip(0).astype(int)
+    first, size, quota = (
+        np.repeat(each, quotas) for each in (sizes.cumsum() - sizes, sizes, quotas)
+    )
+    stretch = _count_within(quotas)
+    low, high = stretch * size // quota, (stretch + 1) * size // quota
+    drawn: np.ndarray = first + low + (random.random_sample(len(low)) * (high - low)).astype(int)
+    return drawn
+
+
+def _count_within(sizes: np.ndarray) -> np.ndarray:
+    """0, 1, 2 and so on, starting afresh for each of `sizes`."""
+    counts: np.ndarray = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    return counts

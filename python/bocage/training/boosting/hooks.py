@@ -1,0 +1,119 @@
+"""Callbacks of every make, behind the four calls that the loop needs."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from bocage.callbacks import (
+    CallbackEnv,
+    Checkpoint,
+    EarlyStopException,
+    EarlyStopping,
+    early_stopping,
+    reset_parameter,
+)
+from bocage.support.ranks import SOLO, Ranks
+
+
+class Hooks:
+    """The callbacks of one fit. Early stopping and checkpoints are the loop's own work.
+
+    Ranks may have different callbacks. If one asks to stop, all do.
+    """
+
+    def __init__(self, callbacks: Iterable[Any], ranks: Ranks = SOLO) -> None:
+        self.early_stopping: list[EarlyStopping] = []
+        self.checkpoint: Checkpoint | None = None
+        self._ranks = ranks
+        self._objects: list[Any] = []
+        functions = []
+        for callback in map(_our_own, callbacks):
+            if isinstance(callback, EarlyStopping):
+                self.early_stopping.append(callback)
+            elif isinstance(callback, Checkpoint):
+                if self.checkpoint:
+                    raise ValueError("callbacks holds two Checkpoints, and a fit resumes from one.")
+                self.checkpoint = callback
+            elif hasattr(callback, "after_iteration") and not isinstance(callback, type):
+                self._objects.append(callback)
+            elif callable(callback):
+                functions.append(callback)
+            else:
+                raise ValueError(
+                    f"callbacks holds {callback!r}. A callback is a function of one argument, or a "
+                    "bocage.callbacks.TrainingCallback."
+                )
+        functions.sort(key=lambda function: getattr(function, "order", 0))
+        self._before = [call for call in functions if getattr(call, "before_iteration", False)]
+        self._after = [call for call in functions if call not in self._before]
+        self._are_any = ranks.any(self._objects or functions)
+
+    def __bool__(self) -> bool:
+        return self._are_any
+
+    def start(self, env: CallbackEnv) -> None:
+        for callback in self._objects:
+            callback.before_training(env.model)
+
+    def before_round(self, env: CallbackEnv) -> bool:
+        """Whether a callback asks to stop."""
+        return self._call(self._before, "before_iteration", env)
+
+    def after_round(self, env: CallbackEnv) -> bool:
+        """Whether a callback asks to stop."""
+        return self._call(self._after, "after_iteration", env)
+
+    def finish(self, env: CallbackEnv) -> None:
+        for callback in self._objects:
+            callback.after_training(env.model)
+
+    def _call(self, functions: list[Any], method: str, env: CallbackEnv) -> bool:
+        if not self._are_any:
+            return False
+        votes = self._ranks.gather(self._vote(functions, method, env))
+        for vote in votes:
+            if isinstance(vote, EarlyStopException):
+                raise vote
+        return any(votes)
+
+    def _vote(
+        self, functions: list[Any], method: str, env: CallbackEnv
+    ) -> bool | EarlyStopException:
+        epoch = env.iteration - env.begin_iteration
+        try:
+            answers = [function(env) for function in functions]
+            answers += [
+                getattr(callback, method)(env.model, epoch, env.history)
+                for callback in self._objects
+            ]
+        except Exception as error:
+            is_lightgbms = _made_by(error) == ("lightgbm", "EarlyStopException")
+            if is_lightgbms or isinstance(error, EarlyStopException):
+                return EarlyStopException(vars(error)["best_iteration"])
+            raise
+        return any(answers)
+
+
+def _made_by(thing: Any) -> tuple[str, str]:
+    return type(thing).__module__.partition(".")[0], type(thing).__name__
+
+
+def _our_own(callback: Any) -> Any:
+    """Replace those of the peers' callbacks that work only on their own boosters."""
+    match _made_by(callback):
+        case ("lightgbm", "_EarlyStoppingCallback"):
+            return early_stopping(
+                max(callback.stopping_rounds, 0),
+                verbose=callback.verbose,
+                min_delta=callback.min_delta,
+            )
+        case ("lightgbm", "_ResetParameterCallback"):
+            return reset_parameter(**callback.kwargs)
+        case ("xgboost", "EarlyStopping"):
+            return EarlyStopping(
+                callback.rounds,
+                metric_name=callback.metric_name,
+                data_name=callback.data,
+                maximize=callback.maximize,
+                min_delta=callback._min_delta,
+            )
+    return callback

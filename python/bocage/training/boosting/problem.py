@@ -1,0 +1,158 @@
+"""What is to be learned: every decision that depends on the training data as a whole.
+
+Training on several ranks must agree on exactly these.
+"""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from bocage import _core
+from bocage.data import Schema
+from bocage.data.labels import Classes, encode_labels, find_classes, merge_classes
+from bocage.data.rows import Encoding, Rows
+from bocage.data.shards import row_runs
+from bocage.data.targets import Examples, Task, scaled_weights
+from bocage.model import Model
+from bocage.support.aliases import either
+from bocage.support.ranks import SOLO, Ranks
+from bocage.training.boosting.engine_config import Extent, binning_config
+from bocage.training.boosting.settings import Settings
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """The rows that one booster is trained on, as the engine reads them."""
+
+    examples: Examples  # with class weights applied
+    schema: Schema
+    binned: _core.Dataset
+    tables: Callable[[], Iterable[_core.Table]]
+    targets: _core.Targets
+    extent: Extent
+    positive_weight: float
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The user's data, checked, with the settings and any model to continue."""
+
+    task: Task
+    settings: Settings
+    data: Rows
+    examples: Examples
+    classes: Classes | None
+    init: Model | None = None
+    ranks: Ranks = SOLO  # all of them; `examples.ranks` are those that hold other rows
+    needs_offset: bool = True  # whether an offset, if there is one, is required at prediction
+
+    @classmethod
+    def read(
+        cls,
+        task: Task,
+        settings: Settings,
+        data: Rows,
+        init: Model | None = None,
+        ranks: Ranks = SOLO,
+    ) -> Self:
+        if task == "ranking" and data.qid is None:
+            raise ValueError("A ranker needs each row's query. Pass qid, or the sizes as group.")
+        if task != "ranking" and data.qid is not None:
+            raise ValueError(
+                "qid and group are for rankers. To keep groups of rows together in a validation "
+                "split, pass groups."
+            )
+        row_ranks = ranks if settings.tree_learner == "data" else SOLO
+        examples = data.examples(labels=task == "classification", ranks=row_ranks)
+        if init is not None:
+            _check_can_continue(init, task, examples)
+            init = init if examples.offsets is None else init.under_offset()
+        classes = None
+        if task == "classification":
+            classes = _classes(examples) if init is None else init.classes
+        if data.has_one_offset:
+            examples = examples.with_offset_repeated(_outputs(settings, examples, classes))
+        return cls(task, settings, data, examples, classes, init, ranks)
+
+    def training_set(self, rows: Examples) -> TrainingSet:
+        """Weigh, encode and bin some of `examples`."""
+        settings = self.settings
+        if settings.class_weight is not None and self.classes is None:
+            raise ValueError("class_weight is for classifiers. Pass sample_weight to fit instead.")
+        rows = rows.with_class_weight(settings.class_weight)
+        categorical = either(
+            **{
+                settings.name("categorical"): settings.categorical,
+                "the Dataset's categorical_feature": self.data.categorical_feature,
+            }
+        )
+        ranks = rows.ranks
+        if ranks.engine:
+            ranks.engine.set_row_runs(row_runs(rows))
+        known = self.init.schema if self.init else None
+        encoding = Encoding(categorical, binning_config(settings), settings.levels, known)
+        schema, binned, tables = self.data.features(rows, encoding, settings.threads)
+        weight = total = ranks.total(len(rows))
+        if rows.weights is not None:
+            weight = ranks.exact_sum(scaled_weights(rows.weights, ranks))
+        return TrainingSet(
+            rows,
+            schema,
+            binned,
+            tables,
+            rows.targets(self.classes),
+            Extent(total, weight),
+            self._positive_weight(rows),
+        )
+
+    def _positive_weight(self, rows: Examples) -> float:
+        settings = self.settings
+        if not settings.balance_positives:
+            return settings.positive_weight
+        name = settings.name("balance_positives")
+        if settings.positive_weight != 1:
+            raise ValueError(f"{name} sets {settings.name('positive_weight')}. Give only one.")
+        if not isinstance(self.classes, np.ndarray) or len(self.classes) > 2:
+            raise ValueError(f"{name} is for two classes. For more, set class_weight='balanced'.")
+        counts = np.bincount(encode_labels(rows.y, self.classes), minlength=2)
+        negatives, positives = rows.ranks.total(counts).tolist()
+        return float(negatives / positives) if negatives and positives else 1.0
+
+
+def _classes(examples: Examples) -> Classes:
+    classes = merge_classes(examples.ranks.gather(find_classes(examples.y)))
+    if not isinstance(classes, list) or all(len(column) == 2 for column in classes):
+        return classes
+    # A label that is always or never present takes the two values that the others have.
+    shared = np.unique(np.concatenate(classes))
+    if len(shared) != 2:
+        column = next(index for index, values in enumerate(classes) if len(values) != 2)
+        raise ValueError(
+            f"With several target columns each must have two classes, but column {column} has "
+            f"{len(classes[column])}. Use scikit-learn's MultiOutputClassifier, or a forest."
+        )
+    return [shared] * len(classes)
+
+
+def _outputs(settings: Settings, examples: Examples, classes: Classes | None) -> int:
+    if isinstance(classes, np.ndarray) and len(classes) > 2:
+        return len(classes)
+    return math.prod(examples.y.shape[1:]) * int(np.size(settings.quantiles))
+
+
+def _check_can_continue(init: Model, task: Task, examples: Examples) -> None:
+    if init.ensemble.average:
+        raise ValueError("init_model is a forest, which boosting cannot continue. Use an offset.")
+    if init.schema.lookups:
+        raise ValueError(
+            "init_model holds statistics of its training targets, which further rounds would "
+            "overfit. Fit it with category_statistics=False."
+        )
+    if (init.classes is not None) != (task == "classification"):
+        kind = "is not" if init.classes is None else "is"
+        raise ValueError(f"init_model {kind} a classifier, so it cannot continue as {task}.")
+    if init.needs_offset and examples.offsets is None:
+        raise ValueError("init_model was fitted with an offset. Pass offset to continue it.")
