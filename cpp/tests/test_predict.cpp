@@ -139,7 +139,8 @@ TEST_CASE("the method suits the work") {
   CHECK(Predictor(forest).method_for(one.dense) == Method::per_row);
 
   const Predictor serving(booster);
-  CHECK(serving.method_for(few.dense) != Method::masks);
-  for (int call = 0; call < 20; ++call) serving.method_for(few.dense);
-  CHECK(serving.method_for(few.dense) == Method::masks);
+  for (int call = 0; call < 20; ++call) {
+    CHECK(serving.method_for(few.dense) == Method::masks);
+    CHECK(serving.method_for(one.dense) == Method::per_row);
+  }
 }

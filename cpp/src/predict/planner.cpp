@@ -12,8 +12,7 @@ constexpr size_t kPerRowBlock = 64;
 constexpr size_t kSparseBlock = 65'536;
 constexpr size_t kMostScores = size_t{1} << 21;  // in a thread's block
 constexpr size_t kMostMasks = size_t{1} << 18;
-constexpr double kCyclesToListANode = 3;
-constexpr double kCyclesToCompileANode = 100;
+constexpr double kLeastCyclesForNode = 3;
 
 struct Workload {
   double rows = 0;
@@ -62,37 +61,45 @@ size_t long_block(size_t rows, size_t most_rows, size_t threads) {
 }  // namespace
 
 Planner::Planner(const Ensemble& ensemble, std::optional<Method> preferred)
-    : ensemble_(ensemble), preferred_(preferred) {
-  for (const Tree& tree : ensemble.trees) nodes_ += tree.size();
+    : ensemble_(ensemble), preferred_(preferred) {}
+
+const ModelInputs& Planner::inputs() const {
+  std::call_once(inputs_made_, [&] { inputs_.emplace(ensemble_); });
+  return *inputs_;
 }
 
-Plan Planner::plan(const Table& table, Range trees, size_t threads) {
-  const Workload work = workload_of(ensemble_, table, trees);
+const MaskProgram* Planner::program() const {
+  std::call_once(program_made_, [&] {
+    if (!suits_masks(ensemble_, inputs())) return;
+    if (program_.emplace(ensemble_, inputs()).masks > kMostMasks) program_.reset();
+  });
+  return program_ ? &*program_ : nullptr;
+}
+
+Plan Planner::plan(const Table& table, Range trees, size_t threads) const {
   const size_t most_rows = std::clamp<size_t>(table.rows, 1, kMostScores / ensemble_.outputs());
+  const size_t mask_rows = std::min(kMaskRows, most_rows);
+  if (trees.size() == 0) return {Method::per_row, mask_rows};
+
+  const Workload work = workload_of(ensemble_, table, trees);
   const auto blocks = [&](size_t rows) { return double(divide_up(table.rows, rows)); };
-  Plan best{Method::per_row, std::min(trees.size() == 0 ? kMaskRows : kPerRowBlock, most_rows)};
+  Plan best{Method::per_row, std::min(kPerRowBlock, most_rows)};
   double least = per_row_cost(work);
   const auto wins = [&](Method method, double cost) {
     return preferred_ ? method == preferred_ : cost < least;
   };
-  const std::lock_guard lock(mutex_);
-  const auto has_paid = [&](double cycles_a_node) {
-    return preferred_ || cycles_spent_ + least >= cycles_a_node * double(nodes_);
-  };
-
-  if (!inputs_ && trees.size() > 0 && has_paid(kCyclesToListANode)) {
-    inputs_ = std::make_unique<ModelInputs>(ensemble_);
-    masks_possible_ = suits_masks(ensemble_, *inputs_);
-  }
   const auto consider = [&](Plan plan, double cost) {
     if (!wins(plan.method, cost)) return;
     best = plan;
     least = cost;
   };
-  const double inputs = inputs_ ? double(inputs_->size()) : 0;
-  if (const size_t limit = inputs_ ? per_tree_rows(ensemble_, *inputs_, table) : 0; limit > 0) {
+  // Every other method visits each node, so a few rows need nothing prepared.
+  if (!preferred_ && least <= kLeastCyclesForNode * work.nodes) return best;
+
+  const double input_count = double(inputs().size());
+  if (const size_t limit = per_tree_rows(ensemble_, inputs(), table); limit > 0) {
     const size_t rows = long_block(table.rows, std::min(limit, most_rows), threads);
-    consider({Method::per_tree, rows}, per_tree_cost(work, inputs, blocks(rows)));
+    consider({Method::per_tree, rows}, per_tree_cost(work, input_count, blocks(rows)));
   }
   if (table.is_sparse()) {
     const size_t rows = long_block(table.rows, std::min(kSparseBlock, most_rows), threads);
@@ -100,27 +107,22 @@ Plan Planner::plan(const Table& table, Range trees, size_t threads) {
     consider({Method::sparse, rows}, sparse_cost(work, entries, blocks(rows)));
   }
 
-  const size_t rows = std::min(kMaskRows, most_rows);
-  const auto masks_win = [&](double masks) {
-    return masks_possible_ && wins(Method::masks, mask_cost(work, inputs, masks, blocks(rows)));
+  const auto cost_with = [&](double masks) {
+    return mask_cost(work, input_count, masks, blocks(mask_rows));
   };
-  // Until the thresholds are sorted, guess that they come from the usual 255 bins.
-  if (!program_ && has_paid(kCyclesToCompileANode) &&
-      masks_win(std::min(double(nodes_) / 2, 255 * inputs))) {
-    program_ = std::make_unique<MaskProgram>(ensemble_, *inputs_);
-    masks_possible_ = program_->masks <= kMostMasks;
-    if (!masks_possible_) program_.reset();
+  // Counting the masks takes the program, so first guess that thresholds come from 255 bins.
+  const double guess = std::min(work.nodes / 2, 255 * input_count);
+  if (wins(Method::masks, cost_with(guess)) && program() != nullptr) {
+    consider({Method::masks, mask_rows}, cost_with(program()->masks));
   }
-  if (program_ && masks_win(program_->masks)) best = {Method::masks, rows};
-  cycles_spent_ += least;
   return best;
 }
 
 std::unique_ptr<Scorer> Planner::make_scorer(const Plan& plan, const Table& table) const {
   if (plan.method == Method::per_row) return make_per_row_scorer(ensemble_, table);
   if (plan.method == Method::sparse) return make_sparse_scorer(ensemble_, table);
-  if (plan.method == Method::masks) return make_mask_scorer(ensemble_, *inputs_, *program_, table);
-  return make_per_tree_scorer(ensemble_, *inputs_, table, plan.block_rows);
+  if (plan.method == Method::masks) return make_mask_scorer(ensemble_, inputs(), *program(), table);
+  return make_per_tree_scorer(ensemble_, inputs(), table, plan.block_rows);
 }
 
 }  // namespace bocage

@@ -16,28 +16,30 @@ struct Plan {
   size_t block_rows = 0;  // the most that a scorer takes at once
 };
 
-/// Picks the method with the least estimated cost. What a method needs prepared is made only once
-/// the work so far would have paid for it, so no call, the first included, waits long for that.
+/// Picks the method with the least estimated cost, from the model and the call in hand alone.
+/// What a method needs prepared is made when it is first wanted, and then serves every call.
 /// Many threads may use one planner at once.
 class Planner {
  public:
   /// `preferred` is taken whatever it costs, if the model is within its limits.
   Planner(const Ensemble& ensemble, std::optional<Method> preferred);
 
-  Plan plan(const Table& table, Range trees, size_t threads);
+  Plan plan(const Table& table, Range trees, size_t threads) const;
 
   std::unique_ptr<Scorer> make_scorer(const Plan& plan, const Table& table) const;
 
  private:
+  const ModelInputs& inputs() const;
+
+  /// Null if the model is beyond the limits of masks.
+  const MaskProgram* program() const;
+
   const Ensemble& ensemble_;
   std::optional<Method> preferred_;
-  size_t nodes_ = 0;
 
-  std::mutex mutex_;
-  double cycles_spent_ = 0;
-  std::unique_ptr<ModelInputs> inputs_;
-  bool masks_possible_ = false;
-  std::unique_ptr<MaskProgram> program_;
+  mutable std::once_flag inputs_made_, program_made_;
+  mutable std::optional<ModelInputs> inputs_;
+  mutable std::optional<MaskProgram> program_;
 };
 
 }  // namespace bocage

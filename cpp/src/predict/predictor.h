@@ -58,7 +58,7 @@ class Predictor {
                   FunctionRef<void(Range rows, Planes<double>)> take) const;
 
   const Ensemble& ensemble_;
-  mutable Planner planner_;
+  Planner planner_;
 };
 
 inline void add_raw_scores(const Ensemble& ensemble, const Table& table, Planes<double> scores) {
