@@ -13,10 +13,9 @@ constexpr size_t kSparseTileSlots = size_t{1} << 15;
 /// Every node visits a slot, while only a few nodes of a tree visit an entry.
 constexpr size_t kEntriesPerSlot = 3;
 constexpr size_t kFewestColumns = 3;
-/// Up to here a thread's own copy of the row items stays in its cache.
-constexpr size_t kMostRowsForOwnFinders = 100'000;
-/// Wider data has enough work in each tile to share them out one by one.
-constexpr double kMostAdditionsForOwnFinders = 256;
+/// Up to here threads divide a node's work by columns, so each needs a tile. Taller data is divided
+/// by rows.
+constexpr size_t kMostRowsForTilePerThread = 100'000;
 
 size_t add_feature(Tile& tile, const BinnedMatrix& matrix, u32 feature, size_t first) {
   const FeatureBins& bins = matrix.features[feature];
@@ -123,7 +122,7 @@ void add_dense_tiles(std::vector<Tile>& tiles, const BinnedMatrix& matrix, bool 
   }
   const size_t threads = thread_count();
   size_t count = divide_up(columns.size(), words ? kMostWordColumns : kMostByteColumns);
-  if (count >= threads || matrix.rows <= kMostRowsForOwnFinders) {
+  if (count >= threads || matrix.rows <= kMostRowsForTilePerThread) {
     const size_t most = std::max(count, words ? columns.size() : columns.size() / kFewestColumns);
     count = std::min(round_up(count, threads), most);
   }
@@ -175,14 +174,6 @@ HistogramLayout::HistogramLayout(const BinnedMatrix& binned) : matrix(binned) {
     tile.slots = {slots, slots + tile.gathered.end};
     slots = tile.slots.end + kGapSlots;
   }
-  // Threads with their own finders cannot help each other, so no tile may outweigh a share.
-  double additions = 0, heaviest = 0;
-  for (const Tile& tile : tiles) {
-    additions += tile.additions_per_row;
-    heaviest = std::max(heaviest, tile.additions_per_row);
-  }
-  suits_finder_per_thread = matrix.rows <= kMostRowsForOwnFinders &&
-                            additions <= kMostAdditionsForOwnFinders && heaviest <= 0.7 * additions;
 }
 
 }  // namespace bocage

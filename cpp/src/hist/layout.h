@@ -64,9 +64,6 @@ struct HistogramLayout {
   const BinnedMatrix& matrix;
   std::vector<Tile> tiles;
   size_t slots = 0;
-  /// The rows are so few that threads do best with tiles of their own; see
-  /// train/finder_per_thread.h.
-  bool suits_finder_per_thread = false;
 };
 
 }  // namespace bocage

@@ -75,10 +75,10 @@ Quantized RowPartition::start_wide(const RowGradients& gradients, Collective& ra
   return quantize_wide(gradients, ranks, row_sums_.data());
 }
 
-void RowPartition::record(i32 node, i32 left, u32 larger_side, BinSplit test) {
+void RowPartition::record(i32 node, i32 left, u32 larger_side, BinSplit split) {
   nodes_[node].larger_side = u8(larger_side);
   nodes_[node].left = left;
-  nodes_[node].test = std::move(test);
+  nodes_[node].split = std::move(split);
   nodes_.resize(size_t(left) + 2);
 }
 
@@ -107,8 +107,8 @@ void RowPartition::divide(std::span<const i32> nodes) {
     segments.resize(nodes_.size());
     for (const i32 id : nodes) {
       const Node& node = nodes_[id];
-      const auto places = node.test.divide(items_.data(), segments[id], node.larger_side,
-                                           marks_.data(), spares_[thread].data());
+      const auto places = node.split.divide(items_.data(), segments[id], node.larger_side,
+                                            marks_.data(), spares_[thread].data());
       std::copy(places.begin(), places.end(), segments.begin() + node.left);
     }
   };
@@ -153,7 +153,7 @@ void RowPartition::write_leaves(const Tree& tree, std::span<u32> leaf_of_row) {
       // Leaves are numbered in node order, so two that are siblings are neighbours.
       const auto left_leaf = u32(tree.child[child]);
       const auto items = items_of(id, stripe);
-      nodes_[id].test.with_sides(items, marks_.data(), [=](RowSides sides) {
+      nodes_[id].split.with_sides(items, marks_.data(), [=](RowSides sides) {
         for (const RowItem& item : items) leaves[item.row] = left_leaf + sides.of(item.row);
       });
     }

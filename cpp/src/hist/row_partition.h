@@ -20,7 +20,7 @@ class RowPartition {
   const FixedSums* wide_sums() const { return is_wide_ ? row_sums_.data() : nullptr; }
 
   /// Notes a split. Rows move only in `divide`, since the last leaves never need them to.
-  void record(i32 node, i32 left, u32 larger_side, BinSplit test);
+  void record(i32 node, i32 left, u32 larger_side, BinSplit split);
 
   void divide(std::span<const i32> nodes);
 
@@ -38,7 +38,7 @@ class RowPartition {
     i32 left = 0;  // 0 while it is a leaf
     u8 larger_side = 0;
     bool holds_rows = false;
-    BinSplit test;
+    BinSplit split;
   };
 
   /// Positions in `items_`, for each node.

@@ -6,7 +6,6 @@
 #include "hist/exchange.h"
 #include "hist/histogram_finder.h"
 #include "train/finder_per_rank.h"
-#include "train/finder_per_thread.h"
 #include "train/linear_step.h"
 #include "train/tree_step.h"
 
@@ -52,14 +51,7 @@ std::unique_ptr<GradientFinder> exact_finder(const Dataset& data, const TreeConf
 std::unique_ptr<GradientFinder> histogram_finder(const TrainingBins& bins, const TreeConfig& config,
                                                  Collective& ranks, Collective& row_ranks) {
   const Range own = features_of_rank(bins.features, ranks.rank(), ranks.size());
-  const auto make = [&, own] { return make_histogram_finder(bins.layout, config, own, row_ranks); };
-  if (ranks.size() > 1 || !bins.layout.suits_finder_per_thread) return make();
-  std::vector<std::vector<u32>> groups;
-  for (const Tile& tile : bins.layout.tiles) {
-    groups.emplace_back();
-    for (const FeatureSlots& slots : tile.features) groups.back().push_back(slots.feature);
-  }
-  return make_finder_per_thread(make, bins.features.size(), std::move(groups));
+  return make_histogram_finder(bins.layout, config, own, row_ranks);
 }
 
 /// Flags the features that could give both children enough rows. Empty if no features are sampled.
