@@ -1,19 +1,18 @@
 #include "train/booster.h"
 
-#include "base/thread_tuner.h"
 #include "common.h"
 
 namespace bocage {
 namespace {
 
 struct PyBooster {
-  ThreadTuner threads;
+  int threads;
   std::vector<py::object> owners;  // declared first, so they outlive the booster
   std::unique_ptr<Booster> booster;
 
   template <class Work>
   void run(const Work& work) {
-    run_engine(threads.threads(), [&] { work(*booster); });
+    run_engine(threads, [&] { work(*booster); });
   }
 };
 
@@ -55,14 +54,25 @@ void keep(PyBooster& self, Objects*... objects) {
   (self.owners.push_back(py::cast(objects, py::return_value_policy::reference)), ...);
 }
 
+/// A histogram tree on a small table has little work between barriers, so it gets few threads.
+/// A second one pays even on a few hundred rows.
+int useful_threads(const Dataset& data, const BoostConfig& config, size_t outputs, int threads) {
+  constexpr size_t kCellsForThread = 100'000;
+  if (config.step != StepKind::histogram_tree) return threads;
+  const size_t for_tree =
+      std::max<size_t>(2, data.rows() * data.categories().size() / kCellsForThread);
+  return int(std::min<size_t>(threads, for_tree * outputs * config.trees_per_output));
+}
+
 PyBooster make_booster(Dataset& data, const PyTargets& targets, const BoostConfig& config,
                        int threads, const Ensemble* init, Collective* ranks) {
-  PyBooster self{ThreadTuner(threads), {}, {}};
+  PyBooster self{threads, {}, {}};
   keep(self, &data, &targets);
   if (ranks != nullptr) keep(self, ranks);
   run_engine(threads, [&] {
     self.booster = std::make_unique<Booster>(data, targets, config, init, or_solo(ranks));
   });
+  self.threads = useful_threads(data, config, self.booster->model().outputs(), threads);
   return self;
 }
 
@@ -108,8 +118,9 @@ void bind_booster(py::module_& module) {
       .def(
           "run",
           [](PyBooster& self, size_t rounds) {
-            const GilReleased released;
-            self.threads.repeat(rounds, [&] { self.booster->run_round(); }, raise_pending_signal);
+            self.run([&](Booster& booster) {
+              for (size_t round = 0; round < rounds; ++round) booster.run_round();
+            });
           },
           "rounds"_a)
       .def(

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <stdexcept>
 
-#include "base/thread_tuner.h"
+#include "base/parallel.h"
 
 using namespace bocage;
 
@@ -32,13 +32,4 @@ TEST_CASE("a task's exception reaches the caller, and the team can go on") {
     parallel_for(100, [&](size_t index, size_t) { sum += index; });
     CHECK(sum == 4950);
   });
-}
-
-TEST_CASE("the tuner runs the work exactly as often as asked") {
-  ThreadTuner tuner(8);
-  std::atomic<size_t> tasks = 0;
-  for (const size_t times : {1, 0, 30}) {
-    tuner.repeat(times, [&] { parallel_for(8, [&](size_t, size_t) { ++tasks; }); });
-  }
-  CHECK(tasks == 31 * 8);
 }
