@@ -153,6 +153,10 @@ TEST_CASE("ranks agree with one process for each shape of tree") {
     tree.penalty.min_gain = 0.5;
   }
   SUBCASE("sampled features") { tree.features_per_tree = tree.features_per_node = 0.7; }
+  SUBCASE("one feature a node, and the rest if that fails") {
+    tree.max_features = 1;
+    tree.penalty.min_gain = 0;
+  }
   SUBCASE("random thresholds") { tree.random_thresholds = true; }
   SUBCASE("constraints") {
     tree.monotone.assign(kFeatures, 0);
