@@ -1,6 +1,12 @@
-// Trains many kinds of model and prints a hash of each, and of its predictions. Builds by other
-// compilers or for other processors must print the same lines; .ci/release-check compares them.
+// Trains many kinds of model, and hashes each one and its predictions.
+//
+//   fingerprints                     prints the hashes; .ci/release-check compares other builds'
+//   fingerprints record FILE         writes them, as found with one thread
+//   fingerprints check FILE THREADS  fails unless that many threads find the same
+#include <fstream>
 #include <iostream>
+#include <sstream>
+#include <stdexcept>
 
 #include "base/random.h"
 #include "forest/forest.h"
@@ -11,42 +17,47 @@ using namespace bocage;
 
 namespace {
 
-// Enough rows for the narrow gradient sums that large tables use.
-constexpr size_t kRows = 20'000;
 constexpr size_t kQueryRows = 20;
-constexpr size_t kRounds = 4;
 constexpr u32 kLevels = 30;
-const std::vector<u32> kCategories = {0, 0, 0, 0, 0, kLevels};
 
 enum Label { amount, two_classes, three_classes, kLabels };
 
+struct Shape {
+  size_t rows = 20'000;  // enough for the narrow gradient sums that large tables use
+  size_t noise_columns = 0;
+  size_t rounds = 4;
+};
+
 /// Continuous, skewed, gappy, few-valued and categorical columns. No draw goes through libm.
-struct Problem {
-  Problem() {
+struct Problem : Shape {
+  explicit Problem(Shape size) : Shape(size) {
+    categories.resize(categories.size() + noise_columns);
     RandomStream random(1);
-    for (size_t row = 0; row < kRows; ++row) {
+    for (size_t row = 0; row < rows; ++row) {
       double u[8];
       for (double& draw : u) draw = random.uniform();
       const double flag = u[3] < 0.1, few = double(int(u[4] * 4)), level = int(u[5] * kLevels);
       cells.insert(cells.end(), {u[0], 1 / u[1], u[2] < 0.2 ? kMissing : u[2], flag, few, level});
+      for (size_t i = 0; i < noise_columns; ++i) cells.push_back(random.uniform());
       const double y = 0.1 + u[0] * u[1] + u[2] + flag + few / 4 + int(level) % 3 / 2.0 + u[6];
       labels[amount].push_back(y);
       labels[two_classes].push_back(y > 2.3);
       labels[three_classes].push_back((y > 2) + (y > 2.7));
       weights.push_back(0.5 + u[7]);
     }
-    for (size_t row = 0; row <= kRows; row += kQueryRows) query_starts.push_back(i64(row));
-    table = Table::of_rows(cells, kCategories.size());
+    for (size_t row = 0; row <= rows; row += kQueryRows) query_starts.push_back(i64(row));
+    table = Table::of_rows(cells, categories.size());
   }
 
   Targets targets(Label label) const {
     Targets targets;
-    targets.rows = kRows;
-    targets.y = {labels[label].data(), kRows};
+    targets.rows = rows;
+    targets.y = {labels[label].data(), rows};
     if (label == amount) targets.weights = weights;
     return targets;
   }
 
+  std::vector<u32> categories = {0, 0, 0, 0, 0, kLevels};
   std::vector<double> cells, weights, labels[kLabels];
   std::vector<i64> query_starts;
   Table table;
@@ -61,16 +72,20 @@ u64 hash_of(u64 hash, const Arrays&... arrays) {
   return hash;
 }
 
+std::ostringstream lines;
+
 void print(std::string_view name, const Ensemble& model, const Table& table) {
   u64 hash = hash_of(0, model.base_scores, model.coefficients);
   for (const Tree& tree : model.trees) {
+    if (tree.size() == 1) throw std::logic_error("A tree with no split shows nothing.");
     hash = hash_of(hash, tree.feature, tree.child, tree.threshold, tree.flags, tree.count,
                    tree.hessian, tree.gain, tree.categories, tree.values);
   }
   const Predictor predictor(model);
   std::vector<double> answers(table.rows * predictor.width(Answer::linked));
   predictor.predict(table, {{0, model.rounds()}, Answer::linked, {}}, answers.data());
-  std::cout << std::hex << hash << ' ' << hash_of(0, answers) << ' ' << name << '\n';
+  lines << std::hex << hash << ' ' << hash_of(0, answers) << ' ' << name << ", " << std::dec
+        << table.rows << " rows\n";
 }
 
 void boost(std::string_view name, const Problem& problem, Label label,
@@ -82,9 +97,10 @@ void boost(std::string_view name, const Problem& problem, Label label,
   Targets targets = problem.targets(label);
   if (config.loss.name.starts_with("rank")) targets.query_starts = problem.query_starts;
   const bool linear = config.step == StepKind::linear;
-  Dataset data(problem.table, linear ? std::vector<u32>(kCategories.size()) : kCategories, {});
+  Dataset data(problem.table,
+               linear ? std::vector<u32>(problem.categories.size()) : problem.categories, {});
   Booster booster(data, targets, config, nullptr, solo());
-  for (size_t round = 0; round < kRounds; ++round) booster.run_round();
+  for (size_t round = 0; round < problem.rounds; ++round) booster.run_round();
   print(name, booster.model(), problem.table);
 }
 
@@ -120,33 +136,96 @@ void print_methods(const Problem& problem) {
   with("MVS", [](BoostConfig& config) { config.sample = {Sampling::minimal_variance, 0.3}; });
 }
 
-void print_forest(std::string_view name, const Problem& problem, forest::Impurity impurity,
-                  Label label) {
+void print_forest(
+    std::string_view name, const Problem& problem, forest::Impurity impurity, Label label,
+    FunctionRef<void(forest::ForestConfig&)> adjust = [](forest::ForestConfig&) {}) {
   forest::ForestConfig config;
   config.impurity = impurity;
   if (label == three_classes) config.classes = {3};
-  config.bag.draws = kRows;
-  config.tree_features = kCategories.size();
+  config.bag.draws = problem.rows;
+  config.tree_features = problem.categories.size();
   config.node_features = 3;
+  adjust(config);
   Ensemble model;
-  model.features = kCategories.size();
+  model.features = problem.categories.size();
   model.base_scores.resize(config.outputs(1));
   model.average = true;
   const Targets targets = problem.targets(label);
-  forest::Forest(problem.table, kCategories, targets, config).grow({0, kRounds}, model.trees);
+  forest::Forest(problem.table, problem.categories, targets, config)
+      .grow({0, problem.rounds}, model.trees);
   print(name, model, problem.table);
+}
+
+void print_forests(const Problem& problem) {
+  using enum forest::Impurity;
+  print_forest("Gini forest", problem, gini, three_classes);
+  print_forest("entropy forest", problem, entropy, three_classes);
+  print_forest("squared-error forest", problem, squared_error, amount);
+  print_forest("Poisson forest", problem, poisson, amount);
+  print_forest("extra trees", problem, gini, three_classes,
+               [](auto& config) { config.random_thresholds = true; });
+  print_forest("binned forest", problem, squared_error, amount,
+               [](auto& config) { config.max_bins = 255; });
+}
+
+/// Past 100,000 rows threads divide a histogram by rows, past 131,072 one thread has several
+/// stripes, and past 250,000 the classes' trees are grown in turn.
+void print_sizes() {
+  for (const size_t rows : {30'000, 100'100, 131'100, 250'100}) {
+    const Problem problem(Shape{.rows = rows, .noise_columns = 3, .rounds = 2});
+    boost("leaf-wise", problem, amount, [](BoostConfig&) {});
+    boost("level-wise softmax", problem, three_classes, [](BoostConfig& config) {
+      config.loss.name = "softmax";
+      config.loss.classes = 3;
+      config.tree.growth = Growth::level_wise;
+      config.sample = {Sampling::uniform, 0.8};
+    });
+    if (rows < 250'000) continue;
+    boost("exact", problem, amount,
+          [](BoostConfig& config) { config.step = StepKind::exact_tree; });
+    const auto shallow = [](forest::ForestConfig& config) { config.max_depth = 6; };
+    print_forest("Gini forest", problem, forest::Impurity::gini, three_classes, shallow);
+    print_forest("squared-error forest", problem, forest::Impurity::squared_error, amount, shallow);
+  }
+}
+
+std::string fingerprints(int threads) {
+  with_threads(threads, [] {
+    const Problem problem(Shape{});
+    print_losses(problem);
+    print_methods(problem);
+    print_forests(problem);
+    print_sizes();
+  });
+  return lines.str();
+}
+
+/// Returns how many lines differ, and shows them.
+size_t count_differences(std::istream& expected, std::istream& found) {
+  for (size_t count = 0;;) {
+    std::string wanted, line;
+    std::getline(expected, wanted);
+    std::getline(found, line);
+    if (!expected && !found) return count;
+    if (line == wanted) continue;
+    std::cerr << "expected " << wanted << "\n   found " << line << '\n';
+    ++count;
+  }
 }
 
 }  // namespace
 
-int main() {
-  const Problem problem;
-  with_threads(2, [&] {
-    print_losses(problem);
-    print_methods(problem);
-    print_forest("Gini forest", problem, forest::Impurity::gini, three_classes);
-    print_forest("entropy forest", problem, forest::Impurity::entropy, three_classes);
-    print_forest("squared-error forest", problem, forest::Impurity::squared_error, amount);
-    print_forest("Poisson forest", problem, forest::Impurity::poisson, amount);
-  });
+int main(int count, char** words) {
+  const std::vector<std::string> arguments(words + 1, words + count);
+  if (arguments.empty()) return !(std::cout << fingerprints(2));
+  if (arguments.size() == 2 && arguments[0] == "record") {
+    return !(std::ofstream(arguments[1]) << fingerprints(1) << std::flush);
+  }
+  if (arguments.size() == 3 && arguments[0] == "check") {
+    std::ifstream expected(arguments[1]);
+    std::istringstream found(fingerprints(std::stoi(arguments[2])));
+    return count_differences(expected, found) > 0;
+  }
+  std::cerr << "Usage: fingerprints [record FILE | check FILE THREADS]\n";
+  return 2;
 }
