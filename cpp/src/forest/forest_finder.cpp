@@ -25,7 +25,12 @@ RandomCut draw_cut(const CodedColumn& column, const NodeSorter& sorter, RandomSt
   const double first = values.bottom(lowest);
   const double last = values.top(highest);
   double value = first * (1 - share) + last * share;
-  if (!std::isfinite(value)) value = values.top(lowest + u32(share * (highest - lowest)));
+  // As it would with a huge value, the draw parts an infinite one from all the others.
+  if (first == -kInfinity && (last < kInfinity || share < 0.5)) {
+    value = threshold_between(first, values.bottom(lowest + 1));
+  } else if (last == kInfinity) {
+    value = threshold_between(values.top(highest - 1), last);
+  }
   return {sorter.last_code_at_most(column, value, highest), highest, value};
 }
 
