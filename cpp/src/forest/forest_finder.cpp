@@ -10,8 +10,8 @@ constexpr size_t kWorkBetweenChecks = 1 << 17;  // labels read
 constexpr size_t kTinyNode = 8;
 constexpr size_t kMostNamedPerRow = 32;  // levels in a split's set, for each row of its node
 constexpr double kDeviationsForBestCut = 2;
-constexpr double kDeviationsForRandomCut = 4;
-constexpr u32 kFewestRowsToTest = 100;  // for random cuts; smaller nodes seldom pass
+constexpr double kDeviationsForRandomCut = 3;
+constexpr u32 kFewestRowsToTest = 16;  // for random cuts; smaller nodes seldom pass
 constexpr u32 kFewestClassesToGroup = 8;
 constexpr u32 kNoCode = ~u32{0};
 
@@ -215,9 +215,13 @@ std::span<const Entry> ForestFinder::order_levels(u32 feature, std::span<const E
   // means would beat that on noise. So there every node must pass the test itself.
   bool by_mean = !is_random && (columns_[feature].missing_code() <= kFewLevels ||
                                 differing_.contains(node_, feature));
-  if (is_random ? level_order_.size() > 2 && labels_.total.rows() >= kFewestRowsToTest : !by_mean) {
-    const LevelEffects effects = level_order_.test(
-        labels_.spread(outputs), is_random ? kDeviationsForRandomCut : kDeviationsForBestCut);
+  LevelEffects effects;
+  if (is_random ? level_order_.size() > 2 && labels_.total.rows() >= kFewestRowsToTest
+                : !by_mean || level_order_.size() > kFewLevels) {
+    effects = level_order_.test(labels_.spread(outputs),
+                                is_random ? kDeviationsForRandomCut : kDeviationsForBestCut);
+  }
+  if (!by_mean) {
     if (effects.neighbours_are_alike && !sorted_.contains(node_, feature)) {
       sorted_.add(node_, feature);
     }
@@ -229,7 +233,8 @@ std::span<const Entry> ForestFinder::order_levels(u32 feature, std::span<const E
   const u64 key = derive_key(tree_key_, feature);
   const bool keeps_codes = key % 2 == 0 || sorted_.contains(node_, feature);
   const Shuffle shuffle = keeps_codes ? Shuffle() : Shuffle(is_random ? random.bits() : key);
-  entries = by_mean ? level_order_.by_mean(shuffle) : level_order_.without_targets(shuffle);
+  entries = by_mean ? level_order_.by_mean(shuffle, !effects.levels_dominate)
+                    : level_order_.without_targets(shuffle);
   return is_random ? level_order_.cut_at_random(random) : entries;
 }
 

@@ -15,7 +15,8 @@ constexpr int kHashBits = 22;                   // two passes of the radix sort
 constexpr size_t kMostForCounting = 128;
 constexpr u32 kFewestRowsForMean = 4;
 constexpr double kDeviationsForNeighbours = 3;
-constexpr size_t kPool = 0;  // stands for all the rare levels
+constexpr double kMostNoiseIfDominant = 0.5;  // variance within levels, as a share of all
+constexpr size_t kPool = 0;                   // stands for all the rare levels
 
 u64 key_of(LabelSums sums, size_t level) {
   return (ordered_bits(double(sums.amount) / sums.weight()) & ~kLevelMask) | level;
@@ -79,10 +80,13 @@ LevelEffects LevelOrder::test(const OutputSpread& spread, double deviations) con
   const double of_levels = (between - variance * by_chance) / total.weight();
   const double shared = products / pair_weights;
   const bool are_alike = products > kDeviationsForNeighbours * std::sqrt(squared_products);
-  return {
-      .levels_differ = levels < rows && between > variance * (by_chance + deviations * deviation),
-      .neighbours_are_alike = are_alike,
-      .code_order_suffices = are_alike && 2 * shared > of_levels};
+  const bool differ = levels < rows && between > variance * (by_chance + deviations * deviation);
+  const double within =
+      (spread.squares - between) / (total.weight() - spread.typical_weight - by_chance);
+  return {.levels_differ = differ,
+          .levels_dominate = differ && within < kMostNoiseIfDominant * variance,
+          .neighbours_are_alike = are_alike,
+          .code_order_suffices = are_alike && 2 * shared > of_levels};
 }
 
 /// Sorts a run of `keys_`. The result stays valid while other runs are sorted.
@@ -118,8 +122,8 @@ void LevelOrder::append_all(size_t first, size_t count, Shuffle shuffle) {
   for (const u64 key : shuffle ? sort_keys(first, count) : levels) append(key & kLevelMask);
 }
 
-std::span<const Entry> LevelOrder::by_mean(Shuffle shuffle) {
-  const u32 fewest_rows = level_count_ > kFewLevels ? kFewestRowsForMean : 0;
+std::span<const Entry> LevelOrder::by_mean(Shuffle shuffle, bool pools_rare) {
+  const u32 fewest_rows = pools_rare && level_count_ > kFewLevels ? kFewestRowsForMean : 0;
   const size_t first_rare = level_count_ + 1;
   size_t common = 0, rare = 0;
   LabelSums pool;

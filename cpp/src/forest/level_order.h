@@ -18,6 +18,7 @@ using Shuffle = std::optional<u64>;
 /// What a node's targets say about the levels of a column.
 struct LevelEffects {
   bool levels_differ = false;
+  bool levels_dominate = false;  // they explain so much that even one row tells its level's mean
   bool neighbours_are_alike = false;  // in code, as with postcodes
   bool code_order_suffices = false;   // neighbours share most of what sets a level apart
 };
@@ -39,9 +40,9 @@ class LevelOrder {
   /// subsets is then a prefix.
   ///
   /// Many levels of a few rows each could be ordered to fit any noise, and would win every split.
-  /// So these rare levels are pooled: they stand together at the mean of all their rows, and among
+  /// So `pools_rare` pools them: they stand together at the mean of all their rows, and among
   /// themselves in the order of `without_targets`.
-  std::span<const Entry> by_mean(Shuffle shuffle);
+  std::span<const Entry> by_mean(Shuffle shuffle, bool pools_rare);
 
   /// Orders the levels by their codes, or by a hash of those.
   std::span<const Entry> without_targets(Shuffle shuffle);
