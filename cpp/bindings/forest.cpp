@@ -34,8 +34,8 @@ void check_problem(const Table& table, const Targets& targets, const ForestConfi
       if (!(label >= 0 && label < config.classes[column])) reject(label, " is not a class.");
     }
   }
-  if (!config.monotone.empty() && (config.monotone.size() != table.features ||
-                                   targets.columns > 1 || outputs != (of_classes ? 2 : 1))) {
+  if (!config.tree.monotone.empty() && (config.tree.monotone.size() != table.features ||
+                                        targets.columns > 1 || outputs != (of_classes ? 2 : 1))) {
     reject("Monotone constraints need a single target: a number, or one of two classes.");
   }
 }
@@ -130,8 +130,8 @@ void bind_forest_config(py::module_& module) {
           "odds"_a)
       .def("counts", &bag_counts, "rows"_a, "tree"_a, "How often a tree draws each row.");
 
-  py::class_<ForestConfig>(module, "ForestConfig")
-      .def(py::init<>())
+  py::class_<ForestConfig> forest(module, "ForestConfig");
+  forest.def(py::init<>())
       .def_readwrite("impurity", &ForestConfig::impurity)
       .def_readwrite("classes", &ForestConfig::classes)
       .def_readwrite("balance_classes", &ForestConfig::balance_classes)
@@ -141,15 +141,23 @@ void bind_forest_config(py::module_& module) {
                      &ForestConfig::tree_features_with_replacement)
       .def_readwrite("node_features", &ForestConfig::node_features)
       .def_readwrite("max_bins", &ForestConfig::max_bins)
-      .def_readwrite("random_thresholds", &ForestConfig::random_thresholds)
-      .def_readwrite("max_depth", &ForestConfig::max_depth)
-      .def_readwrite("max_leaves", &ForestConfig::max_leaves)
-      .def_readwrite("min_split_rows", &ForestConfig::min_split_rows)
-      .def_readwrite("min_leaf_rows", &ForestConfig::min_leaf_rows)
-      .def_readwrite("monotone", &ForestConfig::monotone)
       .def_readwrite("min_leaf_weight", &ForestConfig::min_leaf_weight)
       .def_readwrite("min_decrease", &ForestConfig::min_decrease)
-      .def_readwrite("leaf_cost", &ForestConfig::leaf_cost);
+      .def_readwrite("leaf_cost", &ForestConfig::leaf_cost)
+      .def_property(
+          "min_leaf_rows",
+          [](const ForestConfig& config) { return config.tree.penalty.min_child_rows; },
+          [](ForestConfig& config, i64 rows) { config.tree.penalty.min_child_rows = rows; });
+  const auto def_of_tree = [&]<class T>(const char* name, T TreeConfig::* field) {
+    forest.def_property(
+        name, [=](const ForestConfig& config) { return config.tree.*field; },
+        [=](ForestConfig& config, const T& value) { config.tree.*field = value; });
+  };
+  def_of_tree("random_thresholds", &TreeConfig::random_thresholds);
+  def_of_tree("max_depth", &TreeConfig::max_depth);
+  def_of_tree("max_leaves", &TreeConfig::max_leaves);
+  def_of_tree("min_split_rows", &TreeConfig::min_split_rows);
+  def_of_tree("monotone", &TreeConfig::monotone);
 }
 
 }  // namespace

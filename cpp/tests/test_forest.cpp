@@ -39,7 +39,7 @@ struct ForestData {
     config.classes.assign(shape.classes > 0 ? shape.columns : 0, shape.classes);
     config.bag.draws = kRows;
     config.tree_features = config.node_features = MixedTable::kFeatures;
-    config.min_leaf_rows = shape.weighted ? 3 : 1;
+    config.tree.penalty.min_child_rows = shape.weighted ? 3 : 1;
     counts = BagSampler(config.bag, kRows).counts(0);
   }
 
@@ -113,7 +113,8 @@ TEST_CASE("every split of a forest's tree is the best that brute force finds") {
       REQUIRE(tree.count[node] == rows[node].size());
       const double before = data.impurity(rows[node]);
       const auto gain = [&](size_t, const RowList& left, const RowList& right) {
-        if (std::min(left.size(), right.size()) < data.config.min_leaf_rows) return -kInfinity;
+        if (i64(std::min(left.size(), right.size())) < data.config.tree.penalty.min_child_rows)
+          return -kInfinity;
         return before - data.impurity(left) - data.impurity(right);
       };
       const double best = best_gain(data.table, rows[node], gain);
@@ -133,7 +134,7 @@ TEST_CASE("a forest's thresholds send its rows where it counted them, dense or s
     for (const bool random_thresholds : {false, true}) {
       for (const size_t max_bins : {0, 6}) {
         ForestData data(shape, true);
-        data.config.random_thresholds = random_thresholds;
+        data.config.tree.random_thresholds = random_thresholds;
         data.config.max_bins = max_bins;
         data.config.node_features = 2;
         const Tree tree = data.grow(data.table.dense)[0];

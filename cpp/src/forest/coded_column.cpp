@@ -24,7 +24,7 @@ DistinctValues distinct_values(std::span<const ColumnCell> cells, size_t unliste
 CodeValues choose_codes(DistinctValues column, bool is_categorical, const ForestConfig& config) {
   if (is_categorical) return CodeValues::of_levels(std::move(column));
   if (config.max_bins > 0) return CodeValues::of_bins(std::move(column), config.max_bins);
-  return CodeValues::of_numbers(std::move(column), config.random_thresholds);
+  return CodeValues::of_numbers(std::move(column), config.tree.random_thresholds);
 }
 
 /// Calls `visit(row, code)` for every cell.

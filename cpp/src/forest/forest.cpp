@@ -73,14 +73,9 @@ Tree Forest::grow_one(size_t number, ForestFinder& finder) const {
       finder.start(fill_bag(number), draw_tree_features(config_, coded_.columns.size(), number));
   const double unit = impurity_unit(config_.impurity, targets_);
 
-  TreeConfig shape;
-  shape.growth = config_.max_leaves > 0 ? Growth::leaf_wise : Growth::depth_first;
-  shape.max_depth = config_.max_depth;
-  shape.max_leaves = config_.max_leaves;
-  shape.min_split_rows = i64(config_.min_split_rows);
-  shape.penalty.min_child_rows = i64(config_.min_leaf_rows);
+  TreeConfig shape = config_.tree;
+  shape.growth = shape.max_leaves > 0 ? Growth::leaf_wise : Growth::depth_first;
   shape.penalty.min_gain = config_.min_decrease * root.hessian / unit;
-  shape.monotone = config_.monotone;
   Tree tree = grow_tree(finder, shape, root, coded_.columns.size(), {},
                         tree_key(config_.bag, number, Draw::nodes));
 

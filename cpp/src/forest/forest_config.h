@@ -3,7 +3,7 @@
 
 #include <numeric>
 
-#include "base/types.h"
+#include "split/tree_config.h"
 
 namespace bocage::forest {
 
@@ -27,13 +27,9 @@ struct ForestConfig {
   bool tree_features_with_replacement = false;
   size_t node_features = 1;  // drawn from those at each node
   size_t max_bins = 0;       // 0 to keep every distinct value
-  bool random_thresholds = false;
 
-  size_t max_depth = 0;   // 0 for no limit
-  size_t max_leaves = 0;  // 0 for no limit
-  size_t min_split_rows = 2;
-  size_t min_leaf_rows = 1;
-  std::vector<i8> monotone;  // -1, 0 or 1 for each feature; empty for none
+  /// Forests read its limits on depth, leaves and rows, `random_thresholds` and `monotone`.
+  TreeConfig tree;
 
   // Each of these is relative to the weight of the tree's bag.
   double min_leaf_weight = 0;

@@ -130,8 +130,9 @@ void ForestFinder::search_features(const OpenNode& node, const Criterion& criter
       enough = highest_possible_score(criterion);
     }
   }
-  ChildLimits limits{u32(config_.min_leaf_rows), min_leaf_weight_ * labels_.weight_scale,
-                     config_.impurity == Impurity::poisson, 0, node.bounds};
+  ChildLimits limits{u32(config_.tree.penalty.min_child_rows),
+                     min_leaf_weight_ * labels_.weight_scale, config_.impurity == Impurity::poisson,
+                     0, node.bounds};
   RandomStream random(node.key);
   Candidate best;
   bool any_varies = false;
@@ -143,7 +144,7 @@ void ForestFinder::search_features(const OpenNode& node, const Criterion& criter
     const u32 feature = features_[drawn];
     if (!varies(feature, range)) continue;
     any_varies = true;
-    if (!config_.monotone.empty()) limits.direction = config_.monotone[feature];
+    limits.direction = config_.tree.direction(feature);
     try_feature(feature, criterion, limits, random, best);
   }
   // Undoing the shuffle leaves each node's draw a function of its key alone.
@@ -164,7 +165,7 @@ void ForestFinder::try_feature(u32 feature, const Criterion& criterion, const Ch
   CodeBoundary& boundary = best.boundary;
   u32 missing = column.missing_code();
   RandomCut cut;
-  if (config_.random_thresholds && !column.is_categorical) {
+  if (config_.tree.random_thresholds && !column.is_categorical) {
     cut = draw_cut(column, sorter_, random);
     sorter_.coarsen(cut.code, missing);
     missing = 2;
@@ -197,7 +198,7 @@ void ForestFinder::try_feature(u32 feature, const Criterion& criterion, const Ch
                                   left_levels_);
     }
     if (!is_first) boundary.left = labels_.total - boundary.left;
-  } else if (config_.random_thresholds) {
+  } else if (config_.tree.random_thresholds) {
     boundary.above = boundary.above == missing ? column.missing_code() : cut.code + 1;
     boundary.below = cut.code;
   }
@@ -210,7 +211,7 @@ std::span<const Entry> ForestFinder::order_levels(u32 feature, std::span<const E
                                                   RandomStream& random) {
   const OutputSet outputs = draw_outputs(random);
   level_order_.load(entries, outputs);
-  const bool is_random = config_.random_thresholds;
+  const bool is_random = config_.tree.random_thresholds;
   // In extra trees a number gets one random threshold, and even a few levels in order of their
   // means would beat that on noise. So there every node must pass the test itself.
   bool by_mean = !is_random && (columns_[feature].missing_code() <= kFewLevels ||
@@ -265,7 +266,7 @@ void ForestFinder::describe_threshold(const Candidate& best, Range range, Split&
       [=](u32 code) { return (code < first_right) | (code == left_missing); }, split);
   if (!parts_values) {
     split.threshold = kInfinity;
-  } else if (config_.random_thresholds) {
+  } else if (config_.tree.random_thresholds) {
     split.threshold = threshold_of(column.values, best.cut);
   } else {
     split.threshold = threshold_between(below, above, column.fits_float32);
@@ -299,7 +300,7 @@ void ForestFinder::partition(Range range, LabelSums left_sums, const GoesLeft& g
     left += goes_left(codes[i]);
   }
   std::copy_n(right_rows, codes.size() - left, rows + left);
-  if (labels_.has_whole_weights && config_.monotone.empty()) {
+  if (labels_.has_whole_weights && config_.tree.monotone.empty()) {
     // The scan has these sums exactly, and the grower needs no others.
     const LabelSums right_sums = labels_.total - left_sums;
     split.left = {0, double(left_sums.weight()), left_sums.rows()};

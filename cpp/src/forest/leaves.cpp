@@ -40,9 +40,7 @@ void fill_monotone_leaves(Tree& tree, const ForestTargets& targets, const Forest
   for (size_t node = 0; node < tree.size(); ++node) {
     if (tree.is_leaf(node)) tree.values[tree.child[node]] = mean_target(rows_of(node), targets, 0);
   }
-  TreeConfig constraints;
-  constraints.monotone = config.monotone;
-  enforce_monotone(tree, constraints);
+  enforce_monotone(tree, config.tree);
   if (!config.is_classifier()) return;
   std::vector<double> shares;
   for (const double second : tree.values) shares.insert(shares.end(), {1 - second, second});
@@ -54,7 +52,7 @@ void fill_monotone_leaves(Tree& tree, const ForestTargets& targets, const Forest
 
 void fill_leaves(Tree& tree, const ForestTargets& targets, const ForestConfig& config,
                  RowsOfNode rows_of) {
-  if (!config.monotone.empty()) return fill_monotone_leaves(tree, targets, config, rows_of);
+  if (!config.tree.monotone.empty()) return fill_monotone_leaves(tree, targets, config, rows_of);
   tree.width = u32(config.outputs(targets.columns));
   tree.values.clear();
   // Nearly every leaf of a full tree holds one class, and all such leaves share a row of values.

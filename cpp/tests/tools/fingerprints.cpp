@@ -183,7 +183,7 @@ void print_sizes() {
     if (rows < 250'000) continue;
     boost("exact", problem, amount,
           [](BoostConfig& config) { config.step = StepKind::exact_tree; });
-    const auto shallow = [](forest::ForestConfig& config) { config.max_depth = 6; };
+    const auto shallow = [](forest::ForestConfig& config) { config.tree.max_depth = 6; };
     print_forest("Gini forest", problem, forest::Impurity::gini, three_classes, shallow);
     print_forest("squared-error forest", problem, forest::Impurity::squared_error, amount, shallow);
   }
