@@ -6,8 +6,8 @@
 #include "base/parallel.h"
 #include "forest/forest_finder.h"
 #include "forest/leaves.h"
-#include "forest/prune.h"
 #include "grow/grower.h"
+#include "grow/tree_builder.h"
 
 namespace bocage::forest {
 namespace {
@@ -79,10 +79,14 @@ Tree Forest::grow_one(size_t number, ForestFinder& finder) const {
   Tree tree = grow_tree(finder, shape, root, coded_.columns.size(), {},
                         tree_key(config_.bag, number, Draw::nodes));
 
-  std::vector<u32> grown_as;
-  if (config_.leaf_cost > 0) grown_as = prune(tree, config_.leaf_cost * root.hessian / unit);
+  std::vector<i32> grown_as;
+  if (config_.leaf_cost > 0) {
+    TreeBuilder builder(std::move(tree));
+    grown_as = builder.prune_by_cost(config_.leaf_cost * root.hessian / unit);
+    tree = builder.finish();
+  }
   fill_leaves(tree, targets_, config_, [&](size_t node) {
-    return finder.rows_of(grown_as.empty() ? node : grown_as[node]);
+    return finder.rows_of(grown_as.empty() ? node : size_t(grown_as[node]));
   });
   tree.gain_unit *= unit;
   return tree;

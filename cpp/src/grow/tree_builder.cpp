@@ -48,12 +48,13 @@ void TreeBuilder::add_category_set(size_t node, std::span<const i32> categories)
   tree_.set_starts.push_back(u32(tree_.categories.size()));
 }
 
-void TreeBuilder::keep_only(std::span<const i32> splits) {
+std::vector<i32> TreeBuilder::keep_only(std::span<const i32> splits) {
   const Tree old = std::exchange(tree_, {});
   const std::vector<double> values = std::exchange(node_values_, {});
   const auto contexts = contexts_ ? std::exchange(*contexts_, {}) : std::vector<LeafContext>();
-  std::vector<i32> new_id(old.size());
+  std::vector<i32> new_id(old.size()), old_id;
   const auto copy_as_leaf = [&](i32 node) {
+    old_id.push_back(node);
     new_id[node] = add_leaf({0, old.hessian[node], old.count[node]}, values[node],
                             contexts_ ? contexts[node] : LeafContext{});
   };
@@ -70,6 +71,7 @@ void TreeBuilder::keep_only(std::span<const i32> splits) {
     copy_as_leaf(old.child[node]);
     copy_as_leaf(old.child[node] + 1);
   }
+  return old_id;
 }
 
 void TreeBuilder::prune(double min_gain) {
@@ -85,6 +87,25 @@ void TreeBuilder::prune(double min_gain) {
   std::sort(splits.begin(), splits.end(),
             [&](i32 a, i32 b) { return tree_.child[a] < tree_.child[b]; });
   keep_only(splits);
+}
+
+std::vector<i32> TreeBuilder::prune_by_cost(double leaf_cost) {
+  // What the best subtree at each node is worth, beyond making the node a leaf.
+  std::vector<double> worth(tree_.size());
+  for (size_t node = tree_.size(); node-- > 0;) {
+    if (tree_.is_leaf(node)) continue;
+    const double below = worth[tree_.child[node]] + worth[tree_.child[node] + 1];
+    worth[node] = std::max(tree_.gain[node] * tree_.gain_unit - leaf_cost + below, 0.0);
+  }
+  std::vector<i32> splits;
+  if (worth[0] > 0) splits.push_back(0);
+  for (size_t next = 0; next < splits.size(); ++next) {
+    const i32 left = tree_.child[splits[next]];
+    for (const i32 child : {left, left + 1}) {
+      if (worth[child] > 0) splits.push_back(child);
+    }
+  }
+  return keep_only(splits);
 }
 
 Tree TreeBuilder::finish() {

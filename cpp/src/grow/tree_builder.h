@@ -11,6 +11,10 @@ class TreeBuilder {
   /// `contexts`, if given, ends up with an entry for each leaf.
   explicit TreeBuilder(std::vector<LeafContext>* contexts) : contexts_(contexts) {}
 
+  /// Reopens a finished tree to prune it. Its leaf values become 0.
+  explicit TreeBuilder(Tree grown)
+      : tree_(std::move(grown)), node_values_(tree_.size()), contexts_(nullptr) {}
+
   /// Adds a leaf and returns its node.
   i32 add_leaf(NodeSums sums, double value, const LeafContext& context);
 
@@ -18,10 +22,15 @@ class TreeBuilder {
   void split(i32 node, const Split& split);
 
   /// Keeps these splits alone, parents first, and numbers their children in that order.
-  void keep_only(std::span<const i32> splits);
+  /// Returns the former number of each node.
+  std::vector<i32> keep_only(std::span<const i32> splits);
 
   /// Removes, from below, the splits that gain less than `min_gain`.
   void prune(double min_gain);
+
+  /// Minimal cost-complexity pruning: keeps the smallest subtree that maximises its splits' gains
+  /// less `leaf_cost` for each. Returns the former number of each node.
+  std::vector<i32> prune_by_cost(double leaf_cost);
 
   /// Numbers the leaves and hands the tree over.
   Tree finish();
