@@ -6,6 +6,21 @@
 
 namespace bocage {
 
+/// Moves the items for which `goes_left(index)` holds to the front, keeps the order within each
+/// side, and returns how many went left. `spare` needs room for all the items. Each item is written
+/// to both sides, so that there is no branch for the processor to mispredict.
+template <class Item, class GoesLeft>
+size_t partition_in_order(std::span<Item> items, Item* spare, const GoesLeft& goes_left) {
+  size_t left = 0;
+  for (size_t i = 0; i < items.size(); ++i) {
+    const bool is_left = goes_left(i);
+    items[left] = spare[i - left] = Item(items[i]);
+    left += is_left;
+  }
+  std::copy_n(spare, items.size() - left, items.data() + left);
+  return left;
+}
+
 /// A row, and what travels with it: its narrow gradient and hessian (see stats/quantize.h).
 struct RowItem {
   u32 row;

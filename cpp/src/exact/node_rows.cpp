@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/parallel.h"
+#include "base/partition.h"
 
 namespace bocage::exact {
 namespace {
@@ -60,16 +61,9 @@ void NodeRows::choose_sides(const Split& split, std::span<const u32> rows) {
 }
 
 size_t NodeRows::partition(Range range) {
-  u32* rows = &rows_[range.begin];
-  u32* right = &spare_[range.begin];
-  size_t lefts = 0;
-  for (size_t i = 0; i < range.size(); ++i) {
-    const u32 row = rows[i];
-    rows[lefts] = right[i - lefts] = row;
-    lefts += is_left_[row];
-  }
-  std::copy_n(right, range.size() - lefts, rows + lefts);
-  return range.begin + lefts;
+  const std::span<u32> rows = rows_.span().subspan(range.begin, range.size());
+  const auto goes_left = [&](size_t i) { return is_left_[rows[i]]; };
+  return range.begin + partition_in_order(rows, &spare_[range.begin], goes_left);
 }
 
 void NodeRows::apply(std::span<const AppliedSplit> splits) {

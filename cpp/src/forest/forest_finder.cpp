@@ -1,6 +1,7 @@
 #include "forest/forest_finder.h"
 
 #include "base/parallel.h"
+#include "base/partition.h"
 #include "model/thresholds.h"
 
 namespace bocage::forest {
@@ -292,14 +293,9 @@ template <class GoesLeft>
 void ForestFinder::partition(Range range, LabelSums left_sums, const GoesLeft& goes_left,
                              Split& split) {
   const std::span<const u32> codes = sorter_.read_all(columns_[split.feature]);
-  BagRow* rows = rows_.data() + range.begin;
-  BagRow* right_rows = right_rows_.data();
-  size_t left = 0;
-  for (size_t i = 0; i < codes.size(); ++i) {
-    rows[left] = right_rows[i - left] = BagRow(rows[i]);
-    left += goes_left(codes[i]);
-  }
-  std::copy_n(right_rows, codes.size() - left, rows + left);
+  const std::span<BagRow> rows = std::span(rows_).subspan(range.begin, range.size());
+  const size_t left =
+      partition_in_order(rows, right_rows_.data(), [&](size_t i) { return goes_left(codes[i]); });
   if (labels_.has_whole_weights && config_.tree.monotone.empty()) {
     // The scan has these sums exactly, and the grower needs no others.
     const LabelSums right_sums = labels_.total - left_sums;
@@ -307,8 +303,8 @@ void ForestFinder::partition(Range range, LabelSums left_sums, const GoesLeft& g
     split.right = {0, double(right_sums.weight()), right_sums.rows()};
     return;
   }
-  split.left = sums_of({rows, left});
-  split.right = sums_of({rows + left, codes.size() - left});
+  split.left = sums_of(rows.first(left));
+  split.right = sums_of(rows.subspan(left));
 }
 
 /// The sums of squared error at a prediction of 0, whose Newton step is the mean target.
