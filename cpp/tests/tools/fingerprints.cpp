@@ -163,7 +163,7 @@ void print_forests(const Problem& problem) {
   print_forest("squared-error forest", problem, squared_error, amount);
   print_forest("Poisson forest", problem, poisson, amount);
   print_forest("extra trees", problem, gini, three_classes,
-               [](auto& config) { config.random_thresholds = true; });
+               [](auto& config) { config.tree.random_thresholds = true; });
   print_forest("binned forest", problem, squared_error, amount,
                [](auto& config) { config.max_bins = 255; });
 }
