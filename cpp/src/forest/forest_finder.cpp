@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "base/partition.h"
 #include "model/thresholds.h"
+#include "split/rules.h"
 
 namespace bocage::forest {
 namespace {
@@ -137,6 +138,9 @@ void ForestFinder::search_features(const OpenNode& node, const Criterion& criter
   RandomStream random(node.key);
   Candidate best;
   bool any_varies = false;
+  // A tie goes to the feature drawn first, and not to the lowest as in split/rules.h. Tiny nodes
+  // are full of ties, and the first columns would win them in every tree.
+  //
   // Constant features count as drawn, but the draw goes on until it has met one that varies.
   for (size_t drawn = 0; drawn < features_.size() && best.boundary.score < enough; ++drawn) {
     if (drawn >= config_.node_features && any_varies) break;
@@ -257,9 +261,11 @@ void ForestFinder::describe_threshold(const Candidate& best, Range range, Split&
   const bool parts_values = boundary.above != missing;
   const double below = column.values.top(boundary.below);
   const double above = parts_values ? column.values.bottom(boundary.above) : kInfinity;
+  const i64 left_rows = boundary.left.rows();
   split.fits_float32 = column.fits_float32;
-  split.missing_left = boundary.has_missing ? boundary.missing_left
-                                            : 2 * size_t{boundary.left.rows()} >= range.size();
+  split.missing_left = boundary.has_missing
+                           ? boundary.missing_left
+                           : unseen_missing_goes_left(left_rows, i64(range.size()) - left_rows);
   const u32 first_right = boundary.above;
   const u32 left_missing = split.missing_left ? missing : kNoCode;
   partition(
