@@ -5,6 +5,7 @@
 
 #include "base/parallel.h"
 #include "forest/bisect.h"
+#include "grow/feature_choice.h"
 
 namespace bocage::forest {
 namespace {
@@ -60,14 +61,18 @@ std::vector<u32> BagSampler::counts(size_t tree) const {
   });
 }
 
-std::vector<u32> draw_tree_features(const ForestConfig& config, size_t features, size_t tree) {
-  const std::vector<u32> counts =
-      draw_uniformly(features, config.tree_features, config.tree_features_with_replacement,
-                     tree_key(config.bag, tree, Draw::features));
-  std::vector<u32> drawn;
-  for (u32 feature = 0; feature < features; ++feature) {
-    if (counts[feature] > 0) drawn.push_back(feature);
+std::vector<u32> features_of_tree(const ForestConfig& config, size_t features, size_t tree) {
+  const u64 key = tree_key(config.bag, tree, Draw::features);
+  size_t distinct = config.tree_features;
+  if (config.tree_features_with_replacement) {
+    // A tree gains nothing from a repeated feature, so replacement only makes its sample smaller.
+    distinct =
+        features - size_t(std::ranges::count(draw_uniformly(features, distinct, true, ~key), 0u));
   }
+  std::vector<u32> drawn(features);
+  std::iota(drawn.begin(), drawn.end(), 0);
+  keep_random_features(drawn, distinct, key);
+  std::sort(drawn.begin(), drawn.end());
   return drawn;
 }
 

@@ -28,6 +28,6 @@ class BagSampler {
 };
 
 /// The distinct features that a tree may use, in ascending order.
-std::vector<u32> draw_tree_features(const ForestConfig& config, size_t features, size_t tree);
+std::vector<u32> features_of_tree(const ForestConfig& config, size_t features, size_t tree);
 
 }  // namespace bocage::forest

@@ -70,7 +70,7 @@ void Forest::grow(Range numbers, std::vector<Tree>& trees) const {
 
 Tree Forest::grow_one(size_t number, ForestFinder& finder) const {
   const NodeSums root =
-      finder.start(fill_bag(number), draw_tree_features(config_, coded_.columns.size(), number));
+      finder.start(fill_bag(number), features_of_tree(config_, coded_.columns.size(), number));
   const double unit = impurity_unit(config_.impurity, targets_);
 
   TreeConfig shape = config_.tree;

@@ -9,8 +9,15 @@ namespace {
 
 enum Draw { kForTree = 100, kForLevel, kForNode };
 
-/// Keeps `kept` of `features` at random, and at least one.
-void keep_count(std::vector<u32>& features, size_t kept, u64 key) {
+void keep_share(const TreeConfig& config, std::vector<u32>& features, double share, u64 key) {
+  if (share >= 1) return;
+  const double rounding = config.rounds_shares_down ? 1e-6 : 0.5;  // 100 * 0.29 falls short of 29
+  keep_random_features(features, size_t(double(features.size()) * share + rounding), key);
+}
+
+}  // namespace
+
+void keep_random_features(std::vector<u32>& features, size_t kept, u64 key) {
   const size_t count = features.size();
   kept = std::min(std::max<size_t>(kept, 1), count);
   RandomStream random(key);
@@ -19,14 +26,6 @@ void keep_count(std::vector<u32>& features, size_t kept, u64 key) {
   }
   features.resize(kept);
 }
-
-void keep_share(const TreeConfig& config, std::vector<u32>& features, double share, u64 key) {
-  if (share >= 1) return;
-  const double rounding = config.rounds_shares_down ? 1e-6 : 0.5;  // 100 * 0.29 falls short of 29
-  keep_count(features, size_t(double(features.size()) * share + rounding), key);
-}
-
-}  // namespace
 
 std::vector<u8> draw_tree_features(const TreeConfig& config, std::span<const u8> splittable,
                                    u64 key) {
@@ -89,7 +88,7 @@ void FeatureChoice::restrict_one(const OpenNode& node, std::span<u8> flags) {
   }
   keep_share(config_, pool_, config_.features_per_node, derive_key(~node.key, kForNode));
   if (config_.max_features > 0 && !node.is_repeat) {
-    keep_count(pool_, config_.max_features, derive_key(~node.key, kForNode));
+    keep_random_features(pool_, config_.max_features, derive_key(~node.key, kForNode));
   }
   for (const u32 feature : pool_) flags[feature] = 1;
 }

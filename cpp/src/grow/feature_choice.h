@@ -6,6 +6,9 @@
 
 namespace bocage {
 
+/// Keeps `kept` of `features` at random, and at least one.
+void keep_random_features(std::vector<u32>& features, size_t kept, u64 key);
+
 /// Flags for the features of one tree; empty when it may use all. Only those that are `splittable`
 /// are drawn, so that constant columns use up no part of a sample.
 std::vector<u8> draw_tree_features(const TreeConfig& config, std::span<const u8> splittable,
