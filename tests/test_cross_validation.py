@@ -13,21 +13,24 @@ from sklearn.model_selection import KFold, RepeatedKFold, TimeSeriesSplit, cross
 import bocage
 import bocage.data.dataset
 from bocage import _core
+from bocage.training.boosting.holdout import folds
+from bocage.training.boosting.problem import Problem
+from bocage.training.boosting.settings import Settings
 
 X, y = smooth_table(rows=300, noise=1.5)
 
 
 def test_folds_stop_together_at_the_best_mean():
-    folds = KFold(3)
+    thirds = KFold(3)
     model = bocage.LGBMRegressor(n_estimators=300, early_stopping_rounds=5)
-    result = bocage.cv(model, X, y, cv=folds)
+    result = bocage.cv(model, X, y, cv=thirds)
     curves = [each.evals_result_["valid"]["l2"] for each in result.models]
     np.testing.assert_allclose(result.history["l2"], np.mean(curves, axis=0))
     assert result.best_iteration == np.argmin(result.history["l2"]) + 1 == len(curves[0]) - 5
 
     plain = bocage.LGBMRegressor(n_estimators=result.best_iteration)
-    np.testing.assert_array_equal(result.predictions, cross_val_predict(plain, X, y, cv=folds))
-    errors = [mean_squared_error(y[rows], result.predictions[rows]) for _, rows in folds.split(X)]
+    np.testing.assert_array_equal(result.predictions, cross_val_predict(plain, X, y, cv=thirds))
+    errors = [mean_squared_error(y[rows], result.predictions[rows]) for _, rows in thirds.split(X)]
     np.testing.assert_allclose(result.scores["l2"], errors)
     assert not hasattr(model, "model_")
 
@@ -38,8 +41,7 @@ def test_sorted_labels_and_a_class_that_a_fold_lacks_keep_their_columns():
     labels[0] = "lone"
     frame = pd.DataFrame(X[order]).assign(town=np.resize(["bern", "oslo"], len(y)))
     frame.columns = frame.columns.astype(str)
-    with pytest.warns(UserWarning, match="least populated"):
-        result = bocage.cv(bocage.XGBClassifier(n_estimators=10, max_depth=2), frame, labels, cv=3)
+    result = bocage.cv(bocage.XGBClassifier(n_estimators=10, max_depth=2), frame, labels, cv=3)
     assert all(list(each.classes_) == ["high", "lone", "low"] for each in result.models)
     assert np.mean(result.models[0].classes_[result.predictions.argmax(axis=1)] == labels) > 0.6
 
@@ -117,3 +119,16 @@ def test_the_peers_way_shows_what_to_write():
         bocage.Dataset(X, label=y)
     with pytest.raises(TypeError, match=r"bocage.cv\(model, X, y"):
         bocage.cv({"objective": "l2"}, bocage.Dataset(X, y), num_boost_round=10, nfold=3)
+
+
+def test_folds_share_out_each_class_and_keep_groups_whole():
+    labels = np.repeat([0, 1, 2], [len(y) - 30, 20, 10])
+    problem = Problem.read("classification", Settings(), bocage.Dataset(X, labels).rows)
+    splits = folds(problem, 5, None)
+    assert sorted(np.concatenate([held_out for _, held_out in splits])) == list(range(len(y)))
+    assert all(np.bincount(labels[held_out])[1:].tolist() == [4, 2] for _, held_out in splits)
+    groups = np.arange(len(y)) % 7
+    for training, held_out in folds(problem, 5, groups):
+        assert not set(groups[training]) & set(groups[held_out])
+    with pytest.raises(ValueError, match="cv=8 is more than the 7"):
+        folds(problem, 8, groups)

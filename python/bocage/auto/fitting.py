@@ -7,7 +7,7 @@ from bocage.auto import recipe
 from bocage.auto.blending import blend, select_greedily
 from bocage.auto.budget import Budget
 from bocage.auto.combinations import choose_combinations
-from bocage.auto.holdout import trial_splits, units_of
+from bocage.auto.holdout import trial_splits
 from bocage.auto.recipe import Candidate, Statistics
 from bocage.auto.repeats import find_copies
 from bocage.auto.statistics import Encoder
@@ -16,6 +16,7 @@ from bocage.data.levels import FOR_STATISTICS
 from bocage.data.targets import Task
 from bocage.model import Model
 from bocage.training.boosting.arguments import FitArguments
+from bocage.training.boosting.holdout import units_of
 from bocage.training.boosting.problem import Problem, TrainingSet
 from bocage.training.boosting.settings import Settings
 from bocage.training.boosting.stopping import Clock

@@ -1,13 +1,13 @@
-"""Which rows are held out: for `validation=`, and in each fold of `cv`."""
+"""Which rows are held out: for `validation=`, in each fold of `cv`, and by AutoBoost."""
 
 import warnings
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold, check_cv
+from sklearn.model_selection import check_cv
 
-from bocage.data.labels import encode_labels
+from bocage.data.labels import encode_labels, read_labels
 from bocage.data.shards import count_before
 from bocage.data.targets import Examples, read_rows
 from bocage.support.ranges import FRACTION, Whole
@@ -16,11 +16,15 @@ from bocage.training.boosting.problem import Problem
 Split = tuple[np.ndarray, np.ndarray]  # training and held-out rows of the user's data
 
 
+def is_splitter(validation: Any) -> bool:
+    return hasattr(validation, "split") and not isinstance(validation, str)
+
+
 def hold_out(
     problem: Problem, validation: Any, groups: Any, name: str
 ) -> tuple[Examples, Examples]:
     """The training rows and the held-out ones. Of a splitter's splits, the last is used."""
-    if hasattr(validation, "split") and not isinstance(validation, str):
+    if is_splitter(validation):
         *_, last = _splitter_splits(problem, validation, groups)
         return divide(problem, last, name)
     if not FRACTION.holds(validation):
@@ -36,14 +40,50 @@ def hold_out(
 
 def folds(problem: Problem, cv: Any, groups: Any) -> list[Split]:
     """The splits of a number of folds, a splitter or a list of (training, held-out) positions."""
-    if isinstance(cv, int | np.integer):
-        count = Whole(2).check("cv", cv)
-        if groups is not None or problem.examples.qid is not None:
-            kind = GroupKFold
-        else:
-            kind = StratifiedKFold if isinstance(problem.classes, np.ndarray) else KFold
-        cv = kind(count, shuffle=True, random_state=problem.settings.seed % 2**32)
-    return list(_splitter_splits(problem, check_cv(cv), groups))
+    if not isinstance(cv, int | np.integer):
+        return list(_splitter_splits(problem, check_cv(cv), groups))
+    count = Whole(2).check("cv", cv)
+    fold_of_row = deal(problem, count, groups, by_class=groups is None)
+    if (filled := len(np.unique(fold_of_row))) < count:
+        raise ValueError(f"cv={count} is more than the {filled} rows, groups or queries given.")
+    return [split_at(fold_of_row, fold) for fold in range(count)]
+
+
+def deal(
+    problem: Problem, count: int, groups: Any, by_class: bool, spare_lone: bool = False
+) -> np.ndarray:
+    """The fold of each row of the user's data. Groups or queries stay whole.
+
+    With `by_class`, each class is dealt out in turn. With `spare_lone`, the only member of a
+    class, or the only group, gets -1, and so is always trained on.
+    """
+    examples, units = problem.examples, units_of(problem, None, groups)
+    unit_of_row = np.arange(problem.data.X.shape[0]) if units is None else _numbered(units)
+    weighed = unit_of_row if examples.positions is None else unit_of_row[examples.positions]
+    strata = np.full(unit_of_row.max() + 1, -1)
+    has_classes = by_class and isinstance(problem.classes, np.ndarray)
+    strata[weighed] = _numbered(examples.y) if has_classes else 0
+    # Units of weight 0 take no part in the shuffle, so that they change no other unit's fold.
+    order = _random(problem).permutation(np.flatnonzero(strata >= 0))
+    order = order[np.argsort(strata[order], kind="stable")]
+    if spare_lone:
+        order = order[np.bincount(strata[order])[strata[order]] > 1]
+    order = np.concatenate([order, np.flatnonzero(strata < 0)])
+    fold_of_unit = np.full(len(strata), -1)
+    fold_of_unit[order] = np.arange(len(order)) % count
+    return fold_of_unit[unit_of_row]
+
+
+def split_at(fold_of_row: np.ndarray, fold: int) -> Split:
+    return np.flatnonzero(fold_of_row != fold), np.flatnonzero(fold_of_row == fold)
+
+
+def units_of(problem: Problem, rows: Examples | None, groups: Any) -> np.ndarray | None:
+    """The group or query of each of `rows`, or of every row, if they have any."""
+    if groups is None:
+        return (problem.data if rows is None else rows).qid
+    units, positions = read_rows(groups, "groups", problem.data.X), getattr(rows, "positions", None)
+    return read_labels(units if positions is None else units[positions], "groups", positions)
 
 
 def divide(problem: Problem, split: Split, name: str) -> tuple[Examples, Examples]:
@@ -97,12 +137,7 @@ def _splitter_splits(problem: Problem, splitter: Any, groups: Any) -> Iterator[S
 def _random_split(problem: Problem, fraction: float, groups: Any) -> tuple[np.ndarray, np.ndarray]:
     """Masks that keep groups or queries whole or, failing those, each class's share."""
     examples = problem.examples
-    if groups is not None:
-        groups = read_rows(groups, "groups", problem.data.X)
-        groups = groups if examples.positions is None else groups[examples.positions]
-    units = examples.qid if groups is None else groups
-    # The legacy generator, whose stream numpy promises never to change.
-    random = np.random.RandomState(problem.settings.seed % 2**32)
+    units = units_of(problem, examples, groups)
     if units is not None:
         ids = np.unique(examples.ranks.joined(np.unique(units)))
         sizes, places = np.array([len(ids)]), ids.searchsorted(units)
@@ -112,7 +147,7 @@ def _random_split(problem: Problem, fraction: float, groups: Any) -> tuple[np.nd
         )
     else:
         sizes, places = _places_by_stratum(examples, np.zeros(len(examples), np.intp), 1)
-    held_out = np.isin(places, _draw(sizes, fraction, random))
+    held_out = np.isin(places, _draw(sizes, fraction, _random(problem)))
     return ~held_out, held_out
 
 
@@ -153,3 +188,12 @@ def _count_within(sizes: np.ndarray) -> np.ndarray:
     """0, 1, 2 and so on, starting afresh for each of `sizes`."""
     counts: np.ndarray = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     return counts
+
+
+def _numbered(values: np.ndarray) -> np.ndarray:
+    return np.unique(values, return_inverse=True)[1]
+
+
+def _random(problem: Problem) -> np.random.RandomState:
+    """The legacy generator, whose stream numpy promises never to change."""
+    return np.random.RandomState(problem.settings.seed % 2**32)
