@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.metrics import log_loss
-from sklearn.model_selection import KFold
+from sklearn.model_selection import KFold, TimeSeriesSplit
 
 import bocage
 
@@ -71,3 +71,9 @@ def test_copies_are_found_among_few_valued_columns_and_beside_a_row_number(kind)
         train, new = np.c_[train, np.arange(1500)], np.c_[new, np.arange(2000)]
     model = bocage.AutoBoostClassifier().fit(train, labels[TRIPLED])
     assert log_loss(labels[NEW], model.predict_proba(new)) < 0.68
+
+
+def test_a_splitter_that_holds_out_only_copies_does_not_end_the_fit():
+    rows = np.tile(np.arange(500), 5)
+    model = bocage.AutoBoostClassifier(validation=TimeSeriesSplit(2)).fit(X[rows], y[rows] > 0)
+    assert log_loss(y[NEW] > 0, model.predict_proba(X[NEW])) < 0.58

@@ -38,8 +38,10 @@ def trial_splits(
     if is_splitter(validation):
         splits = folds(problem, validation, arguments.groups)
         count = recipe.split_count(max(1, len(splits[-1][1])))
-        last = (_with_copies_together(split, copies) for split in splits[: -count - 1 : -1])
-        return [divide(problem, split, "validation") for split in last]
+        last = [_with_copies_together(split, copies) for split in reversed(splits)]
+        if usable := [split for split in last if copies is None or all(map(len, split))]:
+            return [divide(problem, split, "validation") for split in usable[:count]]
+        validation = None  # it holds out nothing but copies
     groups = arguments.groups if copies is None else copies
     if validation is None:
         count = recipe.fold_count(len(problem.examples))

@@ -28,14 +28,13 @@ def find_copies(problem: Problem, training: TrainingSet) -> np.ndarray | None:
     """For each of the caller's rows, the first that it is a copy of. None if all differ."""
     rows = training.examples
     features, chance_twins = _features_and_chance_twins(training, problem.settings.threads)
-    if features.max() + 1 == len(rows):
+    if not FEWEST_DISTINCT_ROWS <= features.max() < len(rows) - 1:
         return None
     targets = _combined(np.atleast_2d(rows.y.T))
     pairs = _combined([features, targets])
     twins, equals = _others(features), _others(pairs)
     firsts = np.unique(pairs, return_index=True)[1]
     is_judged = (twins > 0) & (twins < LARGEST_SHARE_OF_COPIES * len(rows))
-    is_judged &= features.max() >= FEWEST_DISTINCT_ROWS
 
     disagreement = (1 - equals[is_judged] / twins[is_judged]).sum()
     at_random = (1 - _others(targets)[is_judged] / len(rows)).sum()
