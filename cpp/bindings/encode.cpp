@@ -8,9 +8,9 @@
 namespace bocage {
 namespace {
 
-Lookup make_lookup(std::vector<u32> features, const Array<i32>& cells, const Array<float>& values) {
-  if (values.ndim() != 2) reject("A look-up's values need a row for each cell.");
-  return {std::move(features), span_of(cells), span_of(values), size_t(values.shape(1))};
+Lookup make_lookup(std::vector<u32> features, const Array<i32>& keys, const Array<float>& values) {
+  if (values.ndim() != 2) reject("A look-up's values need a row for each key.");
+  return {std::move(features), span_of(keys), span_of(values), size_t(values.shape(1))};
 }
 
 struct LookupList {
@@ -48,16 +48,17 @@ py::tuple learn_effects(const PyTable& table, const std::vector<u32>& features,
   if (size_t(gradients.size()) != (width - 1) * rows || hessians.size() != gradients.size()) {
     reject("Each prior needs a gradient and a hessian for each of ", rows, " rows.");
   }
-  const Signals signals{{gradients.data(), rows}, {hessians.data(), rows}, span_of(priors)};
+  const Derivatives derivatives{{gradients.data(), rows}, {hessians.data(), rows}, span_of(priors)};
   const RowOrder row_order = checked_order(order, block_ends, rows);
   Array<float> columns({width, rows});
   const Planes<float> planes{columns.mutable_data(), rows};
-  CellValues cells;
-  run_engine(
-      1, [&] { cells = ordered_effects(cell_keys(table, features), signals, row_order, planes); });
-  const std::vector<i32> codes = codes_of_keys(cells.keys, features.size());
-  return py::make_tuple(Array<i32>({cells.keys.size(), features.size()}, codes.data()),
-                        Array<float>({cells.keys.size(), width}, cells.values.data()), columns);
+  KeyValues found;
+  run_engine(1, [&] {
+    found = ordered_effects(row_keys(table, features), derivatives, row_order, planes);
+  });
+  const std::vector<i32> codes = codes_of_keys(found.keys, features.size());
+  return py::make_tuple(Array<i32>({found.keys.size(), features.size()}, codes.data()),
+                        Array<float>({found.keys.size(), width}, found.values.data()), columns);
 }
 
 void extend_sparse(PyTable& table, const Array<float>& columns, const std::vector<bool>& hidden) {
@@ -129,13 +130,13 @@ void bind_encode(py::module_& module) {
   module.def("named_levels", &named_levels, "ensemble"_a, "level_counts"_a);
   module.def("most_levels_in_key", &most_levels_in_key, "features"_a);
   py::class_<Lookup>(module, "Lookup")
-      .def(py::init(&make_lookup), "features"_a, "cells"_a, "values"_a);
+      .def(py::init(&make_lookup), "features"_a, "keys"_a, "values"_a);
   py::class_<LookupList>(module, "LookupList")
       .def(py::init<std::vector<Lookup>>(), "lookups"_a)
       .def("columns", &LookupList::columns, "table"_a, "Every look-up's, as (columns, rows).");
   module.def("learn_effects", &learn_effects, "table"_a, "features"_a, "gradients"_a, "hessians"_a,
              "priors"_a, "order"_a, "block_ends"_a,
-             "The cells' codes, their values, and the training rows' columns.");
+             "The keys' codes, their values, and the training rows' columns.");
   module.def("extended_table", &extended, "table"_a, "columns"_a, "hidden"_a = py::tuple(),
              "The table with `columns` after its own, and with the `hidden` features all 0.");
 }

@@ -203,7 +203,7 @@ class Recoding:
     def __reduce__(self) -> tuple:
         ...
 class Lookup:
-    def __init__(self, features: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex], cells: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], values: typing.Annotated[numpy.typing.ArrayLike, numpy.float32]) -> None:
+    def __init__(self, features: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex], keys: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], values: typing.Annotated[numpy.typing.ArrayLike, numpy.float32]) -> None:
         ...
     def __reduce__(self) -> tuple:
         ...
@@ -1249,7 +1249,7 @@ def initial_scores(config: LossConfig, targets: Targets) -> list[float]:
     ...
 def learn_effects(table: Table, features: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex], gradients: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], hessians: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], priors: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], order: typing.Annotated[numpy.typing.ArrayLike, numpy.uint32], block_ends: typing.Annotated[numpy.typing.ArrayLike, numpy.uint32]) -> tuple:
     """
-    The cells' codes, their values, and the training rows' columns.
+    The keys' codes, their values, and the training rows' columns.
     """
 def loss_derivatives(config: LossConfig, targets: Targets, scores: typing.Annotated[numpy.typing.ArrayLike, numpy.float64]) -> tuple:
     ...

@@ -10,12 +10,11 @@ size_t bits_per_code(size_t features) {
   if (features == 0 || features > kMaxLookupFeatures) {
     reject("A look-up takes from 1 to ", kMaxLookupFeatures, " features, not ", features, ".");
   }
-  return std::min<size_t>(31, 63 / features);  // the top bit is left for kNoCell
+  return std::min<size_t>(31, 63 / features);  // the top bit is left for kNoKey
 }
 
 u64 with_code(u64 key, double code, size_t bits) {
-  if (key == kNoCell || code == kUnseenLevel || code >= double((u64{1} << bits) - 1))
-    return kNoCell;
+  if (key == kNoKey || code == kUnseenLevel || code >= double((u64{1} << bits) - 1)) return kNoKey;
   return key << bits | (code >= 0 ? u64(code) + 1 : 0);
 }
 
@@ -23,7 +22,7 @@ u64 with_code(u64 key, double code, size_t bits) {
 
 size_t most_levels_in_key(size_t features) { return (size_t{1} << bits_per_code(features)) - 1; }
 
-std::vector<u64> cell_keys(const Table& table, std::span<const u32> features) {
+std::vector<u64> row_keys(const Table& table, std::span<const u32> features) {
   const size_t bits = bits_per_code(features.size());
   std::vector<u64> keys(table.rows);
   std::vector<double> codes(table.rows);
@@ -51,26 +50,26 @@ std::vector<i32> codes_of_keys(std::span<const u64> keys, size_t features) {
   return codes;
 }
 
-Lookup::Lookup(std::vector<u32> features, std::span<const i32> cells, std::span<const float> values,
+Lookup::Lookup(std::vector<u32> features, std::span<const i32> codes, std::span<const float> values,
                size_t width)
     : features_(std::move(features)), values_(values.begin(), values.end()), width_(width) {
-  const size_t bits = bits_per_code(features_.size()), count = cells.size() / features_.size();
+  const size_t bits = bits_per_code(features_.size()), count = codes.size() / features_.size();
   if (width == 0 || width > kMaxOutputs || values.size() != count * width) {
-    reject("A look-up has ", values.size(), " values for ", count, " cells.");
+    reject("A look-up has ", values.size(), " values for ", count, " keys.");
   }
   first_value_.reserve(count);
-  for (size_t cell = 0; cell < count; ++cell) {
+  for (size_t entry = 0; entry < count; ++entry) {
     u64 key = 0;
-    for (const i32 code : cells.subspan(cell * features_.size(), features_.size())) {
+    for (const i32 code : codes.subspan(entry * features_.size(), features_.size())) {
       key = with_code(key, code, bits);
     }
-    if (key == kNoCell) reject("A cell of a look-up has a code that no level can have.");
-    first_value_[key] = cell * width;
+    if (key == kNoKey) reject("A key of a look-up has a code that no level can have.");
+    first_value_[key] = entry * width;
   }
 }
 
 void Lookup::fill(const Table& table, Planes<float> columns) const {
-  const std::vector<u64> keys = cell_keys(table, features_);
+  const std::vector<u64> keys = row_keys(table, features_);
   for (size_t row = 0; row < table.rows; ++row) {
     const auto found = first_value_.find(keys[row]);
     for (size_t column = 0; column < width_; ++column) {

@@ -1,7 +1,7 @@
 // Derived features: numbers that are looked up by the levels of a few categorical features.
 //
-// A cell is one combination of levels, among which "missing" counts as a level. A row with a level
-// that training did not have is in no cell.
+// A key is one combination of levels, among which "missing" counts as a level. A row with a level
+// that training did not have has no key.
 #pragma once
 
 #include <unordered_map>
@@ -16,26 +16,26 @@ inline constexpr size_t kMaxLookupFeatures = 4;
 inline constexpr i32 kUnseenLevel = -2;
 
 /// A key gives each feature an equal share of its bits, for the level's code plus one.
-inline constexpr u64 kNoCell = ~u64{0};
+inline constexpr u64 kNoKey = ~u64{0};
 
 /// The most levels of a feature that is one of `features` in a key.
 size_t most_levels_in_key(size_t features);
 
-/// The key of each row's cell, or kNoCell.
-std::vector<u64> cell_keys(const Table& table, std::span<const u32> features);
+/// The key of each row, or kNoKey.
+std::vector<u64> row_keys(const Table& table, std::span<const u32> features);
 
 /// For each key, the code of each feature's level, or -1 for missing.
 std::vector<i32> codes_of_keys(std::span<const u64> keys, size_t features);
 
 class Lookup {
  public:
-  /// `cells` is laid out as by `codes_of_keys`, and `values` has `width` numbers for each.
-  Lookup(std::vector<u32> features, std::span<const i32> cells, std::span<const float> values,
+  /// `codes` is laid out as by `codes_of_keys`, and `values` has `width` numbers for each.
+  Lookup(std::vector<u32> features, std::span<const i32> codes, std::span<const float> values,
          size_t width);
 
   size_t width() const { return width_; }
 
-  /// Writes `width` columns. A cell that is not listed gives zeros.
+  /// Writes `width` columns. A key that is not listed gives zeros.
   void fill(const Table& table, Planes<float> columns) const;
 
  private:

@@ -15,7 +15,7 @@ from bocage.training.constraints import interaction_groups
 #: Trees find what there is to find among this many keys unaided.
 FEW_KEYS = 16
 MOST_COMBINED_COLUMNS = 12
-#: Of derived features: each combination gives one for each signal, and a count.
+#: Of derived features: each combination gives one for each output, and a count.
 MOST_FROM_PAIRS = 48
 MOST_FROM_TRIPLES = 24
 PAIRS_EXTENDED = 4
