@@ -2,8 +2,8 @@
 
 Usage: python tests/fuzz_model_file.py SECONDS [SEED]
 
-Loading may only raise ValueError. Using a model that loaded may raise, since its parameters may be
-nonsense, but it may not crash, hang, exhaust memory or break an invariant of the engine.
+Loading may only raise ValueError, and so may using a model that loaded, whose parameters may be
+nonsense. Neither may crash, hang, exhaust memory or break an invariant of the engine.
 """
 
 import contextlib
@@ -93,28 +93,28 @@ def damaged(content, generator):
 
 
 def use(model, X):
-    calls = [
-        lambda: model.predict(X),
-        lambda: model.predict(X[:1]),
-        lambda: model.predict_proba(X[:9]),
-        lambda: model.predict_quantiles(X[:9], [0.1, 0.9]),
-        lambda: list(model.staged_predict(X[:9])),
-        lambda: model.apply(X[:9]),
-        lambda: model.shap_values(X[:9]),
-        lambda: model.shap_interaction_values(X[:2]),
-        lambda: model.expected_value_,
-        lambda: model.feature_importances_,
-        lambda: pickle.loads(pickle.dumps(model)),
-    ]
-    for call in calls:
-        with contextlib.suppress(ValueError, TypeError, AttributeError, LookupError):
-            call()
+    """A file that loads gives a model that answers, or refuses the rows with a ValueError."""
+    calls = {
+        "predict": lambda: (model.predict(X), model.predict(X[:1])),
+        "predict_proba": lambda: model.predict_proba(X[:9]),
+        "predict_quantiles": lambda: model.predict_quantiles(X[:9], [0.1, 0.9]),
+        "staged_predict": lambda: list(model.staged_predict(X[:9])),
+        "apply": lambda: model.apply(X[:9]),
+        "shap_values": lambda: (model.shap_values(X[:9]), model.expected_value_),
+        "shap_interaction_values": lambda: model.shap_interaction_values(X[:2]),
+        "feature_importances_": lambda: model.feature_importances_,
+        "save": lambda: pickle.loads(pickle.dumps(model)),
+    }
+    for name, call in calls.items():
+        with contextlib.suppress(ValueError):
+            if hasattr(model, name):
+                call()
 
 
 def fuzz(path, seed):
     """Yield "loaded" or "refused" for one damaged file after another, each written to `path`."""
     generator, X = random.Random(seed), frame()
-    originals = [file.read_bytes() for file in sorted(FOLDER.glob("*.bocage"))]
+    originals = [file.read_bytes() for file in sorted(FOLDER.rglob("*.bocage"))]
     while True:
         with warnings.catch_warnings(action="ignore"):
             path.write_bytes(damaged(generator.choice(originals), generator))

@@ -19,7 +19,11 @@ REGRESSORS = [bocage.LGBMRegressor, bocage.XGBRegressor, bocage.GBDTRegressor]
 
 
 def waived(estimator):
-    """One of the checks that scikit-learn's own boosters waive."""
+    """A check that scikit-learn's own boosters waive too.
+
+    On its 15 rows, two features give XGBClassifier the same two leaves in mirror image, and
+    rounding picks between them. The other boosters meet no such tie there.
+    """
     if not isinstance(estimator, bocage.XGBClassifier):
         return {}
     return {

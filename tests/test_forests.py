@@ -73,11 +73,11 @@ def test_scores_are_level_with_scikit_learns(kind, data, prefix, tree_method):
 
     def scores(library, **parameters):
         make = getattr(library, prefix + kind)
-        models = (make(n_estimators=10, random_state=seed, **parameters) for seed in range(4))
+        models = (make(n_estimators=30, random_state=seed, **parameters) for seed in range(4))
         return [model.fit(X[::2], y[::2]).score(X[1::2], y[1::2]) for model in models]
 
     ours, theirs = scores(bocage, tree_method=tree_method, n_jobs=1), scores(ensemble)
-    assert np.mean(ours) >= np.mean(theirs) - max(np.ptp(ours), np.ptp(theirs))
+    assert np.mean(ours) >= np.mean(theirs) - 0.02
 
 
 @pytest.mark.parametrize("prefix", PREFIXES)

@@ -122,7 +122,9 @@ def test_a_script_gives_the_peers_results_when_only_its_import_changes(
     exec(changed, ours)
     exec(source, theirs)
     assert ours["exact"] == theirs["exact"]
-    assert ours["close"] == pytest.approx(theirs["close"], rel=0.05)
+    assert ours.get("close_losses", 0) == pytest.approx(theirs.get("close_losses", 0), rel=0.04)
+    assert ours.get("close_scores", 0) == pytest.approx(theirs.get("close_scores", 0), abs=0.01)
+    assert {"close_losses", "close_scores"} & ours.keys()
 
 
 @pytest.mark.parametrize(

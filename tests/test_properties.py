@@ -65,6 +65,8 @@ def problems(draw):
             optional=OPTIONS.get(family.prefix, {}),
         )
     )
+    if parameters.get("booster") == "dart":
+        parameters |= {"rate_drop": draw(SHARES), "one_drop": True}
     if classes := draw(st.sampled_from([0, 0, 2, 5])):
         model, y = family.classifier(**parameters), generator.integers(classes, size=shape[0])
     else:

@@ -35,7 +35,7 @@ model.fit(
 model.booster_.save_model("frequency.txt")
 
 exact = list(model.evals_result_["valid_0"]), model.n_estimators_
-close = [
+close_losses = [
     model.evals_result_["valid_0"]["deviance"][-1],
     np.exp(model.predict(X, raw_score=True)) @ exposure,
 ]

@@ -41,4 +41,4 @@ for fit_rows, val_rows in StratifiedKFold(3, shuffle=True, random_state=0).split
     gains += pd.Series(model.booster_.feature_importance("gain"), model.booster_.feature_name())
 
 exact = {name: sorted(curves) for name, curves in model.evals_result_.items()}, gains.idxmax()
-close = [roc_auc_score(target, oof), model.best_score_["valid_1"]["auc"]]
+close_scores = [roc_auc_score(target, oof), model.best_score_["valid_1"]["auc"]]

@@ -21,4 +21,4 @@ ranker.fit(
 )
 
 exact = {name: len(curve) for name, curve in history["test"].items()}
-close = [history["test"]["ndcg@10"][-1], np.corrcoef(ranker.predict(X), y)[0, 1]]
+close_scores = [history["test"]["ndcg@10"][-1], np.corrcoef(ranker.predict(X), y)[0, 1]]

@@ -5,8 +5,8 @@ from sklearn.datasets import make_classification
 from sklearn.metrics import average_precision_score
 from sklearn.model_selection import train_test_split
 
-data = make_classification(5000, 8, n_informative=4, weights=[0.85], random_state=0)
-X, X_test, y, y_test = train_test_split(*data, random_state=0)
+X, y = make_classification(5000, 8, n_informative=4, weights=[0.85], random_state=0)
+X, X_test, y, y_test = train_test_split(X.round(1), y, random_state=0)
 params = dict(
     n_estimators=20,
     max_depth=3,
@@ -30,7 +30,7 @@ exact = (
     (loaded.predict(X_test) == model.predict(X_test)).all(),
     set(sorted(scores, key=scores.get)[-2:]),
 )
-close = [
+close_scores = [
     model.evals_result()["validation_1"]["aucpr"][-1],
     average_precision_score(y_test, further.predict_proba(X_test)[:, 1]),
 ]

@@ -34,4 +34,4 @@ study = optuna.create_study(sampler=optuna.samplers.RandomSampler(seed=0))
 study.optimize(objective, n_trials=3)
 
 exact = [trial.user_attrs for trial in study.trials]
-close = [trial.value for trial in study.trials]
+close_losses = [trial.value for trial in study.trials]

@@ -299,7 +299,7 @@ class Schema:
                 raise ValueError(f"There are {len(self.labels)} names for {self.features} columns.")
             check_distinct(self.labels, self.labels)
         for feature in self.encoded | self.kinds.keys():
-            if not 0 <= feature < self.features:
+            if not (isinstance(feature, int | np.integer) and 0 <= feature < self.features):
                 raise ValueError(f"There is no feature {feature} among {self.features}.")
             has_text_levels = feature in self.levels and _is_text(self.levels[feature])
             if has_text_levels != (self.kinds.get(feature) is Kind.TEXT):

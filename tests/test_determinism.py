@@ -1,4 +1,4 @@
-"""A booster's bits depend on neither the thread count nor the instruction set."""
+"""A model's bits depend on neither the thread count nor the instruction set."""
 
 import json
 import os
@@ -6,12 +6,15 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from boosting_data import as_classes, fingerprint
 
 import bocage
 
 ROWS = 20_000  # enough for seven threads to get a share each
+#: Past 100,000, 131,072 and 250,000 training rows the engine shares out its work in other ways.
+MANY_ROWS = 300_000
 CASES = {
     "leaf-wise": ("LGBMRegressor", {"subsample": 0.7, "colsample_bytree": 0.8}),
     "binary goss": ("LGBMClassifier", {"data_sample_strategy": "goss", "learning_rate": 0.5}),
@@ -25,29 +28,41 @@ CASES = {
     "linear": ("XGBClassifier", {"booster": "gblinear"}),
     "first-order": ("GBDTRegressor", {"loss": "huber", "subsample": 0.8}),
     "first-order exact": ("GBDTClassifier", {"tree_method": "exact"}),
+    "forest": ("RandomForestClassifier", {}),
+    "forest on bins": ("RandomForestRegressor", {"tree_method": "hist", "max_features": 0.5}),
+    "extra trees": ("ExtraTreesRegressor", {"max_leaf_nodes": 500}),
+    "bagging": ("BaggingClassifier", {"max_features": 0.6, "max_samples": 0.5}),
+    "auto": ("AutoBoostClassifier", {"rows": 1500}),
+    "auto regression": ("AutoBoostRegressor", {"rows": 1500}),
+    "large leaf-wise": ("LGBMRegressor", {"rows": MANY_ROWS, "subsample": 0.95}),
+    "large softmax": ("XGBClassifier", {"rows": MANY_ROWS}),
+    "middling softmax": ("LGBMClassifier", {"rows": 120_000, "classes": 3}),
+    "large forest": ("RandomForestRegressor", {"rows": MANY_ROWS, "max_depth": 6}),
 }
 
 
 def fitted_bits(case, threads):
-    name, parameters = CASES[case]
+    name, parameters = CASES[case][0], dict(CASES[case][1])
+    rows = parameters.pop("rows", ROWS)
+    classes = parameters.pop("classes", 2 if name == "LGBMClassifier" else 3)
     # Made by exact arithmetic alone, so that the data is the same on every processor.
     rng = np.random.default_rng(0)
-    X = rng.random((ROWS, 8))
-    X[:, 3] = rng.integers(0, 30, ROWS)
+    X = rng.random((rows, 8))
+    X[:, 3] = rng.integers(0, 30, rows)
     X[:, 4:6] = X[:, 4:6] < 0.1
-    y = X[:, 0] * X[:, 1] + X[:, 3] % 3 + X[:, 4] + rng.random(ROWS)
-    X[rng.random(ROWS) < 0.1, 1] = np.nan
+    y = X[:, 0] * X[:, 1] + X[:, 3] % 3 + X[:, 4] + rng.random(rows)
+    X[rng.random(rows) < 0.1, 1] = np.nan
     if not name.endswith("Regressor"):
-        y = as_classes(y, 2 if name == "LGBMClassifier" else 3)
-    data = bocage.Dataset(
-        X,
-        y,
-        rng.uniform(1, 2, ROWS),
-        qid=np.arange(ROWS) // 20 if name.endswith("Ranker") else None,
-        categorical_feature=None if case == "linear" else [3],
-    )
-    model = getattr(bocage, name)(n_estimators=4, validation=0.1, n_jobs=threads, **parameters)
-    return fingerprint(model.fit(data)) + json.dumps(model.evals_result_)
+        y = as_classes(y, classes)
+    if name.startswith(("LGBM", "XGB", "GBDT")):
+        parameters["validation"] = 0.1
+    if not name.startswith("Auto"):
+        parameters["n_estimators"] = 4
+    model = getattr(bocage, name)(n_jobs=threads, random_state=0, **parameters)
+    data = pd.DataFrame(X).astype({3: float if case == "linear" else "category"})
+    queries = {"qid": np.arange(rows) // 20} if name.endswith("Ranker") else {}
+    model.fit(data, y, sample_weight=rng.uniform(1, 2, rows), **queries)
+    return fingerprint(model) + json.dumps(getattr(model, "evals_result_", None))
 
 
 @pytest.fixture(scope="module")
