@@ -52,10 +52,10 @@ def forest_against_bagging(axes: Axes) -> None:
         wrong = [[p != data.test.y for p in model.staged_predict(data.test.X)] for model in models]
         errors = np.mean(wrong, axis=(0, 2))
         seconds = fit_seconds(models[0], data)
-        print(f"(a) {name}: error {errors[0]:.3f} with 1 tree, {errors[-1]:.3f} with 100; ", end="")
+        print(f"{name}: error {errors[0]:.3f} with 1 tree, {errors[-1]:.3f} with 100; ", end="")
         print(f"{seconds:.3f} s")
         axes.loglog(np.arange(1, 101), 100 * errors, label=name)
-    axes.set(title="(a) Digits", xlabel="trees", ylabel="test error, %")
+    axes.set(title="Digits", xlabel="trees", ylabel="test error, %")
     axes.set_yticks([3, 5, 10, 20], ["3", "5", "10", "20"], minor=False)
     axes.tick_params(which="minor", labelleft=False)
 
@@ -83,11 +83,9 @@ def second_against_first_order(axes: Axes) -> None:
         stages = fit(model, data).staged_predict_proba(data.train.X)
         losses = np.array([usual_loss(data.train, stage, data.kind) for stage in stages])
         goal = goal or losses[-1]
-        print(
-            f"(b) {name}: {np.argmax(losses <= goal) + 1} rounds to a training loss of {goal:.4f}"
-        )
+        print(f"{name}: {np.argmax(losses <= goal) + 1} rounds to a training loss of {goal:.4f}")
         axes.plot(np.arange(1, len(losses) + 1), losses, label=name)
-    axes.set(title="(b) 20,000 rows", xlabel="rounds", ylabel="training log loss")
+    axes.set(title="20,000 rows", xlabel="rounds", ylabel="training log loss")
 
 
 def leaf_against_level_wise(large: Axes, small: Axes) -> None:
@@ -96,9 +94,9 @@ def leaf_against_level_wise(large: Axes, small: Axes) -> None:
     for name, policy in GROWTH.items():
         models = (make(n_estimators=30, grow_policy=policy, max_leaves=size) for size in sizes)
         losses = [rmse(fit(model, data), data.train) for model in models]
-        print(f"(c) {name}: training RMSE {np.round(losses, 3)} with {sizes} leaves")
+        print(f"{name}: training RMSE {np.round(losses, 3)} with {sizes} leaves")
         large.plot(list(map(str, sizes)), losses, "o-", label=name)
-    large.set(title="(c) 20,000 rows", xlabel="leaves", ylabel="training RMSE")
+    large.set(title="20,000 rows", xlabel="leaves", ylabel="training RMSE")
 
     splits = [Synthetic(300, 10, task="regression").split(seed) for seed in SEEDS]
     depths = [2, 3, 4, 6, 8, 0]
@@ -109,9 +107,9 @@ def leaf_against_level_wise(large: Axes, small: Axes) -> None:
     for part in ("train", "test"):
         rows = [getattr(few, part) for few in splits]
         losses = [float(np.mean(list(map(rmse, models, rows)))) for models in fits]
-        print(f"(c) 300 rows: {part} RMSE {np.round(losses, 3)} at depths {depths}")
+        print(f"300 rows: {part} RMSE {np.round(losses, 3)} at depths {depths}")
         small.plot([str(depth or "none") for depth in depths], losses, "o-", label=part)
-    small.set(title="(c) 300 rows, leaf-wise", xlabel="depth limit", ylabel="RMSE")
+    small.set(title="300 rows, leaf-wise", xlabel="depth limit", ylabel="RMSE")
 
 
 def slope(measure: Callable[[int], float], low: int, high: int) -> float:
@@ -134,12 +132,12 @@ def seconds_a_stump(data: Split, **parameters: Any) -> float:
 def histograms_against_presorting() -> None:
     for method in ("hist", "exact"):
         cell = slope(partial(peak_bytes, method, 1_000_000), 8, 40) / 1_000_000
-        print(f"(d) {method}: {cell:.1f} bytes a cell")
+        print(f"{method}: {cell:.1f} bytes a cell")
     for rows in (5_000, 50_000):
         data = Synthetic(rows, 40, task="regression").split(0)
         times = [seconds_a_stump(data, max_bin=bins) for bins in (16, 255)]
         times.append(seconds_a_stump(data, tree_method="exact"))
-        print(f"(d) {rows} rows: {np.round(1e6 * np.array(times))} µs a split ", end="")
+        print(f"{rows} rows: {np.round(1e6 * np.array(times))} µs a split ", end="")
         print("with 16 bins, 255 bins and exact")
 
 
@@ -154,7 +152,7 @@ def subtraction() -> None:
             children = np.array([tree.count[lefts], tree.count[lefts + 1]], np.int64)
             without += tree.count[0] + children.sum()
             needed += tree.count[0] + children.min(axis=0).sum()
-        print(f"(e) {name}: subtraction leaves {needed / without:.2f} of the rows to add")
+        print(f"{name}: subtraction leaves {needed / without:.2f} of the rows to add")
 
 
 def categories_against_one_hot(axes: Axes) -> None:
@@ -175,9 +173,9 @@ def categories_against_one_hot(axes: Axes) -> None:
             data = Split(whole.take(slice(20_000)), whole.take(slice(20_000, None)), "Regressor")
             losses[name].append(rmse(fit(LGBMRegressor(), data), data.test))
     for name, values in losses.items():
-        print(f"(f) {name}: test RMSE {np.round(values, 3)} with {level_counts} levels")
+        print(f"{name}: test RMSE {np.round(values, 3)} with {level_counts} levels")
         axes.plot(list(map(str, level_counts)), values, "o-", label=name)
-    axes.set(title="(f) 20,000 rows, 100 rounds", xlabel="levels", ylabel="test RMSE")
+    axes.set(title="20,000 rows, 100 rounds", xlabel="levels", ylabel="test RMSE")
 
 
 def draw(path: Path, panels: int, measure: Callable[..., None]) -> None:

@@ -60,6 +60,10 @@ def to_seven_places(X):
     return as_float32(X.round(7))
 
 
+def without_gaps(X):
+    return X.fillna(dict.fromkeys(X.select_dtypes("floating"), -5e30))
+
+
 def without_constants(X):
     return X.loc[:, X.nunique(dropna=False) > 1]
 
@@ -160,6 +164,8 @@ class Case:
             yield "the peer samples constant columns", {"change": without_constants}
         if self.name in ("XGB exact", "GBDT"):
             yield "the peer has no categorical splits", {"change": one_hot}
+        if self.name == "ExtraTrees":
+            yield "the peer stops early at missing values", {"change": without_gaps}
         if self.name == "LGBM" and self.classes:
             yield "the peer estimates rows from hessians", {"min_child_samples": 1}
 

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import optimize, special
 
+import bocage
 from bocage import _core
 from bocage.training import losses
 
@@ -274,3 +275,17 @@ def test_an_unknown_loss_suggests_the_nearest():
     assert losses.loss_name("count:poisson") == "poisson"
     with pytest.raises(ValueError, match="Did you mean 'poisson'"):
         losses.loss_name("poison")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [name for name, loss in losses.LOSSES.items() if loss.task != "ranking" and name != "softmax"],
+)
+def test_base_score_is_the_prediction_that_a_model_starts_from(name):
+    X, y = np.zeros((40, 1)), np.arange(40) % 2
+    settings = {"objective": name, "base_score": 0.3, "n_estimators": 1, "learning_rate": 1e-9}
+    if losses.LOSSES[name].task == "classification":
+        start = bocage.XGBClassifier(**settings).fit(X, y).predict_proba(X)[:, 1]
+    else:
+        start = bocage.XGBRegressor(**settings).fit(X, y + 1).predict(X)
+    assert_allclose(start, 0.3, rtol=1e-6)
