@@ -100,7 +100,7 @@ void bind_boost(py::module_& module) {
       .value("exact_tree", StepKind::exact_tree)
       .value("linear", StepKind::linear);
 
-  py::enum_<Parallelism>(module, "Sharding")
+  py::enum_<Parallelism>(module, "Parallelism")
       .value("data", Parallelism::data)
       .value("feature", Parallelism::feature);
 
@@ -115,7 +115,7 @@ void bind_boost(py::module_& module) {
       .def_readwrite("first_order", &BoostConfig::first_order)
       .def_readwrite("trees_per_output", &BoostConfig::trees_per_output)
       .def_readwrite("base_scores", &BoostConfig::base_scores)
-      .def_readwrite("sharding", &BoostConfig::parallelism)
+      .def_readwrite("parallelism", &BoostConfig::parallelism)
       .def_readwrite("seed", &BoostConfig::seed);
 }
 

@@ -7,7 +7,7 @@ import collections.abc
 import numpy
 import numpy.typing
 import typing
-__all__: list[str] = ['Answer', 'BagConfig', 'BinningConfig', 'BoostConfig', 'Booster', 'CATEGORICAL', 'COMPILER', 'CategoryConfig', 'Collective', 'Convention', 'Dataset', 'DropoutConfig', 'Ensemble', 'Forest', 'ForestConfig', 'Growth', 'HAS_OPENMP', 'ISA', 'Impurity', 'LEAF', 'Link', 'Lookup', 'LookupList', 'LossConfig', 'MAX_BINS', 'MAX_CATEGORIES', 'MAX_DEPTH', 'MAX_FEATURES', 'MAX_OUTPUTS', 'MAX_ROWS', 'MAX_THREADS', 'MISSING_LEFT', 'MetricConfig', 'MpiTransport', 'NEEDS_FLOAT64', 'Normalization', 'Penalty', 'Predictor', 'RankFailed', 'Recoding', 'RelevanceGain', 'SampleConfig', 'Sampling', 'Sharding', 'StepKind', 'Table', 'Targets', 'Traffic', 'TransportCollective', 'Tree', 'TreeConfig', 'UNSEEN_LEVEL', 'ZERO_IS_MISSING', 'barriers_and_shared_seconds', 'evaluate_metric', 'expected_scores', 'extended_table', 'initial_scores', 'learn_effects', 'loss_derivatives', 'most_levels_in_key', 'named_levels', 'openmp_thread_limit', 'out_of_bag_importances', 'out_of_bag_means', 'portable_log', 'recoded', 'row_hashes', 'shap_values', 'usable_cores', 'used_features']
+__all__: list[str] = ['Answer', 'BagConfig', 'BinningConfig', 'BoostConfig', 'Booster', 'CATEGORICAL', 'COMPILER', 'CategoryConfig', 'Collective', 'Convention', 'Dataset', 'DropoutConfig', 'Ensemble', 'Forest', 'ForestConfig', 'Growth', 'HAS_OPENMP', 'ISA', 'Impurity', 'LEAF', 'Link', 'Lookup', 'LookupList', 'LossConfig', 'MAX_BINS', 'MAX_CATEGORIES', 'MAX_DEPTH', 'MAX_FEATURES', 'MAX_OUTPUTS', 'MAX_ROWS', 'MAX_THREADS', 'MISSING_LEFT', 'MetricConfig', 'MpiTransport', 'NEEDS_FLOAT64', 'Normalization', 'Parallelism', 'Penalty', 'Predictor', 'RankFailed', 'Recoding', 'RelevanceGain', 'SampleConfig', 'Sampling', 'StepKind', 'Table', 'Targets', 'Traffic', 'TransportCollective', 'Tree', 'TreeConfig', 'UNSEEN_LEVEL', 'ZERO_IS_MISSING', 'barriers_and_shared_seconds', 'evaluate_metric', 'expected_scores', 'extended_table', 'initial_scores', 'learn_effects', 'loss_derivatives', 'most_levels_in_key', 'named_levels', 'openmp_thread_limit', 'out_of_bag_importances', 'out_of_bag_means', 'portable_log', 'recoded', 'row_hashes', 'shap_values', 'usable_cores', 'used_features']
 class Table:
     @staticmethod
     def from_array(array: numpy.ndarray) -> Table:
@@ -875,7 +875,7 @@ class StepKind:
     @property
     def value(self) -> int:
         ...
-class Sharding:
+class Parallelism:
     """
     Members:
     
@@ -883,11 +883,11 @@ class Sharding:
     
       feature
     """
-    __members__: typing.ClassVar[dict[str, Sharding]]
-    data: typing.ClassVar[Sharding]
-    feature: typing.ClassVar[Sharding]
+    __members__: typing.ClassVar[dict[str, Parallelism]]
+    data: typing.ClassVar[Parallelism]
+    feature: typing.ClassVar[Parallelism]
     @typing.overload
-    def __eq__(self, other: Sharding) -> bool:
+    def __eq__(self, other: Parallelism) -> bool:
         ...
     @typing.overload
     def __eq__(self, other: typing.Any) -> bool:
@@ -903,7 +903,7 @@ class Sharding:
     def __int__(self) -> int:
         ...
     @typing.overload
-    def __ne__(self, other: Sharding) -> bool:
+    def __ne__(self, other: Parallelism) -> bool:
         ...
     @typing.overload
     def __ne__(self, other: typing.Any) -> bool:
@@ -926,8 +926,8 @@ class BoostConfig:
     dropout: DropoutConfig
     first_order: bool
     loss: LossConfig
+    parallelism: Parallelism
     sample: SampleConfig
-    sharding: Sharding
     step: StepKind
     tree: TreeConfig
     def __init__(self) -> None:
@@ -1104,13 +1104,13 @@ class ForestConfig:
     def max_depth(self) -> int:
         ...
     @max_depth.setter
-    def max_depth(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+    def max_depth(self, arg1: typing.SupportsInt | typing.SupportsIndex) -> None:
         ...
     @property
     def max_leaves(self) -> int:
         ...
     @max_leaves.setter
-    def max_leaves(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+    def max_leaves(self, arg1: typing.SupportsInt | typing.SupportsIndex) -> None:
         ...
     @property
     def min_decrease(self) -> float:
@@ -1122,7 +1122,7 @@ class ForestConfig:
     def min_leaf_rows(self) -> int:
         ...
     @min_leaf_rows.setter
-    def min_leaf_rows(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+    def min_leaf_rows(self, arg1: typing.SupportsInt | typing.SupportsIndex) -> None:
         ...
     @property
     def min_leaf_weight(self) -> float:
@@ -1134,13 +1134,13 @@ class ForestConfig:
     def min_split_rows(self) -> int:
         ...
     @min_split_rows.setter
-    def min_split_rows(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+    def min_split_rows(self, arg1: typing.SupportsInt | typing.SupportsIndex) -> None:
         ...
     @property
     def monotone(self) -> list[int]:
         ...
     @monotone.setter
-    def monotone(self, arg0: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex]) -> None:
+    def monotone(self, arg1: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex]) -> None:
         ...
     @property
     def node_features(self) -> int:

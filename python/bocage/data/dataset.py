@@ -62,17 +62,8 @@ class Dataset:
                 "    data = bocage.Dataset(X, y, sample_weight, offset=..., qid=...)\n"
                 "    model = bocage.LGBMRegressor(**params).fit(data, X_val=X_val, y_val=y_val)"
             )
-        self._hold(
-            Rows(
-                X,
-                y,
-                sample_weight,
-                offset=offset,
-                qid=qid,
-                group=group,
-                categorical_feature=categorical_feature,
-            )
-        )
+        companions = {"offset": offset, "qid": qid, "group": group}
+        self._hold(Rows(X, y, sample_weight, **companions, categorical_feature=categorical_feature))
 
     @staticmethod
     def from_batches(

@@ -112,13 +112,8 @@ class AutoBoostClassifier(AutoBoosted, Classifier):
         A function takes ``(y, raw_scores)`` and returns gradients and hessians.
     class_weight : dict or "balanced", optional
         The weight of each label, multiplied into the rows' weights.
-    {parameters}
-
-    Attributes
-    ----------
-    classes_ : ndarray
-        The labels, in the order of the columns of `predict_proba`.
-    {attributes}
+    {parameters_and_attributes}
+    {classes}
 
     Examples
     --------
@@ -164,11 +159,7 @@ class AutoBoostRegressor(AutoBoosted, Regressor):
         The quantiles of the quantile loss, or the width of Huber's.
     tweedie_variance_power : float, default=1.5
         From 1, which is Poisson's loss, up to 2, which is the gamma loss.
-    {parameters}
-
-    Attributes
-    ----------
-    {attributes}
+    {parameters_and_attributes}
     """
 
     def __init__(
@@ -202,11 +193,7 @@ class AutoBoostRanker(AutoBoosted, Ranker):
     ----------
     loss : str or callable, default="rank_ndcg"
         "rank_ndcg", "rank_map", "rank_pairwise", or a loss for regression.
-    {parameters}
-
-    Attributes
-    ----------
-    {attributes}
+    {parameters_and_attributes}
     """
 
     def __init__(

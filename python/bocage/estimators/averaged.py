@@ -74,13 +74,7 @@ class AveragedTrees(Estimator):
                 )
                 warnings.warn(message, UserWarning, stacklevel=2)
             self.model_ = train_forest(
-                task_of(self),
-                self.family,
-                parameters,
-                data,
-                earlier,
-                ranks,
-                self._keep_model,
+                task_of(self), self.family, parameters, data, earlier, ranks, self._keep_model
             )
         return self
 

@@ -114,10 +114,7 @@ class Estimator(BaseEstimator):
 
         {takes_offset_and_rounds}
 
-        Returns
-        -------
-        ndarray of shape (rows,) or (rows, outputs)
-            Numbers, or labels from ``classes_``.
+        {returns_predictions}
         """
         return self._fitted_model().predict(X, "prediction", offset, rounds, self._n_jobs())
 

@@ -159,10 +159,7 @@ class Boosted(Estimator):
 
         {takes_offset_and_rounds}
 
-        Returns
-        -------
-        ndarray of shape (rows,) or (rows, classes)
-            With two classes, one score, which is positive where the second is the more likely.
+        {returns_scores}
         """
         return self._fitted_model().predict(X, "raw", offset, rounds, self._n_jobs())
 

@@ -18,6 +18,24 @@ rounds : int or (int, int), optional
     "takes_offset": "Parameters\n----------\n{X}\n{offset}",
     "takes_rounds": "Parameters\n----------\n{X}\n{rounds}",
     "takes_offset_and_rounds": "{takes_offset}\n{rounds}",
+    "returns_predictions": """\
+Returns
+-------
+ndarray of shape (rows,) or (rows, outputs)
+    Numbers, or labels from ``classes_``.""",
+    "returns_probabilities": """\
+Returns
+-------
+ndarray of shape (rows, classes)
+    In the order of ``classes_``. With several targets, a forest gives a list of such
+    arrays, and a booster gives one column for each label.""",
+    "returns_scores": """\
+Returns
+-------
+ndarray of shape (rows,) or (rows, classes)
+    With two classes, one score, which is positive where the second is the more likely.""",
+    "parameters_and_attributes": "{parameters}\n\nAttributes\n----------\n{attributes}",
+    "classes": "classes_ : ndarray\n    The labels, in the order of `predict_proba`'s columns.",
     "fit_summary": """\
 Fit the model.
 
@@ -46,10 +64,6 @@ init_model : estimator or path, optional
     A boosted model, ours or a peer's, to which `n_estimators` more rounds are added.
 comm : mpi4py communicator, optional
     Train together with its other ranks, as `tree_learner` says.""",
-    "score_parameters": """\
-X, y, sample_weight
-    As in `fit`.
-{offset}""",
     "save_model": """\
 Write the model in the peer's format. `save` writes ours, which keeps everything.
 
@@ -95,7 +109,8 @@ verbose : int, default=0
     1 or more shows a progress bar.
 **aliases
     The peer's other names for these parameters. The migration guide lists them.""",
-    "attributes": """\
+    "attributes": "{boosted_attributes}",
+    "boosted_attributes": """\
 best_iteration_ : int
     The number of rounds in the model, which early stopping cuts back to the best.
 best_score_ : dict

@@ -33,12 +33,8 @@ class RandomForestClassifier(_Forest, Classifier):
 
     Parameters
     ----------
-    n_estimators : int, default=100
-        The number of trees.
-    {class_criterion}
     {tree_shape}
-    bootstrap : bool, default=True
-        Draw each tree's rows with replacement. Otherwise every tree has them all.
+    {class_criterion}
     {averaging}
     """
 
@@ -55,13 +51,9 @@ class RandomForestRegressor(_Forest, Regressor):
 
     Parameters
     ----------
-    n_estimators : int, default=100
-        The number of trees.
+    {tree_shape}
     {number_criterion}
     {quantile_forest}
-    {tree_shape}
-    bootstrap : bool, default=True
-        Draw each tree's rows with replacement. Otherwise every tree has them all.
     {averaging}
     """
 
@@ -78,12 +70,8 @@ class ExtraTreesClassifier(_Forest, Classifier):
 
     Parameters
     ----------
-    n_estimators : int, default=100
-        The number of trees.
-    {class_criterion}
     {tree_shape}
-    bootstrap : bool, default=False
-        Draw each tree's rows with replacement. Otherwise every tree has them all.
+    {class_criterion}
     {averaging}
     """
 
@@ -101,13 +89,9 @@ class ExtraTreesRegressor(_Forest, Regressor):
 
     Parameters
     ----------
-    n_estimators : int, default=100
-        The number of trees.
+    {tree_shape}
     {number_criterion}
     {quantile_forest}
-    {tree_shape}
-    bootstrap : bool, default=False
-        Draw each tree's rows with replacement. Otherwise every tree has them all.
     {averaging}
     """
 

@@ -19,6 +19,10 @@ max_features : int, float, "sqrt", "log2" or None, default=1.0
 quantile_forest : bool, default=False
     Keep the targets in each leaf, for `predict_quantiles`.""",
     tree_shape="""\
+n_estimators : int, default=100
+    The number of trees.
+bootstrap : bool, default=True in a random forest, False in extra trees
+    Draw each tree's rows with replacement. Otherwise every tree has them all.
 max_depth : int, optional
     The greatest depth of a tree.
 min_samples_split, min_samples_leaf : int or float, default=2 and 1

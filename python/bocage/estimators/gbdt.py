@@ -140,13 +140,8 @@ class GBDTClassifier(_GBDT, Classifier):
         ``(y, raw_scores)`` and returns gradients and hessians.
     class_weight : dict or "balanced", optional
         The weight of each label, multiplied into the training rows' weights.
-    {parameters}
-
-    Attributes
-    ----------
-    classes_ : ndarray
-        The labels, in the order of the columns of `predict_proba`.
-    {attributes}
+    {parameters_and_attributes}
+    {classes}
     """
 
     def __init__(
@@ -215,11 +210,7 @@ class GBDTRegressor(_GBDT, Regressor):
         function takes ``(y, raw_scores)`` and returns gradients and hessians.
     alpha : float or list of float, default=0.9
         The quantiles of the quantile loss, or the share of residuals that Huber's loss squares.
-    {parameters}
-
-    Attributes
-    ----------
-    {attributes}
+    {parameters_and_attributes}
     """
 
     def __init__(

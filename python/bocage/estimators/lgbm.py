@@ -207,10 +207,7 @@ class _LGBM(Boosted):
         ----------
         {predict_parameters}
 
-        Returns
-        -------
-        ndarray of shape (rows,) or (rows, outputs)
-            The predictions.
+        {returns_predictions}
         """
         model = self._fitted_model()
         answer: Answer = "raw" if raw_score else "prediction"
@@ -285,13 +282,8 @@ class LGBMClassifier(_LGBM, Classifier):
 
     Parameters
     ----------
-    {parameters}
-
-    Attributes
-    ----------
-    classes_ : ndarray
-        The labels, in the order of the columns of `predict_proba`.
-    {attributes}
+    {parameters_and_attributes}
+    {classes}
     """
 
     @_documented
@@ -314,10 +306,7 @@ class LGBMClassifier(_LGBM, Classifier):
         ----------
         {predict_parameters}
 
-        Returns
-        -------
-        ndarray of shape (rows, classes)
-            In the order of ``classes_``. With several labels, one column for each.
+        {returns_probabilities}
         """
         model = self._fitted_model()
         answer: Answer = "raw" if raw_score else "probabilities"
@@ -344,10 +333,7 @@ class LGBMClassifier(_LGBM, Classifier):
         {offset}
         {rounds}
 
-        Returns
-        -------
-        ndarray of shape (rows,) or (rows, classes)
-            With two classes, one score, which is positive where the second is the more likely.
+        {returns_scores}
         """
         model, asked = self._fitted_model(), (start_iteration, num_iteration)
         return lgbm_booster.predict(model, X, "raw", offset, rounds, self._n_jobs(), *asked)
@@ -359,11 +345,7 @@ class LGBMRegressor(_LGBM, Regressor):
 
     Parameters
     ----------
-    {parameters}
-
-    Attributes
-    ----------
-    {attributes}
+    {parameters_and_attributes}
     """
 
 
@@ -373,9 +355,5 @@ class LGBMRanker(_LGBM, Ranker):
 
     Parameters
     ----------
-    {parameters}
-
-    Attributes
-    ----------
-    {attributes}
+    {parameters_and_attributes}
     """

@@ -26,36 +26,41 @@ def task_of(estimator: Estimator) -> Task:
     return "ranking" if isinstance(estimator, Ranker) else "regression"
 
 
-def _predictions(estimator: Estimator, X: Any, offset: ArrayLike | None) -> Any:
+@documented
+def _score(
+    self: Estimator,
+    X: Any,
+    y: ArrayLike,
+    sample_weight: ArrayLike | None = None,
+    *,
+    offset: ArrayLike | None = None,
+) -> float:
+    """Measure a regressor's predictions by R², or a classifier's by their accuracy.
+
+    Parameters
+    ----------
+    X, y, sample_weight
+        As in `fit`.
+    {offset}
+
+    Returns
+    -------
+    float
+        1 for perfect predictions. A row with several labels counts only if all are right.
+    """
     # A subclass's `predict`, or that of scikit-learn's bagging, may take no offset.
-    return estimator.predict(X) if offset is None else estimator.predict(X, offset=offset)
+    predictions = self.predict(X) if offset is None else self.predict(X, offset=offset)
+    measure = accuracy_score if isinstance(self, Classifier) else r2_score
+    return float(measure(y, predictions, sample_weight=sample_weight))
 
 
 class Regressor(RegressorMixin, Estimator):
-    @documented
-    def score(
-        self,
-        X: Any,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        *,
-        offset: ArrayLike | None = None,
-    ) -> float:
-        """Measure the predictions by R².
-
-        Parameters
-        ----------
-        {score_parameters}
-
-        Returns
-        -------
-        float
-            1 for perfect predictions, and 0 for the mean of `y`.
-        """
-        return float(r2_score(y, _predictions(self, X, offset), sample_weight=sample_weight))
+    score = _score
 
 
 class Classifier(ClassifierMixin, Estimator):
+    score = _score
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_label = True
@@ -69,11 +74,7 @@ class Classifier(ClassifierMixin, Estimator):
 
         {takes_offset_and_rounds}
 
-        Returns
-        -------
-        ndarray of shape (rows, classes)
-            In the order of ``classes_``. With several targets, a forest gives a list of such
-            arrays, and a booster gives one column for each label.
+        {returns_probabilities}
         """
         return self._fitted_model().predict(X, "probabilities", offset, rounds, self._n_jobs())
 
@@ -106,28 +107,6 @@ class Classifier(ClassifierMixin, Estimator):
             What ``predict_proba`` gives for the rounds so far.
         """
         yield from self._fitted_model().staged_predict(X, "probabilities", offset, self._n_jobs())
-
-    @documented
-    def score(
-        self,
-        X: Any,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        *,
-        offset: ArrayLike | None = None,
-    ) -> float:
-        """Measure the predictions by their accuracy.
-
-        Parameters
-        ----------
-        {score_parameters}
-
-        Returns
-        -------
-        float
-            The share of rows whose labels are all right.
-        """
-        return float(accuracy_score(y, _predictions(self, X, offset), sample_weight=sample_weight))
 
     @property
     def classes_(self) -> Any:

@@ -16,7 +16,7 @@ from bocage.estimators.xgb_booster import BoosterView, chosen_rounds, importance
 from bocage.estimators.xgb_parameters import PARAMETERS, PREDICT_PARAMETERS, XGBOOST
 from bocage.model import Model
 from bocage.model.inspection import shares
-from bocage.model.model import Rounds
+from bocage.model.model import Answer, Rounds
 from bocage.support.aliases import either
 from bocage.support.ranges import FLAG, Whole
 from bocage.support.ranks import Ranks
@@ -26,10 +26,10 @@ from bocage.training.boosting.settings import MetricSpec, as_list
 _documented = documented_with(
     parameters=PARAMETERS,
     predict_parameters=PREDICT_PARAMETERS,
-    own_attributes="""\
+    attributes="""\
 coef_, intercept_ : ndarray
     The linear booster's coefficients, by output if there are several, and its intercepts.
-{attributes}""",
+{boosted_attributes}""",
 )
 
 # What XGBoost's estimators use themselves, and do not pass on to its engine.
@@ -157,7 +157,7 @@ class _XGB(Boosted):
             X=X,
             y=y,
             sample_weight=sample_weight,
-            offset=either(offset=offset, base_margin=base_margin),
+            offset=_offset(offset, base_margin),
             qid=qid,
             groups=groups,
             X_val=X_val,
@@ -203,18 +203,12 @@ class _XGB(Boosted):
             Return scores before the link.
         {predict_parameters}
 
-        Returns
-        -------
-        ndarray of shape (rows,) or (rows, outputs)
-            The predictions.
+        {returns_predictions}
         """
-        model = self._fitted_model()
-        if base_margin is not None:
-            offset = either(offset=offset, base_margin=base_margin)
+        model, offset = self._fitted_model(), _offset(offset, base_margin)
+        answer: Answer = "raw" if output_margin else "prediction"
         rounds = chosen_rounds(model, rounds, iteration_range)
-        return model.predict(
-            X, "raw" if output_margin else "prediction", offset, rounds, self._n_jobs()
-        )
+        return model.predict(X, answer, offset, rounds, self._n_jobs())
 
     @_documented
     def apply(
@@ -318,6 +312,10 @@ class _XGB(Boosted):
         return np.array(self._fitted_model().ensemble.base_scores)
 
 
+def _offset(offset: Any, base_margin: Any) -> Any:
+    return offset if base_margin is None else either(offset=offset, base_margin=base_margin)
+
+
 def _coefficients(model: Model) -> np.ndarray:
     ensemble = model.ensemble
     if not ensemble.coefficients.size:
@@ -332,13 +330,8 @@ class XGBClassifier(_XGB, Classifier):
 
     Parameters
     ----------
-    {parameters}
-
-    Attributes
-    ----------
-    classes_ : ndarray
-        The labels, in the order of the columns of `predict_proba`.
-    {own_attributes}
+    {parameters_and_attributes}
+    {classes}
     """
 
     @_documented
@@ -359,14 +352,9 @@ class XGBClassifier(_XGB, Classifier):
         {X}
         {predict_parameters}
 
-        Returns
-        -------
-        ndarray of shape (rows, classes)
-            In the order of ``classes_``. With several labels, one column for each.
+        {returns_probabilities}
         """
-        model = self._fitted_model()
-        if base_margin is not None:
-            offset = either(offset=offset, base_margin=base_margin)
+        model, offset = self._fitted_model(), _offset(offset, base_margin)
         rounds = chosen_rounds(model, rounds, iteration_range)
         return model.predict(X, "probabilities", offset, rounds, self._n_jobs())
 
@@ -377,11 +365,7 @@ class XGBRegressor(_XGB, Regressor):
 
     Parameters
     ----------
-    {parameters}
-
-    Attributes
-    ----------
-    {own_attributes}
+    {parameters_and_attributes}
     """
 
 
@@ -391,9 +375,5 @@ class XGBRanker(_XGB, Ranker):
 
     Parameters
     ----------
-    {parameters}
-
-    Attributes
-    ----------
-    {own_attributes}
+    {parameters_and_attributes}
     """

@@ -11,13 +11,7 @@ from bocage.model.attributes import SPARSE_FEATURES
 
 KEY = "bocage"
 
-_SCHEMA_ARGUMENTS = (
-    "kinds",
-    "declared",
-    "literal_levels",
-    "level_types",
-    "peer",
-)
+_SCHEMA_ARGUMENTS = ("kinds", "declared", "literal_levels", "level_types", "peer")
 _ATTRIBUTES = ("takes_offset", SPARSE_FEATURES)
 
 

@@ -64,7 +64,7 @@ def boost_config(
     config.first_order = settings.first_order
     config.seed = settings.seed
     if settings.tree_learner == "feature":
-        config.sharding = _core.Sharding.feature
+        config.parallelism = _core.Parallelism.feature
     config.tree.penalty.l1 = settings.l1
     config.tree.penalty.l2 = settings.l2
     if step == "linear":

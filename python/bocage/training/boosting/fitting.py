@@ -30,7 +30,20 @@ def train_booster(
     on_interrupt: Callable[[Model], None],
 ) -> Model:
     """Boost, from `init` if there is one. After Ctrl-C, `on_interrupt` gets the rounds so far."""
-    trainer = _prepare(task, settings, arguments, init, ranks, audience)
+    clock = Clock(settings.time_limit, ranks)
+    if ranks.size > 1:
+        check_settings(task, settings, init, ranks)
+    problem = Problem.read(task, settings, arguments.training_data(), init, ranks)
+    problem = replace(problem, needs_offset=arguments.needs_offset)
+    rows, sets = _training_and_validation(problem, arguments)
+    training = problem.training_set(rows)
+    if ranks.size > 1:
+        check_data(problem, training, sets)
+    callback = Hooks(as_list(settings.callbacks)).checkpoint
+    checkpoint = CheckpointFile(callback, problem, training, sets) if callback else None
+    run = Run(problem, training, sets, checkpoint.resumed if checkpoint else None)
+
+    trainer = Trainer([run], settings, clock, audience, checkpoint)
     try:
         trainer.run()
     except KeyboardInterrupt:
@@ -40,22 +53,11 @@ def train_booster(
     return trainer.models()[0].finished(init)
 
 
-def _prepare(
-    task: Task,
-    settings: Settings,
-    arguments: FitArguments,
-    init: Model | None,
-    ranks: Ranks,
-    audience: Audience,
-) -> Trainer:
-    """Check everything and bin the data."""
-    clock = Clock(settings.time_limit, ranks)
-    if ranks.size > 1:
-        check_settings(task, settings, init, ranks)
-    problem = Problem.read(task, settings, arguments.training_data(), init, ranks)
-    problem = replace(problem, needs_offset=arguments.needs_offset)
+def _training_and_validation(
+    problem: Problem, arguments: FitArguments
+) -> tuple[Examples, list[ValidationSet]]:
+    settings, ranks = problem.settings, problem.ranks
     given = arguments.validation_data(problem.data, settings.convention == "lightgbm")
-
     rows, held_out = problem.examples, None
     validation = settings.validation
     if validation is None and not given:
@@ -83,13 +85,7 @@ def _prepare(
         raise ValueError(
             f"Validation sets need different names; got {[each.name for each in sets]}."
         )
-    training = problem.training_set(rows)
-    if ranks.size > 1:
-        check_data(problem, training, sets)
-    callback = Hooks(as_list(settings.callbacks)).checkpoint
-    checkpoint = CheckpointFile(callback, problem, training, sets) if callback else None
-    run = Run(problem, training, sets, checkpoint.resumed if checkpoint else None)
-    return Trainer([run], settings, clock, audience, checkpoint)
+    return rows, sets
 
 
 def _set_names(

@@ -14,7 +14,6 @@ from bocage.data.rows import Rows
 from bocage.data.targets import Task
 from bocage.model import Model
 from bocage.model.attributes import LEAF_TARGETS
-from bocage.support.aliases import either
 from bocage.support.ranks import Ranks
 from bocage.support.threads import resolve_threads
 from bocage.training.forest.out_of_bag import out_of_bag_results
@@ -40,18 +39,8 @@ def train_forest(
     `parameters` have been checked, and their `random_state` is a seed.
     """
     check_plain_rows(data)
-    categorical = either(
-        categorical_features=parameters["categorical_features"],
-        categorical_feature=data.categorical_feature,
-    )
     threads = resolve_threads(parameters["n_jobs"])
-    problem = ForestProblem.read(
-        data.examples(labels=task == "classification"),
-        {**parameters, "categorical_features": categorical},
-        is_classifier=task == "classification",
-        seed=parameters["random_state"],
-        earlier=earlier,
-    )
+    problem = ForestProblem.read(task, parameters, data, earlier)
     family.configure(problem.config, parameters, problem.schema, problem.table.rows)
     if earlier is not None:
         _check_same_bags(earlier, problem, parameters)

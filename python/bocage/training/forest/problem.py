@@ -12,8 +12,10 @@ from bocage.data import Schema, infer_schema, summarize
 from bocage.data.fingerprints import describe_ensemble, describe_rows, describe_value
 from bocage.data.inference import extended_schema
 from bocage.data.labels import Classes, classes_by_target, find_classes
-from bocage.data.targets import Examples
+from bocage.data.rows import Rows
+from bocage.data.targets import Examples, Task
 from bocage.model import Model
+from bocage.support.aliases import either
 from bocage.support.ranks import Ranks
 from bocage.training.forest.settings import bin_limit, divide_weights, draw_count
 
@@ -42,19 +44,18 @@ class ForestProblem:
 
     @classmethod
     def read(
-        cls,
-        examples: Examples,
-        parameters: Mapping[str, Any],
-        *,
-        is_classifier: bool,
-        seed: int,
-        earlier: Model | None,
+        cls, task: Task, parameters: Mapping[str, Any], data: Rows, earlier: Model | None
     ) -> Self:
-        """Encode `examples`, in the terms of the `earlier` model if there is one to extend."""
+        """Encode `data`, in the terms of the `earlier` model if there is one to extend."""
+        categorical = either(
+            categorical_features=parameters["categorical_features"],
+            categorical_feature=data.categorical_feature,
+        )
+        examples, seed = data.examples(labels=task == "classification"), parameters["random_state"]
         config = _core.ForestConfig()
         bootstrap = bool(parameters["bootstrap"])
         classes = None
-        if is_classifier:
+        if task == "classification":
             classes = find_classes(examples.y) if earlier is None else earlier.classes
             assert classes is not None
             config.classes = [len(each) for each in classes_by_target(classes)]
@@ -63,10 +64,10 @@ class ForestProblem:
                 config.balance_classes, class_weight = True, None
             examples = examples.with_class_weight(class_weight)
         if earlier is None:
-            schema, table = infer_schema(examples.X, parameters["categorical_features"])
+            schema, table = infer_schema(examples.X, categorical)
         else:
-            summary = summarize(examples.X, parameters["categorical_features"], earlier.schema)
-            schema = extended_schema(earlier.schema, summary)
+            known = earlier.schema
+            schema = extended_schema(known, summarize(examples.X, categorical, known))
             table = schema.table(examples.X)
         if table.rows == 0:
             raise ValueError("X has 0 rows. At least 1 sample is required to fit.")
