@@ -4,6 +4,7 @@ import pickle
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 from exchange_data import assert_close, frame, numbers, target
 from scipy import sparse
@@ -123,3 +124,38 @@ def test_the_raw_scores_of_a_lightgbm_forest_are_sums():
     ours = bocage.convert(theirs.fit(X, y))
     for options in ({}, {"raw_score": True, "num_iteration": 3}, {"pred_contrib": True}):
         assert_close(ours.predict(X, **options), theirs.predict(X, **options))
+
+
+@pytest.mark.parametrize("months", [12, 5])
+def test_levels_are_never_silently_given_to_the_wrong_column(months):
+    random = np.random.default_rng(0)
+    store, month = random.integers(5, size=600), random.integers(1, months + 1, size=600)
+    frame = pd.DataFrame({"store": store, "month": pd.Categorical(month)})
+    source = lightgbm.LGBMRegressor(n_estimators=5, verbose=-1)
+    source.fit(frame, np.sin(2 * store) + month, categorical_feature=["store"])
+    with pytest.raises(ValueError, match="categories"):
+        bocage.convert(source).predict(frame)
+    told = bocage.convert(source, categories={"month": frame["month"].cat.categories})
+    np.testing.assert_allclose(told.predict(frame), source.predict(frame))
+
+
+def test_nested_column_names_and_the_kind_of_importance_carry_over():
+    columns = pd.MultiIndex.from_product([["price"], ["mean", "sum"]])
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(99, 2)), columns=columns)
+    target = frame.sum(axis=1)
+    source = xgboost.XGBRegressor(n_estimators=3, importance_type="weight").fit(frame, target)
+    model = bocage.convert(source)
+    np.testing.assert_allclose(model.predict(frame), source.predict(frame), atol=1e-5)
+    np.testing.assert_allclose(model.feature_importances_, source.feature_importances_, rtol=1e-6)
+
+
+def test_an_export_says_when_xgboost_would_refuse_the_training_frame(tmp_path):
+    towns = pd.Categorical(["rome", *["bern", "lima"] * 100])
+    frame, path = pd.DataFrame({"town": towns}), tmp_path / "model.json"
+    model = bocage.XGBRegressor(n_estimators=3).fit(frame, towns == "lima")
+    with pytest.warns(UserWarning, match="forgotten levels of .'town'"):
+        model.save_model(path)
+    model.export(path, categories={"town": towns.categories})
+    loaded = xgboost.XGBRegressor(enable_categorical=True)
+    loaded.load_model(path)
+    np.testing.assert_allclose(loaded.predict(frame), model.predict(frame), atol=1e-6)

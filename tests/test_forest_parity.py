@@ -237,40 +237,6 @@ def test_random_thresholds_do_not_depend_on_the_origin_of_a_time(origin, span, t
     assert far < 1.5 * near
 
 
-@pytest.mark.parametrize("prefix", PREFIXES)
-@pytest.mark.parametrize("levels", [300, 900])
-def test_levels_whose_neighbours_are_alike_do_as_well_as_their_codes(prefix, levels):
-    random = np.random.default_rng(3)
-    codes = random.permuted(np.arange(5400).reshape(2, -1) % levels, axis=1).ravel()
-    frame = pd.DataFrame(random.normal(size=(len(codes), 2)), columns=["a", "b"])
-    frame["postcode"] = pd.Categorical([f"P{code:04}" for code in codes])
-    y = np.sin(12 * codes / levels) + 0.3 * random.normal(size=len(codes))
-    assert error_ratio(prefix, frame, y, 2700, trees=20) < 1.1
-
-
-@pytest.mark.parametrize("prefix", PREFIXES[:2])
-def test_many_classes_that_a_level_decides_are_learned(prefix):
-    frame, _ = with_levels(4500, [100], 0)
-    y = np.random.default_rng(4).integers(30, size=100)[frame["of 100"].cat.codes]
-    ours, theirs, codes = fitted_pair(prefix + "Classifier", frame[:3000], y[:3000], 30)
-    found = ours.predict_proba(frame[3000:]), theirs.predict_proba(codes(frame[3000:]))
-    assert log_loss(y[3000:], found[0]) < log_loss(y[3000:], found[1])
-
-
-@pytest.mark.parametrize("tree_method", ["exact", "hist"])
-@pytest.mark.parametrize(("origin", "span"), [(2_460_000, 2), (1.7e9, 1000), (1.7e9, 20_000)])
-def test_random_thresholds_do_not_depend_on_the_origin_of_a_time(origin, span, tree_method):
-    random = np.random.default_rng(5)
-    noise, share = random.normal(size=(6000, 2)), random.random(6000)
-    model = bocage.ExtraTreesRegressor(20, tree_method=tree_method, random_state=0)
-    y = np.sin(100 * share)
-    near, far = (
-        mean_squared_error(y[4000:], model.fit(X[:4000], y[:4000]).predict(X[4000:]))
-        for X in (np.c_[noise, start + span * share] for start in (0, origin))
-    )
-    assert far < 1.5 * near
-
-
 @pytest.mark.parametrize("tree_method", ["exact", "hist"])
 @pytest.mark.parametrize("sign", [-1, 1])
 def test_extra_trees_split_off_an_infinite_value_as_they_do_a_huge_one(sign, tree_method):

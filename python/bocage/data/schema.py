@@ -218,7 +218,9 @@ class Schema:
     def encode(self, feature: int, column: Column) -> np.ndarray:
         """One feature's column, as the engine reads it."""
         kind = self.kinds.get(feature, Kind.NUMBER)
-        if column.has_levels and feature in self.coded:
+        # LightGBM would read the codes of any categorical column, and not its values.
+        is_bare = self.peer == "lightgbm" and column.categorical and feature not in self.levels
+        if is_bare or (column.has_levels and feature in self.coded):
             raise ValueError(
                 f"{describe(self.labels, feature)} is categorical, but the converted model knows "
                 "only the codes of its levels. Pass those, or give categories to bocage.convert."
@@ -233,9 +235,11 @@ class Schema:
                 return column.numbers()
             if kind is Kind.EMPTY or column.is_empty():
                 return missing_column(len(column)).values
+            way_out = ", or give categories to bocage.convert" if self.peer == "lightgbm" else ""
             raise ValueError(
                 f"{describe(self.labels, feature)} held {kind} during fit but now holds "
-                f"{column.kind}, such as {str(column.present()[0])!r}. Convert it to {kind}."
+                f"{column.kind}, such as {str(column.present()[0])!r}. Convert it to {kind}"
+                f"{way_out}."
             )
         if feature not in self.levels:
             numbers = self._marked(column.numbers(self.origins.get(feature, 0)))
@@ -257,6 +261,8 @@ class Schema:
         return np.where(missing, np.nan, numbers)
 
     def _labels_of(self, source: Source) -> list[Any] | None:
+        if self.peer == "xgboost" and source.labels and type(source.labels[0]) is tuple:
+            return [" ".join(map(str, label)) for label in source.labels]
         if not self.spaces_as_underscores or source.labels is None or source.labels == self.labels:
             return source.labels
         known = set(self.labels or ())

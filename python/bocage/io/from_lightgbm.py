@@ -68,6 +68,7 @@ def read_lightgbm(text: str, categories: Categories | None = None, wrapper: Any 
         classes = numbered_classes(ensemble, one_target=True)
     model = Model(ensemble, schema, classes, loss=loss, attributes=numbers)
     parameters = {} if objective == "custom" else {"objective": objective}
+    parameters["importance_type"] = getattr(wrapper, "importance_type", "split")
     own = notes.read_notes(header.get(notes.KEY))
     return Imported(notes.with_notes(model, own), "LGBM", parameters, task or notes.task_in(own))
 
@@ -177,10 +178,9 @@ def _place_levels(
     highest = np.array([each.max() for each in seen])
     evidence = np.full((len(lists), len(ranges)), -np.inf)
     for row, levels in zip(evidence, lists, strict=True):
-        # A wrong guess about text fails loudly at prediction, so weaker evidence will do for it.
-        fills_range = (highest == len(levels) - 1) & all(isinstance(v, str) for v in levels)
+        # A wrong guess fails loudly, at the first frame that is predicted.
         fits = is_code & (highest < max(len(levels), 1))
-        row[fits] = np.where(is_categorical, len(lists) + 1, fills_range)[fits]
+        row[fits] = np.where(is_categorical, len(lists) + 1, highest == len(levels) - 1)[fits]
     earliest = _earliest_best_columns(evidence)
     latest = [len(ranges) - 1 - column for column in _earliest_best_columns(evidence[::-1, ::-1])]
     if not earliest or earliest != latest[::-1]:

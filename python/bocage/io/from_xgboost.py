@@ -92,10 +92,11 @@ def read_xgboost(
         classes = own["classes"]
     kept[REPLACED_BY_OFFSET] = replaced.tolist()
     model = Model(ensemble, schema, classes, loss=loss, attributes=kept)
+    parameters = {"objective": objective, "booster": booster["name"]}
     return Imported(
         notes.with_notes(model, own if is_ours else {}),
         "XGB",
-        {"objective": objective, "booster": booster["name"]},
+        parameters | {"importance_type": getattr(wrapper, "importance_type", None)},
         "classification" if objective == "multi:softmax" else task,
     )
 

@@ -1,6 +1,7 @@
 """Writes XGBoost's JSON format."""
 
 import json
+import warnings
 from importlib.util import find_spec
 from typing import Any
 
@@ -28,7 +29,7 @@ from bocage.io.xgboost_format import (
     STORES_UTF8_CATEGORIES,
 )
 from bocage.model import Model
-from bocage.model.attributes import REPLACED_BY_OFFSET, SPARSE_FEATURES
+from bocage.model.attributes import FORGOT_LEVELS, REPLACED_BY_OFFSET, SPARSE_FEATURES
 from bocage.model.nodes import Nodes
 from bocage.support.extras import require
 
@@ -50,6 +51,13 @@ def xgboost_json(model: Model, given: Categories | None) -> str:
     base_score, model = _base_score(model), model.under_offset()
     schema, ensemble = model.schema, model.ensemble
     categories = PeerCategories(schema, FORMAT, given)
+    if given is None and (features := model.attributes.get(FORGOT_LEVELS)):
+        names = [schema.feature_labels[feature] for feature in features]
+        warnings.warn(
+            f"The model has forgotten levels of {names} that it saw once. bocage reads this file, "
+            "but XGBoost refuses a frame that lists them. Export with categories= to write them.",
+            stacklevel=4,
+        )
     scale = ensemble.link_scale if ensemble.link == Link.logistic else 1.0
     if len(ensemble.coefficients):
         booster, outputs, changes = _linear_booster(model, scale), ensemble.outputs, {"trees": 0}

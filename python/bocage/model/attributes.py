@@ -9,5 +9,7 @@ NODE_NUMBERS = "node_numbers"
 ROUNDS_AFTER_BEST = "rounds_after_best"
 #: The `SparseFeatures` of a model fitted on sparse rows, as a dict.
 SPARSE_FEATURES = "sparse_features"
+#: The features that had levels which the model has forgotten.
+FORGOT_LEVELS = "forgot_levels"
 #: A quantile forest's training targets, and each one's share of each leaf.
 LEAF_TARGETS = "leaf_targets"

@@ -13,7 +13,13 @@ from bocage import _core
 from bocage.data import Schema
 from bocage.data.targets import read_offsets
 from bocage.model import container, document, levels
-from bocage.model.attributes import LEAF_TARGETS, NODE_NUMBERS, REPLACED_BY_OFFSET, SPARSE_FEATURES
+from bocage.model.attributes import (
+    FORGOT_LEVELS,
+    LEAF_TARGETS,
+    NODE_NUMBERS,
+    REPLACED_BY_OFFSET,
+    SPARSE_FEATURES,
+)
 from bocage.model.class_answers import class_probabilities, likeliest_labels
 from bocage.model.explanation import as_explanation
 from bocage.model.inspection import node_table, shares, split_totals
@@ -201,6 +207,9 @@ class Model:
         if earlier and NODE_NUMBERS in earlier.attributes:
             attributes[NODE_NUMBERS] = earlier.attributes[NODE_NUMBERS]
         schema = levels.without_unused_levels(self.ensemble, self.schema)
+        known = self.schema.levels
+        if fewer := [at for at, kept in schema.levels.items() if len(kept) < len(known[at])]:
+            attributes[FORGOT_LEVELS] = fewer
         model = replace(self, attributes=attributes)
         return model if schema is self.schema else model.with_levels_of(schema)
 
