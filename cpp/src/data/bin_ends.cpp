@@ -19,6 +19,8 @@ constexpr double kSpareShare = 1.0 / 16;
 /// are too many to serve.
 constexpr double kMinorSpareShare = 1.0 / 128;
 constexpr size_t kFewLandmarks = 32;
+/// This many bins can spare one for each end value.
+constexpr size_t kBinsForEndValues = 48;
 /// This many bins stand in for exact splits, and can afford to part the far values of a heavy tail.
 constexpr size_t kManyBins = 512;
 
@@ -115,8 +117,8 @@ class Sections {
  private:
   struct Landmark {
     size_t place;
-    i64 rows;  // that a cut there would set apart
-    bool is_gap;
+    i64 rows;       // that a cut there would set apart
+    bool is_major;  // a gap or an end, as against a spike
   };
 
   Range section(size_t index) const { return {places_[index], places_[index + 1]}; }
@@ -135,7 +137,8 @@ class Sections {
 
   double waste(Range run) const { return std::max(1 - load(run), 0.0); }
 
-  /// Both sides of heavy values and of spikes, and wide gaps. The most important come first.
+  /// Both sides of heavy values and of spikes, wide gaps, and the end values. The most important
+  /// come first.
   std::vector<Landmark> find_landmarks() const {
     const size_t count = column_.size();
     const auto heavy = i64(light_.rows_each);
@@ -154,6 +157,10 @@ class Sections {
       if (more <= heavy && more < kSpikeRatio * std::min(left, right)) continue;
       if (!std::binary_search(gaps.begin(), gaps.end(), place))
         found.push_back({place, more, false});
+    }
+    // Where values repeat, as codes and counts do, the first or last often means something else.
+    if (bins_ >= kBinsForEndValues && column_.rows() >= 2 * i64(count)) {
+      for (const size_t place : {count - 1, size_t{1}}) found.push_back({place, 0, true});
     }
     if (bins_ >= kManyBins) {
       for (const size_t place : tail_places(column_.values)) found.push_back({place, 0, true});
@@ -176,7 +183,7 @@ class Sections {
       if (std::min(column_.rows_in(left), column_.rows_in(right)) < min_bin_rows_) continue;
       const double cost = waste(left) + waste(right) - waste({left.begin, right.end});
       const bool is_heavy = 2 * double(landmark.rows) > light_.rows_each;
-      double& spare = !landmark.is_gap && (is_heavy || are_many) ? minor_spare : main_spare;
+      double& spare = !landmark.is_major && (is_heavy || are_many) ? minor_spare : main_spare;
       if (cost > spare + 1e-6) continue;  // loads are sums, with their rounding errors
       spare = std::max(spare - cost, 0.0);
       places_.insert(next, landmark.place);
