@@ -60,6 +60,14 @@ def test_a_spike_lighter_than_a_bin_gets_one():
     assert held_out_error(bocage.XGBRegressor(n_estimators=30), x, 1.0 * (x == 0.25)) < 1e-4
 
 
+@pytest.mark.parametrize("codes", [300, 366, 1200])
+@pytest.mark.parametrize("end", [np.min, np.max])
+@pytest.mark.parametrize("booster", ["LGBM", "XGB"])
+def test_the_first_and_last_codes_have_their_own_bins(booster, end, codes):
+    x = 1.0 + np.random.default_rng(codes).integers(codes, size=40_000)
+    assert held_out_error(BOOSTERS[booster](), x, 1.0 * (x == end(x))) < 1e-6
+
+
 def test_no_bin_spans_a_gap_between_clusters():
     rng = np.random.default_rng(0)
     cluster = rng.integers(30, size=20_000)
@@ -136,6 +144,24 @@ def test_detail_that_float32_would_lose_is_kept_and_flagged(booster, column, out
     np.testing.assert_allclose(model.predict(X), y, atol=0.01)
     assert needs_float64(model)
     np.testing.assert_array_equal(model.predict(X[3:4]), model.predict(X)[3:4])
+
+
+@pytest.mark.parametrize("column", ["seconds", "noise on an offset", "cents", "minute"])
+def test_detail_is_kept_among_many_far_values(column):
+    k = np.arange(1000.0) % 100
+    far = np.geomspace(1e12, 1e30, 40)
+    X, y = np.r_[DETAIL[column](k), far][:, None], np.r_[k // 7 % 2, 0 * far]
+    model = BOOSTERS["LGBM"](n_estimators=30, learning_rate=0.5).fit(X, y)
+    np.testing.assert_allclose(model.predict(X), y, atol=0.01)
+
+
+@pytest.mark.parametrize("exponent", [8, 20, 33])
+def test_tiny_p_values_are_told_apart_as_well_as_lightgbm_does(exponent):
+    rng = np.random.default_rng(exponent)
+    x = 10 ** -rng.exponential(15, 20_000)
+    y = (x < 10.0**-exponent) + rng.normal(0, 0.3, len(x))
+    theirs = held_out_error(lightgbm.LGBMRegressor(n_jobs=1, verbose=-1), x, y)
+    assert held_out_error(bocage.LGBMRegressor(), x, y) < 1.05 * theirs
 
 
 def test_a_year_of_seconds_is_binned_where_float32_can_follow():

@@ -1,7 +1,10 @@
 #include "data/choose_cuts.h"
 
+#include <cmath>
+
 #include "base/ordering.h"
 #include "data/bin_ends.h"
+#include "data/float64_detail.h"
 #include "data/sort_keys.h"
 #include "model/thresholds.h"
 
@@ -18,6 +21,17 @@ double cut_between_bins(double below, double above, bool fits_float32) {
   return below <= 0 && above >= 0 && below < beside_zero && beside_zero < above
              ? threshold_near(beside_zero, below, above)
              : threshold_between(below, above, fits_float32);
+}
+
+bool has_values_near_zero(std::span<const double> values) {
+  const Range near = values_within(values, float(kNearZero));
+  return near.size() > 1 || (near.size() == 1 && values[near.begin] != 0);
+}
+
+/// Moves a cut out of the band that is listed as zero, so that LightGBM can make it too.
+double outside_zero_band(double cut, double below, double above) {
+  if (std::abs(float(cut)) > kZeroBand) return cut;
+  return threshold_near(above > 0 ? kZeroBand : std::nextafter(-kZeroBand, -1.0f), below, above);
 }
 
 }  // namespace
@@ -77,6 +91,8 @@ FeatureBins CutChooser::choose(const ColumnSummary& summary, u32 categories) {
     // 257 codes would double the feature's memory.
     const size_t max_bins = config_.max_bins - (config_.max_bins == 256 && bins.has_missing);
     bins.fits_float32 = !summary.many_valued && all_fit_float32(values);
+    const bool underflows = has_values_near_zero(values) && fades_to_zero(values);
+    if (underflows) column_.join_zero_band();
     column_.join_float32_runs(max_bins);
     const auto ends = choose_bin_ends(column_, max_bins, i64(config_.min_bin_rows));
     bins.is_lossless = ends.size() == values.size();
@@ -86,8 +102,11 @@ FeatureBins CutChooser::choose(const ColumnSummary& summary, u32 categories) {
     size_t begin = 0;
     for (const size_t end : ends) {
       note_bin(u32(bins.cuts.size()), column_.rows_in({begin, end}));
-      if (end < values.size())
-        bins.cuts.push_back(cut(values[end - 1], values[end], bins.fits_float32));
+      if (end < values.size()) {
+        const double below = values[end - 1], above = values[end];
+        const double place = cut(below, above, bins.fits_float32);
+        bins.cuts.push_back(underflows ? outside_zero_band(place, below, above) : place);
+      }
       begin = end;
     }
   }

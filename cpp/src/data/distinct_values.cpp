@@ -42,4 +42,12 @@ void DistinctValues::join_float32_runs(size_t max_bins) {
   keep_first_of_each_run(below);
 }
 
+void DistinctValues::join_zero_band() {
+  const Range band = values_within(values, kZeroBand);
+  if (band.size() == 0) return;
+  values[band.begin] = 0;
+  values.erase(values.begin() + band.begin + 1, values.begin() + band.end);
+  below.erase(below.begin() + band.begin + 1, below.begin() + band.end);
+}
+
 }  // namespace bocage

@@ -35,6 +35,9 @@ struct DistinctValues {
   /// detail keeps them apart, except where `max_bins` bins could not resolve them anyway. Pass 0
   /// for no limit.
   void join_float32_runs(size_t max_bins);
+
+  /// Lists the values within `kZeroBand` as zero.
+  void join_zero_band();
 };
 
 }  // namespace bocage
