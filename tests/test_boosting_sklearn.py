@@ -1,5 +1,7 @@
 """The boosters are ordinary scikit-learn estimators."""
 
+import pickle
+
 import numpy as np
 import optuna
 import pytest
@@ -74,3 +76,19 @@ def test_an_optuna_study(family):
     study = optuna.create_study(direction="maximize", sampler=grid)
     study.optimize(objective, n_trials=2)
     assert study.best_params == {"learning_rate": 0.2}
+
+
+def test_a_subclass_may_have_a_parameter_named_family():
+    class Claims(bocage.LGBMRegressor):
+        def __init__(self, family="gamma"):
+            super().__init__(objective=family, n_estimators=2)
+            self.family = family
+
+    assert Claims().fit(X, np.exp(y)).model_.loss["name"] == "gamma"
+
+
+@pytest.mark.parametrize("family", REGRESSORS)
+def test_a_regressor_has_a_picklable_score_and_no_decision_function(family):
+    model = family(n_estimators=2).fit(X, y)
+    assert pickle.loads(pickle.dumps(model.score))(X, y) == model.score(X, y)
+    assert not [name for name in dir(family) if "decision_function" in name]

@@ -132,3 +132,12 @@ def test_folds_share_out_each_class_and_keep_groups_whole():
         assert not set(groups[training]) & set(groups[held_out])
     with pytest.raises(ValueError, match="cv=8 is more than the 7"):
         folds(problem, 8, groups)
+
+
+def test_a_weightless_row_needs_no_group_and_otherwise_follows_its_own():
+    groups, weights = np.arange(len(y)) // 10 * 1.0, np.ones(len(y))
+    groups[:10], weights[:13] = np.nan, 0
+    problem = Problem.read("regression", Settings(), bocage.Dataset(X, y, weights).rows)
+    held_out = [set(rows) for _, rows in folds(problem, 3, groups)]
+    assert sum(map(len, held_out)) == len(y)
+    assert any(rows >= set(range(10, 20)) for rows in held_out)

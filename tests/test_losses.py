@@ -32,10 +32,10 @@ DEFINITIONS = {
 
 # What stands in for the true hessian, as docs/losses.md lists it.
 STAND_INS = {
-    **dict.fromkeys(["absolute_error", "quantile", "mape", "huber"], np.ones_like),
-    "pseudo_huber": lambda true: np.maximum(true, 5**-1.5),
-    "poisson": lambda true: true * np.exp(0.7),
-    "gamma": lambda true: np.maximum(true, 1 / 32),
+    **dict.fromkeys(["absolute_error", "quantile", "mape", "huber"], lambda true, y, s: 1),
+    "pseudo_huber": lambda true, y, s: np.maximum(true, 5**-1.5),
+    "poisson": lambda true, y, s: true * np.exp(0.7),
+    "gamma": lambda true, y, s: np.maximum(true, 1 / 32),
 }
 
 
@@ -67,7 +67,8 @@ def test_derivatives_match_numerical_ones(name):
     gradients, hessians = _core.loss_derivatives(configure(name), _core.Targets(y, weights), scores)
     slope, curvature = differences(lambda shift: DEFINITIONS[name](y, scores + shift))
     assert_allclose(gradients, weights * slope, atol=1e-5)
-    assert_allclose(hessians, weights * STAND_INS.get(name, np.asarray)(curvature), atol=1e-4)
+    used = STAND_INS[name](curvature, y, scores) if name in STAND_INS else curvature
+    assert_allclose(hessians, np.broadcast_to(weights * used, y.shape), atol=1e-4)
 
 
 @pytest.mark.parametrize("name", ["absolute_error", "quantile"])

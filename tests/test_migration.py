@@ -68,7 +68,7 @@ def test_the_page_accounts_for_every_parameter(family):
         expected |= set(_ConfigAliases._get_all_param_aliases())
     assert expected - set(table) == set()
 
-    translation = ours[0].family
+    translation = ours[0].estimator_family
     assert with_status(table, "same", "different") <= arguments(ours, ["__init__"])
     assert {name: table[name][1] for name in with_status(table, "alias")} == translation.aliases
     assert with_status(table, "no effect") == translation.inert
@@ -245,7 +245,7 @@ def test_lightgbms_other_ways_of_writing_a_parameter(written, meant):
 
 def test_lightgbms_aliases_mean_what_they_do_there():
     groups = _ConfigAliases._get_all_param_aliases().values()
-    for alias, name in bocage.LGBMRegressor.family.aliases.items():
+    for alias, name in bocage.LGBMRegressor.estimator_family.aliases.items():
         assert any({alias, name} <= set(group) for group in groups), alias
 
 

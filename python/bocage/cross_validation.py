@@ -111,7 +111,7 @@ def cv(
             "    result = bocage.cv(model, X, y, cv=5)\n"
             "For other estimators, use scikit-learn's cross_validate."
         )
-    settings = model.family.settings(vars(model), callbacks)
+    settings = model.estimator_family.settings(vars(model), callbacks)
     settings.warn_if_chosen(["validation"], "in cv, whose folds are the validation data")
     data = as_rows(X, y, sample_weight=sample_weight, offset=offset, qid=qid, group=group)
     if not data.holds_features:

@@ -34,16 +34,16 @@ class ExactFinder final : public GradientFinder {
     runs_.assign(1, columns_.restart(features, gradients.sampled.empty() ? nullptr : &sampled_));
     rows_.restart();
     place_of_node_.clear();
-    families_.clear();
+    siblings_.clear();
     return scale_.real(quantized.total);
   }
 
   /// The columns are divided by the next search, which then scans each run while it is in cache.
   void apply(std::span<const AppliedSplit> splits) override {
     rows_.apply(splits);
-    families_.clear();
+    siblings_.clear();
     for (const AppliedSplit& applied : splits) {
-      families_.push_back({std::move(runs_[applied.node]), applied.left});
+      siblings_.push_back({std::move(runs_[applied.node]), applied.left});
       runs_.resize(std::max(runs_.size(), size_t(applied.left) + 2));
     }
   }
@@ -54,17 +54,17 @@ class ExactFinder final : public GradientFinder {
     const std::vector<Task> tasks = plan_tasks();
     run_tasks(tasks.size(), planned_links_ >= kFewestLinksForThreads,
               [&](size_t index, size_t thread) {
-                const auto [family, share] = tasks[index];
+                const auto [siblings, share] = tasks[index];
                 Worker& worker = workers_[thread];
                 for (size_t i = share.begin; i < share.end; ++i) {
                   if (goes_left == nullptr) {
-                    search_run(worker, family->first_child, i, family->runs[i]);
+                    search_run(worker, siblings->first_child, i, siblings->runs[i]);
                     continue;
                   }
                   const auto [left, right] =
-                      columns_.divide(family->runs[i], *goes_left, worker.spare.data());
-                  search_run(worker, family->first_child, i, left);
-                  search_run(worker, family->first_child + 1, i, right);
+                      columns_.divide(siblings->runs[i], *goes_left, worker.spare.data());
+                  search_run(worker, siblings->first_child, i, left);
+                  search_run(worker, siblings->first_child + 1, i, right);
                 }
               });
     for (Worker& worker : workers_) merge_winners(best, worker.best);
@@ -85,14 +85,14 @@ class ExactFinder final : public GradientFinder {
   static constexpr size_t kNotSearched = ~size_t{0};
 
   /// The runs of a node that has been split, waiting to be divided between its children.
-  struct Family {
+  struct Siblings {
     std::vector<Run> runs;
     i32 first_child;
     i32 children = 2;
   };
 
   struct Task {
-    const Family* family;
+    const Siblings* siblings;
     Range runs;
   };
 
@@ -102,13 +102,13 @@ class ExactFinder final : public GradientFinder {
     std::vector<Split> best;  // for each node under search
   };
 
-  /// Whether the node has its own runs already. It is then a family by itself.
+  /// Whether the node has its own runs already. It then has no sibling to share them with.
   static bool is_divided(const OpenNode& node) { return node.id == 0 || node.is_repeat; }
 
   void begin_search(std::span<const OpenNode> nodes) {
     if (is_divided(nodes[0])) {
-      families_.clear();
-      for (const OpenNode& node : nodes) families_.push_back({runs_[node.id], node.id, 1});
+      siblings_.clear();
+      for (const OpenNode& node : nodes) siblings_.push_back({runs_[node.id], node.id, 1});
     }
     nodes_ = nodes;
     scans_.clear();
@@ -128,23 +128,24 @@ class ExactFinder final : public GradientFinder {
   std::vector<Task> plan_tasks() {
     std::vector<Task> tasks;
     planned_links_ = 0;
-    for (const Family& family : families_) {
+    for (const Siblings& siblings : siblings_) {
       bool is_searched = false;
-      for (i32 child = family.first_child; child < family.first_child + family.children; ++child) {
+      for (i32 child = siblings.first_child; child < siblings.first_child + siblings.children;
+           ++child) {
         if (place_of_node_[child] == kNotSearched) continue;
-        runs_[child].resize(family.runs.size());
+        runs_[child].resize(siblings.runs.size());
         is_searched = true;
       }
       if (!is_searched) continue;
       size_t links = kLinksPerTask;
-      for (size_t i = 0; i < family.runs.size(); ++i) {
+      for (size_t i = 0; i < siblings.runs.size(); ++i) {
         if (links >= kLinksPerTask) {
-          tasks.push_back({&family, {i, i}});
+          tasks.push_back({&siblings, {i, i}});
           links = 0;
         }
         ++tasks.back().runs.end;
-        links += family.runs[i].size + kCostOfRun;
-        planned_links_ += family.runs[i].size;
+        links += siblings.runs[i].size + kCostOfRun;
+        planned_links_ += siblings.runs[i].size;
       }
     }
     return tasks;
@@ -171,7 +172,7 @@ class ExactFinder final : public GradientFinder {
   FixedScale scale_;
   RowBits sampled_;
   std::vector<std::vector<Run>> runs_;  // of each node that may yet be split
-  std::vector<Family> families_;
+  std::vector<Siblings> siblings_;
 
   // The search in hand.
   std::span<const OpenNode> nodes_;

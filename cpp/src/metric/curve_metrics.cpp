@@ -4,7 +4,7 @@
 // weight. A curve needs one order over all rows, so every rank gathers every rank's scores.
 #include "base/errors.h"
 #include "base/math.h"
-#include "metric/families.h"
+#include "metric/makers.h"
 #include "metric/score_sort.h"
 #include "objective/link.h"
 #include "stats/order_statistics.h"

@@ -1,7 +1,7 @@
 #include "metric/metric.h"
 
 #include "base/errors.h"
-#include "metric/families.h"
+#include "metric/makers.h"
 
 namespace bocage {
 

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "base/errors.h"
-#include "metric/families.h"
+#include "metric/makers.h"
 #include "metric/row_errors.h"
 #include "objective/link.h"
 #include "stats/exact_sum.h"

@@ -4,7 +4,7 @@
 // gains nothing from data that comes sorted by label.
 #include <numeric>
 
-#include "metric/families.h"
+#include "metric/makers.h"
 #include "objective/relevance.h"
 #include "stats/exact_sum.h"
 

@@ -1,4 +1,4 @@
-// The Tweedie family, whose raw score is the logarithm of the mean. Variance grows as the mean to
+// The Tweedie losses, whose raw score is the logarithm of the mean. Variance grows as the mean to
 // a power: 1 for Poisson counts, 2 for gamma amounts, and in between for sums of claims.
 //
 // A row's gradient is expected - observed, with expected = mean^(2 - power) and

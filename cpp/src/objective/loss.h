@@ -1,4 +1,4 @@
-// What the built-in objectives share, and a maker for each family of them.
+// What the built-in objectives share, and a maker for each kind of them.
 #pragma once
 
 #include "objective/derivatives.h"
@@ -65,7 +65,7 @@ class PointwiseLoss : public Loss {
   std::vector<double> best_constants() const override;
 };
 
-// Each returns null for a name that is not of its family.
+// Each returns null for a name that is not of its kind.
 std::unique_ptr<Objective> make_squared_loss(const LossInputs& inputs);
 std::unique_ptr<Objective> make_pinball_loss(const LossInputs& inputs);
 std::unique_ptr<Objective> make_huber_loss(const LossInputs& inputs);

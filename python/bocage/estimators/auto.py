@@ -5,7 +5,7 @@ from typing import Any
 
 from bocage.auto.fitting import fit
 from bocage.data.dataset import Dataset
-from bocage.estimators.boosted import Boosted
+from bocage.estimators.boosted import Boosted, decision_function, staged_decision_function
 from bocage.estimators.boosted_parameters import COMMON_PARAMETERS, quantiles_or_width
 from bocage.estimators.docs import documented_with
 from bocage.estimators.tasks import Classifier, Ranker, Regressor, task_of
@@ -41,8 +41,7 @@ AUTO_BOOST = Family(
 
 _documented = documented_with(
     parameters="""\
-categorical_features : list of str or int, optional
-    Further columns to treat as categories. Text and categorical columns always are.
+{categorical_features}
 category_statistics : bool, default=True
     Try target statistics and counts of many-valued categories and of combinations of
     categories. A model that uses them cannot be exported.
@@ -124,6 +123,9 @@ class AutoBoostClassifier(AutoBoosted, Classifier):
     True
     """
 
+    decision_function = decision_function
+    staged_decision_function = staged_decision_function
+
     def __init__(
         self,
         *,
@@ -143,7 +145,7 @@ class AutoBoostClassifier(AutoBoosted, Classifier):
     ) -> None:
         self._keep(locals())
 
-    family = AUTO_BOOST.with_defaults_of(__init__)
+    estimator_family = AUTO_BOOST.with_defaults_of(__init__)
 
 
 @_documented
@@ -182,7 +184,7 @@ class AutoBoostRegressor(AutoBoosted, Regressor):
     ) -> None:
         self._keep(locals())
 
-    family = AUTO_BOOST.with_defaults_of(__init__)
+    estimator_family = AUTO_BOOST.with_defaults_of(__init__)
 
 
 @_documented
@@ -214,4 +216,4 @@ class AutoBoostRanker(AutoBoosted, Ranker):
     ) -> None:
         self._keep(locals())
 
-    family = AUTO_BOOST.with_defaults_of(__init__)
+    estimator_family = AUTO_BOOST.with_defaults_of(__init__)

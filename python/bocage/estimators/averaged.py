@@ -8,12 +8,11 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
-from sklearn.utils.metaestimators import available_if
 
 from bocage.data.dataset import as_rows
 from bocage.estimators.base import Estimator, with_model
 from bocage.estimators.parameters import seed_from
-from bocage.estimators.tasks import Regressor, task_of
+from bocage.estimators.tasks import task_of
 from bocage.model import Model
 from bocage.model.class_answers import stacked_probabilities
 from bocage.support.ranks import Ranks
@@ -27,7 +26,7 @@ _OOB_HINT = "Fit it with oob_score=True."
 class AveragedTrees(Estimator):
     """Trees that are grown apart, each on its own draw of the rows, and then averaged."""
 
-    family: ClassVar[ForestFamily]
+    estimator_family: ClassVar[ForestFamily]
 
     bootstrap: bool = True
     max_samples: float | None = None
@@ -74,31 +73,19 @@ class AveragedTrees(Estimator):
                 )
                 warnings.warn(message, UserWarning, stacklevel=2)
             self.model_ = train_forest(
-                task_of(self), self.family, parameters, data, earlier, ranks, self._keep_model
+                task_of(self),
+                self.estimator_family,
+                parameters,
+                data,
+                earlier,
+                ranks,
+                self._keep_model,
             )
         return self
 
     def _parameters(self) -> dict[str, Any]:
         values = checked_parameters({each.name: getattr(self, each.name) for each in fields(self)})
         return values | {"random_state": seed_from(self.random_state)}
-
-    @available_if(lambda estimator: isinstance(estimator, Regressor))
-    def predict_quantiles(self, X: Any, quantiles: ArrayLike = (0.05, 0.5, 0.95)) -> np.ndarray:
-        """Predict quantiles of each row's target. Needs a fit with `quantile_forest=True`.
-
-        Parameters
-        ----------
-        X : array, data frame or sparse matrix
-            The rows, with the features seen in `fit`.
-        quantiles : float or list of float, default=(0.05, 0.5, 0.95)
-            Probabilities from 0 to 1.
-
-        Returns
-        -------
-        ndarray of shape (rows, quantiles) or (rows, targets, quantiles)
-            Training targets, which never cross. A single float leaves out the last axis.
-        """
-        return self._fitted_model().predict_quantiles(X, quantiles, self.n_jobs)
 
     @property
     def n_outputs_(self) -> int:
@@ -152,3 +139,24 @@ class AveragedTrees(Estimator):
         if (model.classes is not None) != has_classes or "oob_means" not in model.attributes:
             raise AttributeError(f"This {type(self).__name__} has no such result. {_OOB_HINT}")
         return model
+
+
+# Each regressor of this kind takes it as a method.
+def predict_quantiles(
+    self: Estimator, X: Any, quantiles: ArrayLike = (0.05, 0.5, 0.95)
+) -> np.ndarray:
+    """Predict quantiles of each row's target. Needs a fit with `quantile_forest=True`.
+
+    Parameters
+    ----------
+    X : array, data frame or sparse matrix
+        The rows, with the features seen in `fit`.
+    quantiles : float or list of float, default=(0.05, 0.5, 0.95)
+        Probabilities from 0 to 1.
+
+    Returns
+    -------
+    ndarray of shape (rows, quantiles) or (rows, targets, quantiles)
+        Training targets, which never cross. A single float leaves out the last axis.
+    """
+    return self._fitted_model().predict_quantiles(X, quantiles, self.n_jobs)

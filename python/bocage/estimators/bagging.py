@@ -6,7 +6,7 @@ from typing import Any, Self
 from sklearn.utils import Tags, get_tags
 
 from bocage.data.dataset import as_rows
-from bocage.estimators.averaged import AveragedTrees
+from bocage.estimators.averaged import AveragedTrees, predict_quantiles
 from bocage.estimators.bagging_foreign import fit_foreign_bagging
 from bocage.estimators.forest_docs import documented
 from bocage.estimators.tasks import Classifier, Regressor
@@ -26,7 +26,7 @@ _FOREIGN_NAMES = frozenset(
 
 @dataclass(repr=False, eq=False)
 class _Bagging(AveragedTrees):
-    family = BAGGED_TREES
+    estimator_family = BAGGED_TREES
 
     estimator: Any = None
     n_estimators: int = 10
@@ -107,3 +107,4 @@ class BaggingRegressor(_Bagging, Regressor):
     """
 
     quantile_forest: bool = False
+    predict_quantiles = predict_quantiles

@@ -9,14 +9,13 @@ from typing import Any, ClassVar, Self
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.utils import Tags
-from sklearn.utils.metaestimators import available_if
 
 from bocage.callbacks import History
 from bocage.estimators.base import Estimator, with_model
 from bocage.estimators.docs import documented
 from bocage.estimators.parameters import UnknownParameterError, signature_of, unknown_parameter
 from bocage.estimators.peers import best_round, best_scores, initial_model
-from bocage.estimators.tasks import Classifier, task_of
+from bocage.estimators.tasks import task_of
 from bocage.model import Model
 from bocage.model.model import Floats, Rounds
 from bocage.support.ranks import Ranks
@@ -26,13 +25,11 @@ from bocage.training.boosting.fitting import train_booster
 from bocage.training.boosting.settings import Settings
 from bocage.training.boosting.trainer import Audience
 
-_for_classifiers = available_if(lambda estimator: isinstance(estimator, Classifier))
-
 
 class Boosted(Estimator):
     """The base of the boosters."""
 
-    family: ClassVar[Family]
+    estimator_family: ClassVar[Family]
     # A search that routes `groups` to its splitter should not have to mention the estimator.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": False}
 
@@ -46,14 +43,14 @@ class Boosted(Estimator):
     def _keep(self, arguments: Mapping[str, Any]) -> None:
         """Store the `locals()` of an `__init__`, whose other keywords are in `aliases`."""
         self._check_names(arguments["aliases"])
-        self.__dict__.update({name: arguments[name] for name in self.family.defaults})
+        self.__dict__.update({name: arguments[name] for name in self.estimator_family.defaults})
         self.__dict__.update(arguments["aliases"])
 
     def _check_names(self, names: Iterable[str]) -> None:
-        known = [*self._get_param_names(), *self.family.defaults] if names else []
+        known = [*self._get_param_names(), *self.estimator_family.defaults] if names else []
         for name in names:
-            if name not in known and name not in self.family.other_names:
-                spellings = [*known, *self.family.aliases]
+            if name not in known and name not in self.estimator_family.other_names:
+                spellings = [*known, *self.estimator_family.aliases]
                 owner, documented = type(self).__name__, self._get_param_names()
                 raise UnknownParameterError(unknown_parameter(owner, name, spellings, documented))
 
@@ -72,7 +69,7 @@ class Boosted(Estimator):
         """
         parameters: dict[str, Any] = super().get_params(deep)
         if signature_of(type(self)).takes_any_keyword:
-            parameters.update(self.family.own_values(vars(self)))
+            parameters.update(self.estimator_family.own_values(vars(self)))
         return parameters
 
     def set_params(self, **parameters: Any) -> Self:
@@ -87,7 +84,7 @@ class Boosted(Estimator):
         unnamed = self.get_params(deep=False).keys() - self._get_param_names()
         others = {
             name: bare.__dict__.pop(name)
-            for name in self.family.own_values(vars(self))
+            for name in self.estimator_family.own_values(vars(self))
             if name in unnamed
         }
         fresh: Self = super(Boosted, bare).__sklearn_clone__()
@@ -139,7 +136,7 @@ class Boosted(Estimator):
             eval_set=eval_set,
         )
         with Ranks.of(comm) as ranks:
-            settings = self.family.settings(vars(self), callbacks)
+            settings = self.estimator_family.settings(vars(self), callbacks)
             self.model_ = self._train(settings, arguments, init_model, ranks)
         return self
 
@@ -149,35 +146,6 @@ class Boosted(Estimator):
         task, audience = task_of(self), Audience(self.get_params, partial(with_model, self))
         init = initial_model(init_model, task)
         return train_booster(task, settings, arguments, init, ranks, audience, self._keep_model)
-
-    @_for_classifiers
-    @documented
-    def decision_function(
-        self, X: Any, *, offset: ArrayLike | None = None, rounds: Rounds = None
-    ) -> Any:
-        """Compute the raw scores, from which the link makes probabilities.
-
-        {takes_offset_and_rounds}
-
-        {returns_scores}
-        """
-        return self._fitted_model().predict(X, "raw", offset, rounds, self._n_jobs())
-
-    @_for_classifiers
-    @documented
-    def staged_decision_function(
-        self, X: Any, *, offset: ArrayLike | None = None
-    ) -> Iterator[Floats]:
-        """Compute raw scores after each round in turn.
-
-        {takes_offset}
-
-        Yields
-        ------
-        ndarray of shape (rows,) or (rows, classes)
-            What ``decision_function`` gives for the rounds so far.
-        """
-        yield from self._fitted_model().staged_predict(X, "raw", offset, self._n_jobs())
 
     def _n_jobs(self) -> int | None:
         if self.n_jobs is not None:
@@ -204,3 +172,33 @@ class Boosted(Estimator):
     def best_score_(self) -> dict[str, dict[str, float]]:
         """Each metric at the best round: ``[data set][metric]``."""
         return best_scores(self._fitted_model())
+
+
+# Each boosted classifier takes these two as its methods.
+@documented
+def decision_function(
+    self: Estimator, X: Any, *, offset: ArrayLike | None = None, rounds: Rounds = None
+) -> Any:
+    """Compute the raw scores, from which the link makes probabilities.
+
+    {takes_offset_and_rounds}
+
+    {returns_scores}
+    """
+    return self._fitted_model().predict(X, "raw", offset, rounds, self._n_jobs())
+
+
+@documented
+def staged_decision_function(
+    self: Estimator, X: Any, *, offset: ArrayLike | None = None
+) -> Iterator[Floats]:
+    """Compute raw scores after each round in turn.
+
+    {takes_offset}
+
+    Yields
+    ------
+    ndarray of shape (rows,) or (rows, classes)
+        What ``decision_function`` gives for the rounds so far.
+    """
+    yield from self._fitted_model().staged_predict(X, "raw", offset, self._n_jobs())

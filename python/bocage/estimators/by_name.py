@@ -78,7 +78,7 @@ def convert(source: Any, *, categories: Categories | None = None) -> Any:
     else:
         task = "Ranker" if imported.task == "ranking" else "Regressor"
     cls = _CLASSES[imported.family + task]
-    of_loss = cls.family.parameters_for(model.loss) if issubclass(cls, Boosted) else {}
+    of_loss = cls.estimator_family.parameters_for(model.loss) if issubclass(cls, Boosted) else {}
     estimator = cls(
         n_estimators=max(model.ensemble.rounds, 1), **{**of_loss, **imported.parameters}
     )

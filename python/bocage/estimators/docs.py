@@ -78,6 +78,9 @@ Parameters
 ----------
 fname : str or path
     A file written by `save_model`, or by the peer.""",
+    "categorical_features": """\
+categorical_features : list of str or int, optional
+    Further columns to treat as categories. Text and categorical columns always are.""",
     "constraints": """\
 monotone_constraints : list or dict, optional
     1 where predictions may only rise with a feature, -1 where they may only fall, else 0.

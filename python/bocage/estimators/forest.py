@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-from bocage.estimators.averaged import AveragedTrees
+from bocage.estimators.averaged import AveragedTrees, predict_quantiles
 from bocage.estimators.forest_docs import documented
 from bocage.estimators.tasks import Classifier, Regressor
 from bocage.training.forest.settings import EXTRA_TREES, RANDOM_FOREST
@@ -38,7 +38,7 @@ class RandomForestClassifier(_Forest, Classifier):
     {averaging}
     """
 
-    family = RANDOM_FOREST
+    estimator_family = RANDOM_FOREST
     criterion: str = "gini"
     max_features: float | str | None = "sqrt"
     class_weight: _ClassWeight = None
@@ -57,10 +57,11 @@ class RandomForestRegressor(_Forest, Regressor):
     {averaging}
     """
 
-    family = RANDOM_FOREST
+    estimator_family = RANDOM_FOREST
     criterion: str = "squared_error"
     max_features: float | str | None = 1.0
     quantile_forest: bool = False
+    predict_quantiles = predict_quantiles
 
 
 @documented
@@ -75,7 +76,7 @@ class ExtraTreesClassifier(_Forest, Classifier):
     {averaging}
     """
 
-    family = EXTRA_TREES
+    estimator_family = EXTRA_TREES
     criterion: str = "gini"
     max_features: float | str | None = "sqrt"
     class_weight: _ClassWeight = None
@@ -95,8 +96,9 @@ class ExtraTreesRegressor(_Forest, Regressor):
     {averaging}
     """
 
-    family = EXTRA_TREES
+    estimator_family = EXTRA_TREES
     criterion: str = "squared_error"
     max_features: float | str | None = 1.0
     quantile_forest: bool = False
+    predict_quantiles = predict_quantiles
     bootstrap: bool = False

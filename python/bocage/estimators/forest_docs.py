@@ -52,12 +52,8 @@ tree_method : {"auto", "exact", "hist"}, default="auto"
     and needs less memory, but cannot see detail within a bin, as of a timestamp or an id.
 max_bins : int, default=255
     The most bins of a feature, with `tree_method="hist"`.
-categorical_features : list of str or int, optional
-    Further columns to treat as categories. Text and categorical columns always are.
-random_state : int or numpy generator, optional
-    The seed. By default it is fixed.
-n_jobs : int, optional
-    The number of threads. By default, all that this process may use. The trees do not depend on it.
+{categorical_features}
+{seed_and_threads}
 verbose : int, default=0
     Above 0, show a progress bar.""",
     bagging="""\

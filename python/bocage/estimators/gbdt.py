@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bocage.estimators.boosted import Boosted
+from bocage.estimators.boosted import Boosted, decision_function, staged_decision_function
 from bocage.estimators.boosted_parameters import COMMON_PARAMETERS, quantiles_or_width
 from bocage.estimators.docs import documented, documented_with
 from bocage.estimators.tasks import Classifier, Regressor
@@ -103,8 +103,7 @@ tree_method : {"auto", "exact", "hist"}, default="auto"
     Try splits between all distinct values, or between bins. "auto" is exact up to 2,000 rows.
 max_bins : int, default=1023
     The most bins of a feature. The default is fine enough to keep the accuracy of exact splits.
-categorical_features : list of str or int, optional
-    Further columns to treat as categories. Text and categorical columns always are.
+{categorical_features}
 eval_metric : str, callable or list of them, optional
     Computed on the validation sets; by default, the loss. The first decides early stopping.
 n_iter_no_change, validation_fraction, tol : default=None, 0.1 and 0.0001
@@ -144,6 +143,9 @@ class GBDTClassifier(_GBDT, Classifier):
     {classes}
     """
 
+    decision_function = decision_function
+    staged_decision_function = staged_decision_function
+
     def __init__(
         self,
         *,
@@ -181,7 +183,7 @@ class GBDTClassifier(_GBDT, Classifier):
     ) -> None:
         self._keep(locals())
 
-    family = GRADIENT_BOOSTING.with_defaults_of(__init__)
+    estimator_family = GRADIENT_BOOSTING.with_defaults_of(__init__)
 
     @documented
     def apply(self, X: Any, *, rounds: Rounds = None) -> NDArray[np.int32]:
@@ -250,4 +252,4 @@ class GBDTRegressor(_GBDT, Regressor):
     ) -> None:
         self._keep(locals())
 
-    family = GRADIENT_BOOSTING.with_defaults_of(__init__)
+    estimator_family = GRADIENT_BOOSTING.with_defaults_of(__init__)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bocage.estimators import lgbm_booster
-from bocage.estimators.boosted import Boosted
+from bocage.estimators.boosted import Boosted, staged_decision_function
 from bocage.estimators.docs import documented, documented_with
 from bocage.estimators.lgbm_booster import BoosterView
 from bocage.estimators.lgbm_parameters import LIGHTGBM, PARAMETERS, PREDICT_PARAMETERS
@@ -93,7 +93,7 @@ class _LGBM(Boosted):
     ) -> None:
         self._keep(locals())
 
-    family = LIGHTGBM.with_defaults_of(__init__)
+    estimator_family = LIGHTGBM.with_defaults_of(__init__)
 
     @documented
     def fit(
@@ -182,7 +182,7 @@ class _LGBM(Boosted):
             names={"eval_offset": "eval_init_score"},
         )
         with Ranks.of(comm) as ranks:
-            settings = self.family.settings(vars(self), callbacks)
+            settings = self.estimator_family.settings(vars(self), callbacks)
             settings = _with_fit_settings(settings, eval_metric, eval_at, categorical_feature)
             self.model_ = self._train(settings, arguments, init_model, ranks)
         return self
@@ -222,7 +222,7 @@ class _LGBM(Boosted):
     @documented
     def load_model(self, fname: str | os.PathLike[str]) -> None:
         """{load_model}"""
-        load_from_peer(self, self.family, fname)
+        load_from_peer(self, self.estimator_family, fname)
 
     @property
     def booster_(self) -> BoosterView:
@@ -285,6 +285,8 @@ class LGBMClassifier(_LGBM, Classifier):
     {parameters_and_attributes}
     {classes}
     """
+
+    staged_decision_function = staged_decision_function
 
     @_documented
     def predict_proba(

@@ -27,7 +27,7 @@ def task_of(estimator: Estimator) -> Task:
 
 
 @documented
-def _score(
+def score(
     self: Estimator,
     X: Any,
     y: ArrayLike,
@@ -55,11 +55,11 @@ def _score(
 
 
 class Regressor(RegressorMixin, Estimator):
-    score = _score
+    score = score
 
 
 class Classifier(ClassifierMixin, Estimator):
-    score = _score
+    score = score
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -131,7 +131,7 @@ class Classifier(ClassifierMixin, Estimator):
 
 
 class Ranker(Estimator):
-    family: ClassVar[Family]
+    estimator_family: ClassVar[Family]
 
     def score(
         self,
@@ -161,6 +161,6 @@ class Ranker(Estimator):
         rows = Rows(X, y, sample_weight, offset=offset, qid=qid).examples(labels=False)
         scores = model.predict(rows.X, "raw", rows.offsets, n_jobs=self._n_jobs())[np.newaxis]
         loss = _core.LossConfig()
-        loss.rank_gain = relevance_gain(self.family.settings(vars(self)))
+        loss.rank_gain = relevance_gain(self.estimator_family.settings(vars(self)))
         (measure,) = losses.parse_metric(metric, loss)
         return _core.evaluate_metric(measure.config, rows.targets(), scores, model.ensemble.link)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bocage.callbacks import EvaluationMonitor, History
-from bocage.estimators.boosted import Boosted
+from bocage.estimators.boosted import Boosted, decision_function, staged_decision_function
 from bocage.estimators.docs import documented, documented_with
 from bocage.estimators.peers import best_scores, load_from_peer, save_for_peer
 from bocage.estimators.tasks import Classifier, Ranker, Regressor
@@ -104,7 +104,7 @@ class _XGB(Boosted):
     ) -> None:
         self._keep(locals())
 
-    family = XGBOOST.with_defaults_of(__init__)
+    estimator_family = XGBOOST.with_defaults_of(__init__)
 
     @documented
     def fit(
@@ -178,7 +178,7 @@ class _XGB(Boosted):
             callbacks = [*as_list(callbacks), EvaluationMonitor(period=period)]
         init_model = either(init_model=init_model, xgb_model=xgb_model)
         with Ranks.of(comm) as ranks:
-            settings = self.family.settings(vars(self), callbacks)
+            settings = self.estimator_family.settings(vars(self), callbacks)
             self.model_ = self._train(settings, arguments, init_model, ranks)
         return self
 
@@ -241,7 +241,7 @@ class _XGB(Boosted):
     @documented
     def load_model(self, fname: str | os.PathLike[str]) -> None:
         """{load_model}"""
-        load_from_peer(self, self.family, fname)
+        load_from_peer(self, self.estimator_family, fname)
 
     def get_booster(self) -> BoosterView:
         """Give the model under the method names of XGBoost's ``Booster``.
@@ -265,7 +265,7 @@ class _XGB(Boosted):
         left_out = _ESTIMATOR_PARAMETERS | _NOT_IN_XGBOOST
         return {
             name: value
-            for name, value in self.family.own_values(vars(self)).items()
+            for name, value in self.estimator_family.own_values(vars(self)).items()
             if name not in left_out and not callable(value)
         }
 
@@ -333,6 +333,9 @@ class XGBClassifier(_XGB, Classifier):
     {parameters_and_attributes}
     {classes}
     """
+
+    decision_function = decision_function
+    staged_decision_function = staged_decision_function
 
     @_documented
     def predict_proba(

@@ -57,33 +57,41 @@ def deal(
     With `by_class`, each class is dealt out in turn. With `spare_lone`, the only member of a
     class, or the only group, gets -1, and so is always trained on.
     """
-    examples, units = problem.examples, units_of(problem, None, groups)
-    unit_of_row = np.arange(problem.data.X.shape[0]) if units is None else _numbered(units)
-    weighed = unit_of_row if examples.positions is None else unit_of_row[examples.positions]
-    strata = np.full(unit_of_row.max() + 1, -1)
-    has_classes = by_class and isinstance(problem.classes, np.ndarray)
-    strata[weighed] = _numbered(examples.y) if has_classes else 0
-    # Units of weight 0 take no part in the shuffle, so that they change no other unit's fold.
-    order = _random(problem).permutation(np.flatnonzero(strata >= 0))
+    examples, units = problem.examples, units_of(problem, problem.examples, groups)
+    unit_of_row = np.arange(len(examples)) if units is None else _numbered(units)
+    strata = np.zeros(unit_of_row.max() + 1, np.intp)
+    if by_class and isinstance(problem.classes, np.ndarray):
+        strata[unit_of_row] = _numbered(examples.y)
+    order = _random(problem).permutation(len(strata))
     order = order[np.argsort(strata[order], kind="stable")]
     if spare_lone:
-        order = order[np.bincount(strata[order])[strata[order]] > 1]
-    order = np.concatenate([order, np.flatnonzero(strata < 0)])
+        order = order[np.bincount(strata)[strata[order]] > 1]
     fold_of_unit = np.full(len(strata), -1)
     fold_of_unit[order] = np.arange(len(order)) % count
-    return fold_of_unit[unit_of_row]
+    dealt: np.ndarray = fold_of_unit[unit_of_row]
+    if examples.positions is None:
+        return dealt
+    # A row of weight 0 changes no other row's fold, but it is predicted, and with its group.
+    fold_of_row = np.arange(problem.data.X.shape[0]) % count
+    if units is not None:
+        known = dict(zip(units.tolist(), dealt, strict=True))
+        given = read_rows(problem.data.qid if groups is None else groups, "groups", problem.data.X)
+        fold_of_row[:] = list(map(known.get, given.tolist(), fold_of_row))
+    fold_of_row[examples.positions] = dealt
+    return fold_of_row
 
 
 def split_at(fold_of_row: np.ndarray, fold: int) -> Split:
     return np.flatnonzero(fold_of_row != fold), np.flatnonzero(fold_of_row == fold)
 
 
-def units_of(problem: Problem, rows: Examples | None, groups: Any) -> np.ndarray | None:
-    """The group or query of each of `rows`, or of every row, if they have any."""
+def units_of(problem: Problem, rows: Examples, groups: Any) -> np.ndarray | None:
+    """The group or query of each of `rows`, if they have any."""
     if groups is None:
-        return (problem.data if rows is None else rows).qid
-    units, positions = read_rows(groups, "groups", problem.data.X), getattr(rows, "positions", None)
-    return read_labels(units if positions is None else units[positions], "groups", positions)
+        return rows.qid
+    units = read_rows(groups, "groups", problem.data.X)
+    units = units if rows.positions is None else units[rows.positions]
+    return read_labels(units, "groups", rows.positions)
 
 
 def divide(problem: Problem, split: Split, name: str) -> tuple[Examples, Examples]:

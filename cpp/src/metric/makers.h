@@ -1,4 +1,4 @@
-// A maker for each family of metrics. Each returns null for a name that is not of its family.
+// A maker for each kind of metrics. Each returns null for a name that is not of its kind.
 #pragma once
 
 #include "metric/metric.h"
