@@ -54,9 +54,7 @@ def test_xgboost_reads_a_default_fit(data, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["RandomForestRegressor", "ExtraTreesRegressor", "GBDTRegressor"])
-def test_onnx_runs_a_default_fit(name, data, tmp_path, request):
-    if request.node.callspec.id == "signed decay-300-GBDTRegressor":
-        request.applymarker(pytest.mark.xfail(reason="exact splits part 0 from what rounds to 0"))
+def test_onnx_runs_a_default_fit(name, data, tmp_path):
     X, y = data
     model = getattr(bocage, name)(n_estimators=5, random_state=0).fit(X, y)
     model.export(tmp_path / "model.onnx", "onnx")

@@ -54,14 +54,15 @@ PresortedColumns::PresortedColumns(const Table& table, std::span<const u32> cate
     const bool is_fine = run.fits_float32 || has_float64_detail(values);
     double previous = kMissing;
     for (const ColumnCell& cell : column.present) {
+      if (!is_fine && same_float32(cell.value, 0)) continue;  // it joins the unlisted zeros
       const bool is_new = is_fine ? cell.value != previous : !same_float32(cell.value, previous);
       links.push_back(cell.row | (is_new ? kNewValue : 0));
       run.negatives += cell.value < 0;
       previous = cell.value;
     }
+    run.present = u32(links.size());
     for (const ColumnCell& cell : column.missing) links.push_back(cell.row);
     run.feature = u32(feature);
-    run.present = u32(column.present.size());
     run.size = u32(links.size());
   });
   std::erase_if(originals_, [](const Original& original) { return original.links.empty(); });
