@@ -60,6 +60,10 @@ def to_seven_places(X):
     return as_float32(X.round(7))
 
 
+def to_three_places(X):
+    return as_float32(X.round(3))
+
+
 def without_gaps(X):
     return X.fillna(dict.fromkeys(X.select_dtypes("floating"), -5e30))
 
@@ -164,6 +168,8 @@ class Case:
             yield "the peer samples constant columns", {"change": without_constants}
         if self.name in ("XGB exact", "GBDT"):
             yield "the peer has no categorical splits", {"change": one_hot}
+        if self.name == "XGB exact":  # its midpoint rounds to one of them, and divides nothing
+            yield "the peer stalls between neighbouring float32 values", {"change": to_three_places}
         if self.name == "ExtraTrees":
             yield "the peer stops early at missing values", {"change": without_gaps}
         if self.name == "LGBM" and self.classes:

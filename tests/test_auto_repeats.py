@@ -77,3 +77,11 @@ def test_a_splitter_that_holds_out_only_copies_does_not_end_the_fit():
     rows = np.tile(np.arange(500), 5)
     model = bocage.AutoBoostClassifier(validation=TimeSeriesSplit(2)).fit(X[rows], y[rows] > 0)
     assert log_loss(y[NEW] > 0, model.predict_proba(X[NEW])) < 0.58
+
+
+def test_a_class_that_only_one_common_row_has_is_not_taken_for_copies():
+    draws = np.random.default_rng(2).random((3, 3000))
+    table = np.where(draws[0] < 0.6, -1, draws[1].round(2))[:, np.newaxis]
+    labels = (draws[0] < 0.6) & (draws[2] < 0.8)
+    model = bocage.AutoBoostClassifier().fit(table, labels)
+    assert model.predict_proba([[-1], [0.5]])[:, 1] == pytest.approx([0.8, 0], abs=0.03)

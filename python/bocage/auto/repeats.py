@@ -43,7 +43,9 @@ def find_copies(problem: Problem, training: TrainingSet) -> np.ndarray | None:
         sets, is_copy = features, is_judged
     else:  # among chance twins, only a target that no other features have shows a copy
         has_own_target = np.bincount(targets[firsts])[targets] == 1
+        has_own_target &= targets.max() >= FEWEST_DISTINCT_ROWS  # a class can be so by nature
         sets, is_copy = pairs, has_own_target & (equals > 0) & (equals < twins)
+        is_copy &= equals < LARGEST_SHARE_OF_COPIES * len(rows)
     if not is_copy.any():
         return None
     numbers = np.arange(count_rows(problem.data.X))
