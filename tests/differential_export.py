@@ -234,7 +234,7 @@ def _xgboost(random, model, case, folder, outcomes):
 
 def _require_same_leaves(found, model, X):
     """XGBoost can express two kinds of split only with their children in the other order."""
-    schema, expected = model.model_.schema, model.apply(X)
+    schema, expected = model.model_.schema, model.apply(X).reshape(X.shape[0], -1)
     for theirs, ours, nodes in zip(found.T, expected.T, model.model_.nodes(), strict=True):
         is_by_code = np.isin(nodes.feature, [*schema.declared, *schema.coded])
         may_swap = (nodes.threshold == np.inf) | (is_by_code & (schema.peer != "xgboost"))
