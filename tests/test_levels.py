@@ -196,3 +196,18 @@ def test_xgb_leaves_levels_that_are_too_light_for_a_leaf_out_of_its_sets():
         for model in (bocage.XGBClassifier(), xgboost.XGBClassifier(enable_categorical=True))
     )
     assert ours < 1.05 * theirs
+
+
+def test_xgb_goes_on_learning_levels_that_have_grown_too_light_for_a_leaf():
+    random = np.random.default_rng(0)
+    shares, effects = random.dirichlet(np.ones(60)), random.normal(size=60)
+    codes = random.choice(60, 11_500, p=shares)
+    frame = pd.DataFrame({"shop": pd.Categorical(codes), "noise": random.normal(size=len(codes))})
+    labels = effects[codes] + 0.1 * random.normal(size=len(codes)) > 0
+    ours, theirs = (
+        library.XGBClassifier(enable_categorical=True, n_jobs=1)
+        .fit(frame[:1500], labels[:1500])
+        .predict_proba(frame[1500:])
+        for library in (bocage, xgboost)
+    )
+    assert log_loss(labels[1500:], ours) < 1.06 * log_loss(labels[1500:], theirs)

@@ -45,14 +45,11 @@ void CategorySearch::order_levels(const NodeScan& scan, const CategoryConfig& co
   // XGBoost puts a level that is too light for a leaf at 0, among those that the node lacks.
   const double least_hessian = config.counts_absent ? scan.penalty.min_child_hessian : 0;
   size_t count = 0;
-  too_light_ = 0;
   for (size_t index = 0; index < levels.size(); ++index) {
     const NodeSums sums = scan.scale.real(levels[index].sums);
-    if (sums.hessian < least_hessian - scan.scale.hessian_step) {
-      ++too_light_;
-      continue;
-    }
-    const double ratio = sums.gradient / std::max(sums.hessian + prior, scan.scale.hessian_step);
+    const bool is_light = sums.hessian < least_hessian - scan.scale.hessian_step;
+    const double ratio =
+        is_light ? 0 : sums.gradient / std::max(sums.hessian + prior, scan.scale.hessian_step);
     unsorted_[count] = (ordered_bits(ratio) & ~kIndexMask) | index;
     const double rows = double(sums.rows);
     count += std::clamp(sums.hessian * rows_per_hessian + 0.5, rows / 4, rows * kMostRowsPerRow) >=
@@ -101,9 +98,10 @@ void CategorySearch::list_runs(const NodeScan& scan, const CategoryConfig& confi
     FixedSums sums;
     i64 rows_at_last = 0;
     for (size_t length = 1; length <= longest; ++length) {
-      const FixedSums next =
-          levels[order_[from_front ? length - 1 : count - length] & kIndexMask].sums;
-      const bool is_past_zero = (next.gradient > 0) == from_front;
+      const u64 key = order_[from_front ? length - 1 : count - length];
+      const FixedSums next = levels[key & kIndexMask].sums;
+      const bool is_at_zero = (key & ~kIndexMask) == (ordered_bits(0.0) & ~kIndexMask);
+      const bool is_past_zero = !is_at_zero && (next.gradient > 0) == from_front;
       // Absent levels stand at 0, so they belong with a run that passes it. They go there if the
       // split names the other side, which the run from the other end does.
       const bool has_complement = absent > 0 && count - length <= config.max_set;
@@ -135,7 +133,7 @@ void CategorySearch::improve(Split& best, const NodeScan& node_scan, const TreeC
     order_levels(scan, config.categories, levels);
     const size_t present = levels.size() - (levels.back().code == kMissingLevel);
     list_runs(scan, config.categories, levels,
-              config.categories.counts_absent ? level_count - present + too_light_ : 0);
+              config.categories.counts_absent ? level_count - present : 0);
   }
   if (members_.empty()) return;
 

@@ -45,7 +45,6 @@ class CategorySearch {
   void add_candidate(FixedSums sums, Range members);
 
   std::vector<u64> order_;  // sort keys, whose low bits index `levels`
-  size_t too_light_ = 0;    // levels left out of `order_`
   std::vector<u64> unsorted_;
   std::vector<u64> shortlist_;
   std::vector<u64> sorted_;
