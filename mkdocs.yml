@@ -21,6 +21,7 @@ nav:
   - Understanding:
       - algorithms.md
       - benchmarks.md
+      - benchmark-cases.md
       - architecture.md
       - model-format.md
   - reference.md

@@ -1,6 +1,8 @@
 """The pages are written to be read in the repository. These hooks fit them to a site."""
 
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 from mkdocs.config.defaults import MkDocsConfig
@@ -8,8 +10,11 @@ from mkdocs.structure.files import File, Files
 
 
 def on_files(files: Files, config: MkDocsConfig) -> Files:
-    """The README is the front page."""
-    readme = Path(config.config_file_path).with_name("README.md").read_text(encoding="utf-8")
+    """The README is the front page, and the benchmarks' cases come from their results."""
+    root = Path(config.config_file_path).parent
+    cases = subprocess.check_output([sys.executable, "-m", "bench.manual", "cases"], cwd=root)
+    files.append(File.generated(config, "benchmark-cases.md", content=cases))
+    readme = (root / "README.md").read_text(encoding="utf-8")
     seen_from_docs = re.sub(r"\]\((?!#|\w+:)", "](../", readme).replace("](../docs/", "](")
     files.append(File.generated(config, "index.md", content=seen_from_docs))
     return files

@@ -14,13 +14,14 @@ from dataclasses import replace
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
-from statistics import fmean, geometric_mean
+from statistics import fmean
 from time import perf_counter, process_time
 from typing import Any
 
 import numpy as np
 from sklearn.metrics import mean_tweedie_deviance
 
+from bench.accuracy_report import render
 from bench.data import Parquet, Rows, find_parquet_sets
 from bench.libraries import BOCAGE, CATBOOST, LIGHTGBM, XGBOOST, CatBoost, Library, LightGBM
 from bench.meters import usual_loss
@@ -29,11 +30,6 @@ from bench.settings import Parameters, Settings
 MOST_ROWS = 100_000
 RANKING_SPLITS = 5
 CATBOOST_CPU_SECONDS = 100
-#: AutoBoost's recipe was chosen on these sets. It saw the others only once it was fixed.
-TUNING_SETS = (
-    *("adult", "amazon_access", "bemtpl97", "california_housing"),
-    *("letter", "protein", "rank_sample"),
-)
 SKIPPED = {("diabetes130", CATBOOST.name)}  # takes over seven minutes
 
 DEFAULTS = Settings("defaults")
@@ -124,27 +120,6 @@ def in_own_process(work: Callable[[], Result]) -> Result:
         return process.submit(work).result()
 
 
-def table(results: dict[str, dict[str, Result]], clock: str) -> str:
-    """Each loss over the best peer's, and CatBoost's time over ours."""
-    names = [library.name for library in (*PEERS, BOCAGE)]
-    lines = [["Set", *names, "Our seconds", "CatBoost's over ours"], ["---"] + ["---:"] * 7]
-    ratios, speedups = [], []
-    for name, by_library in results.items():
-        best = min(by_library[peer.name]["loss"] for peer in PEERS if peer.name in by_library)
-        ours, speedup = by_library[BOCAGE.name], "not run"
-        ratios.append(ours["loss"] / best)
-        if catboost := by_library.get(CATBOOST.name):
-            speedups.append(catboost[clock] / ours[clock])
-            cut = f" (cut at {catboost['finished']:.0%})" if catboost["finished"] < 1 else ""
-            speedup = f"{speedups[-1]:.1f}{cut}"
-        losses = (by_library.get(each, {}).get("loss") for each in names)
-        cells = [f"{loss / best:.3f}" if loss else "" for loss in losses]
-        lines.append([name, *cells, f"{ours[clock]:.1f}", speedup])
-    means = [f"{geometric_mean(ratios):.3f}", "", f"{geometric_mean(speedups or [np.nan]):.1f}"]
-    lines.append(["Geometric mean", *[""] * len(PEERS), *means])
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-
-
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m bench.accuracy", description=__doc__)
     add = parser.add_argument
@@ -154,6 +129,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--threads", type=int, default=2)
     add("--clock", choices=["seconds", "cpu"], default="seconds", help="cpu suits a busy machine")
     add("--cache", type=Path, default=Path("build/bench/accuracy"), metavar="DIR")
+    add("--output", type=Path, metavar="FILE", help="JSON; results.json in the cache by default")
     return parser.parse_args()
 
 
@@ -174,11 +150,9 @@ def main() -> None:
             results.setdefault(name, {})[library.name] = json.loads(stored.read_text())
     if options.peers_only:
         return
-    tuning = {name: each for name, each in results.items() if name in TUNING_SETS}
-    held_out = {name: each for name, each in results.items() if name not in tuning}
-    for title, part in {"Tuning sets": tuning, "Held-out sets": held_out}.items():
-        if part:
-            print(f"## {title}\n\n{table(part, options.clock)}\n")
+    run = {"threads": options.threads, "clock": options.clock, "sets": results}
+    (options.output or options.cache / "results.json").write_text(json.dumps(run, indent=1))
+    print(render(run))
 
 
 if __name__ == "__main__":

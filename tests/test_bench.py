@@ -43,3 +43,10 @@ def test_the_table_gives_each_peers_time_over_ours(run):
     for row, line in zip(rows, lines, strict=True):
         ours, *peers = (result["fit"]["seconds"] for result in row["results"].values())
         assert " | ".join(f"{seconds / ours:.2f}" for seconds in [*peers, min(peers)]) in line
+
+
+def test_the_manual_gives_the_figures_of_the_committed_results():
+    printed = subprocess.check_output([sys.executable, "-m", "bench.manual"], cwd=ROOT, text=True)
+    page = (ROOT / "docs" / "benchmarks.md").read_text(encoding="utf-8")
+    speed, accuracy = printed.strip().split("\n\n")
+    assert speed in page and accuracy in page
