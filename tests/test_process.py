@@ -83,11 +83,25 @@ def test_the_default_thread_count_follows_affinity():
         os.sched_setaffinity(0, allowed)
 
 
-def test_the_default_thread_count_follows_the_quota_that_joblib_reads(monkeypatch):
-    monkeypatch.setattr(threads.loky, "cpu_count", lambda: 3)
+@pytest.mark.parametrize(
+    ("files", "cores"),
+    [
+        ({"cpu.max": "250000 100000\n"}, 3),
+        ({"cpu.max": "max 100000\n"}, 8),
+        ({"cpu/cpu.cfs_quota_us": "300000\n", "cpu/cpu.cfs_period_us": "100000\n"}, 3),
+        ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, 8),
+        ({}, 8),
+    ],
+)
+def test_the_default_thread_count_follows_a_containers_quota(files, cores, monkeypatch, tmp_path):
+    (tmp_path / "cpu").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(threads, "_CGROUP", tmp_path)
+    monkeypatch.setattr(threads, "_quota", threads._quota.__wrapped__)
+    monkeypatch.setattr(_core, "usable_cores", lambda: list(range(8)))
     monkeypatch.setattr(_core, "openmp_thread_limit", lambda: 64)
-    monkeypatch.setattr(threads, "_cores_within_quota", threads._cores_within_quota.__wrapped__)
-    assert [threads.resolve_threads(n) for n in (None, -1, -2, -9)] == [3, 3, 2, 1]
+    assert [threads.resolve_threads(n) for n in (None, -1, -2, -9)] == [cores, cores, cores - 1, 1]
 
 
 @pytest.mark.parametrize("n_jobs", [1.5, "2", True, _core.MAX_THREADS + 1])

@@ -9,9 +9,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
-from narwhals.dependencies import get_pandas, get_polars, get_pyarrow
 
 from bocage.data.columns import (
     EXACT_INTEGERS,
@@ -24,6 +22,7 @@ from bocage.data.columns import (
 )
 from bocage.data.sources import Source
 from bocage.data.values import read_array, read_objects, unsupported
+from bocage.support.libraries import get_pandas, get_polars, get_pyarrow, nw
 
 #: Up to this many rows, Python's own dict encodes text sooner than a library can start.
 _FEW_ROWS_POLARS = 1024

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from bocage import _core
 from bocage.data.columns import Column, ColumnTypeError, Kind
@@ -23,6 +22,7 @@ from bocage.data.summary import (
     has_large_integers,
     summarize_column,
 )
+from bocage.support.libraries import sparse
 
 
 def infer_schema(

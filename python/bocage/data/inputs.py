@@ -3,15 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
-from narwhals import dependencies as libraries
-from scipy import sparse
 
 from bocage import _core
 from bocage.data.frames import ArrowSource, PandasSource, PolarsSource
 from bocage.data.sources import ArraySource, RowSource, Source, read_list
 from bocage.data.sparse_rows import canonical_csr
+from bocage.support.libraries import get_pyarrow, nw, sparse
 
 # narwhals' tests are slow beside a prediction, so each type is put to them once.
 _SOURCES: dict[type, Any] = {np.ndarray: ArraySource, dict: RowSource}
@@ -63,9 +61,9 @@ def _recognise(X: Any) -> Any:
     if isinstance(X, list | tuple):
         return read_list(X)
     for is_frame, source in (
-        (libraries.is_pandas_dataframe, PandasSource),
-        (libraries.is_polars_dataframe, PolarsSource),
-        (libraries.is_pyarrow_table, ArrowSource),
+        (nw.dependencies.is_pandas_dataframe, PandasSource),
+        (nw.dependencies.is_polars_dataframe, PolarsSource),
+        (nw.dependencies.is_pyarrow_table, ArrowSource),
     ):
         if not isinstance(X, nw.DataFrame | nw.LazyFrame) and is_frame(X):
             _SOURCES[type(X)] = source
@@ -74,7 +72,7 @@ def _recognise(X: Any) -> Any:
 
 
 def _other_frame_or_array(X: Any) -> Any:
-    pa = libraries.get_pyarrow()
+    pa = get_pyarrow()
     if pa is not None and isinstance(X, pa.RecordBatch):
         return _recognise(pa.Table.from_batches([X]))
     frame = nw.from_native(X, pass_through=True)

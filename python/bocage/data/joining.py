@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
-from scipy import sparse
+
+from bocage.support.libraries import nw, sparse
 
 
 def join_rows(parts: Sequence[Any]) -> Any:

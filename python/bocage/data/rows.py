@@ -6,13 +6,13 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from scipy import sparse
 
 from bocage import _core
 from bocage.data import Schema, as_features, infer_schema, summarize
 from bocage.data.levels import LevelRule
 from bocage.data.shards import shared_schema
 from bocage.data.targets import Examples, is_one_number, read_examples
+from bocage.support.libraries import sparse
 from bocage.support.ranks import SOLO, Ranks
 
 T = TypeVar("T")

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from bocage import _core
 from bocage.data.columns import (
@@ -25,6 +24,7 @@ from bocage.data.peer_inputs import as_peer_reads_array, as_peer_reads_codes
 from bocage.data.sources import Source
 from bocage.data.sparse_rows import SparseFeatures, recoded
 from bocage.data.text import as_dates
+from bocage.support.libraries import sparse
 
 _PLAIN_NUMBERS = frozenset({float, int, bool, np.bool_, *(each.type for each in ENGINE_DTYPES)})
 

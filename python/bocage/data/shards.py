@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterable
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
-from sklearn.utils.class_weight import compute_sample_weight
 
 from bocage.data.inference import extended_schema, schema_of
 from bocage.data.labels import encode_labels, find_classes, merge_classes
 from bocage.data.levels import LevelRule
 from bocage.data.schema import Schema
 from bocage.data.summary import Summary
+from bocage.support.libraries import Deferred
 from bocage.support.ranks import Ranks
 
 T = TypeVar("T")
@@ -96,6 +96,7 @@ def check_whole_queries(rows: Shard, qid: np.ndarray, must_ascend: bool, suffix:
 
 def class_factors(class_weight: Any, y: np.ndarray, ranks: Ranks) -> np.ndarray:
     """scikit-learn's weight for each row of y, as if it had seen every rank's rows."""
+    compute_sample_weight = Deferred("sklearn.utils.class_weight").compute_sample_weight
     if ranks.size == 1:
         return np.asarray(compute_sample_weight(class_weight, y))
     columns = list(y.T) if y.ndim == 2 else [y]

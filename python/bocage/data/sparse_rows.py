@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from bocage.data.columns import Column, Kind
+from bocage.support.libraries import sparse
 
 
 class SparseFeatures(NamedTuple):

@@ -5,9 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
-from narwhals.dependencies import get_pandas
-from scipy import sparse
-from sklearn.exceptions import DataConversionWarning
 
 from bocage import _core
 from bocage.data.columns import ColumnTypeError, Kind
@@ -15,6 +12,7 @@ from bocage.data.inputs import as_features, count_rows, take_rows
 from bocage.data.labels import Classes, encode_labels, read_labels, refuse_first
 from bocage.data.shards import check_whole_queries, class_factors
 from bocage.data.values import as_array, read_array
+from bocage.support.libraries import Deferred, get_pandas, sparse
 from bocage.support.ranks import SOLO, Ranks
 
 Task = Literal["regression", "classification", "ranking"]
@@ -286,7 +284,7 @@ def _one_or_more_columns(y: np.ndarray, name: str, multi_output: bool) -> np.nda
     if y.ndim == 2 and y.shape[1] == 1:
         warnings.warn(
             f"A column-vector y was passed when a 1d array was expected. Pass {name}.ravel().",
-            DataConversionWarning,
+            Deferred("sklearn.exceptions").DataConversionWarning,
             stacklevel=4,
         )
         return y[:, 0]

@@ -9,7 +9,6 @@ from decimal import Decimal
 from typing import Any
 
 import numpy as np
-from narwhals.dependencies import get_pandas
 
 from bocage.data.columns import (
     EXACT_INTEGERS,
@@ -20,6 +19,7 @@ from bocage.data.columns import (
     masked_column,
     missing_column,
 )
+from bocage.support.libraries import get_pandas
 
 
 def as_array(values: Any) -> np.ndarray:

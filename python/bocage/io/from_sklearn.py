@@ -4,8 +4,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import is_classifier
-from sklearn.utils.validation import check_is_fitted
 
 from bocage import _core
 from bocage.data import Schema
@@ -23,6 +21,7 @@ from bocage.io.importing import (
     split_off_numbers,
 )
 from bocage.model import Model
+from bocage.support.libraries import Deferred
 
 _AVERAGED = ("RandomForest", "ExtraTrees", "Bagging")
 
@@ -52,7 +51,7 @@ def _is_in(estimator: Any, module: str, *families: str) -> bool:
 
 def read_sklearn(estimator: Any) -> Imported:
     """The model of a fitted estimator."""
-    check_is_fitted(estimator)
+    Deferred("sklearn.utils.validation").check_is_fitted(estimator)
     schema = _schema(estimator)
     if _is_in(estimator, "ensemble", "GradientBoosting"):
         return Imported(_booster(estimator, schema), "GBDT")
@@ -168,7 +167,7 @@ def _tree(member: Any, columns: NDArray[np.intp], schema: Schema, **placing: Any
     feature = columns[np.maximum(tree.feature, 0)]
     impurity = tree.impurity * tree.weighted_n_node_samples
     # `value` is (nodes, targets, classes), padded to the most classes of any target.
-    widths = tree.n_classes if is_classifier(member) else np.ones(tree.n_outputs)
+    widths = tree.n_classes if hasattr(member, "classes_") else np.ones(tree.n_outputs)
     values = tree.value[:, np.arange(tree.value.shape[2]) < widths[:, None]]
     is_categorical = (left >= 0) & np.isin(feature, list(schema.levels))
     return build_tree(

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import logit
 
 from bocage import _core
 from bocage.data import Schema
@@ -124,7 +123,7 @@ def _base_scores(written: str, link: _core.Link) -> NDArray[np.float64]:
     """XGBoost keeps them on the scale of predictions, except under softmax."""
     scores = read_floats(json.loads(written))
     if link == _core.Link.logistic:
-        return np.asarray(logit(scores))
+        return np.log(scores / (1 - scores))
     return np.log(scores) if link == _core.Link.exp else scores
 
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
 from bocage._core import Link
 from bocage.io import notes
@@ -32,6 +31,7 @@ from bocage.model import Model
 from bocage.model.attributes import FORGOT_LEVELS, REPLACED_BY_OFFSET, SPARSE_FEATURES
 from bocage.model.nodes import Nodes
 from bocage.support.extras import require
+from bocage.support.libraries import special
 
 _VERSION = [3, 1, 0]  # the first that stores categories; the rest of the file is as in 2.0
 # XGBoost's tags for the type of a list of categories.
@@ -101,7 +101,7 @@ def _base_score(model: Model) -> str:
     """
     scores = np.array(model.attributes.get(REPLACED_BY_OFFSET, [0.0]))
     if model.ensemble.link in (Link.logistic, Link.exp):
-        scores = np.exp(scores) if model.ensemble.link == Link.exp else expit(scores)
+        scores = np.exp(scores) if model.ensemble.link == Link.exp else special.expit(scores)
     written = shortest_floats(scores)
     return json.dumps(written if len(set(written)) > 1 else written[0])  # a list needs 3.1
 

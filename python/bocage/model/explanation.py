@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from bocage import _core
 from bocage.data import Schema, as_features
 from bocage.support.extras import require
+from bocage.support.libraries import sparse
 
 _BLOCK_NUMBERS = 2**22  # of SHAP values, before their zeros are dropped
 
@@ -36,12 +36,12 @@ def sparse_shares(
     span: tuple[int, int],
     last_column: np.ndarray,
     threads: int,
-) -> list[sparse.csr_matrix]:
+) -> list[Any]:
     """For each output, the SHAP values of sparse rows, followed by its entry of `last_column`."""
     X, used = as_features(X), _core.used_features(ensemble)
     columns = np.append(used, ensemble.features)
     step = max(_BLOCK_NUMBERS // (len(columns) * ensemble.outputs), 1)
-    blocks: list[list[sparse.csr_matrix]] = [[] for _ in range(ensemble.outputs)]
+    blocks: list[list[Any]] = [[] for _ in range(ensemble.outputs)]
     for start in range(0, max(X.shape[0], 1), step):
         table = schema.table(X[start : start + step])
         shares = _core.shap_values(ensemble, table, span, False, threads, only_used=True)

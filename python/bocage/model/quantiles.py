@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from bocage import _core
+from bocage.support.libraries import sparse
 
 _MOST_WEIGHTS_AT_ONCE = 1 << 22
 
@@ -42,16 +42,14 @@ def predict_quantiles(
     return found.reshape(len(leaves), *y.shape[1:], *levels.shape)
 
 
-def _mix(shares: sparse.csr_array, nodes: np.ndarray) -> sparse.csr_array:
+def _mix(shares: Any, nodes: np.ndarray) -> Any:
     """For each row of `nodes`, the training rows in those nodes with their shares. May repeat."""
     picked = shares[nodes.ravel()]
     starts = picked.indptr[:: nodes.shape[1]]
     return sparse.csr_array((picked.data, picked.indices, starts), (len(nodes), shares.shape[1]))
 
 
-def _weighted_quantiles(
-    mixture: sparse.csr_array, sorted_places: np.ndarray, levels: np.ndarray
-) -> np.ndarray:
+def _weighted_quantiles(mixture: Any, sorted_places: np.ndarray, levels: np.ndarray) -> np.ndarray:
     """In each row, the first place at which the running weight reaches each level."""
     ordered = sparse.csr_array(
         (mixture.data, sorted_places[mixture.indices], mixture.indptr), copy=True

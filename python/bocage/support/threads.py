@@ -1,14 +1,16 @@
 """How many threads a call uses."""
 
+import contextlib
 import functools
-
-from joblib.externals import loky
+import math
+import os
+from pathlib import Path
 
 from bocage import _core
-from bocage.support.affinity import affinity_restored
 from bocage.support.ranges import NONE, Whole
 
 _THREADS = Whole(-_core.MAX_THREADS, _core.MAX_THREADS) | NONE
+_CGROUP = Path("/sys/fs/cgroup")
 
 
 def resolve_threads(n_jobs: int | None) -> int:
@@ -28,13 +30,16 @@ def default_threads() -> int:
 
     threadpoolctl and joblib's workers set OpenMP's limit.
     """
-    cores = _cores_within_quota(tuple(_core.usable_cores()))
-    return min(cores, _core.openmp_thread_limit(), _core.MAX_THREADS)
+    cores = len(_core.usable_cores()) or os.cpu_count() or 1
+    return min(cores, _quota(), _core.openmp_thread_limit(), _core.MAX_THREADS)
 
 
-@functools.cache
-def _cores_within_quota(cores: tuple[int, ...]) -> int:
-    # Reading the quota takes far longer than predicting a row, so it is done once an affinity.
-    # joblib's own count is 1 when it may not start processes, which says nothing about threads.
-    with affinity_restored(meanwhile=cores):
-        return int(loky.cpu_count())
+@functools.cache  # reading it takes far longer than predicting a row
+def _quota() -> int:
+    """How many cores' worth of time the process's control group may use, rounded up."""
+    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):  # v2, v1
+        with contextlib.suppress(OSError, ValueError):
+            quota, period = " ".join((_CGROUP / name).read_text() for name in names).split()
+            if int(quota) > 0:  # no limit is "max", or -1
+                return math.ceil(int(quota) / int(period))
+    return _core.MAX_THREADS

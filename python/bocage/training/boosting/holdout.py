@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import check_cv
 
 from bocage.data.labels import encode_labels, read_labels
 from bocage.data.shards import count_before
 from bocage.data.targets import Examples, read_rows
+from bocage.support.libraries import Deferred
 from bocage.support.ranges import FRACTION, Whole
 from bocage.training.boosting.problem import Problem
 
@@ -41,7 +41,8 @@ def hold_out(
 def folds(problem: Problem, cv: Any, groups: Any) -> list[Split]:
     """The splits of a number of folds, a splitter or a list of (training, held-out) positions."""
     if not isinstance(cv, int | np.integer):
-        return list(_splitter_splits(problem, check_cv(cv), groups))
+        splitter = Deferred("sklearn.model_selection").check_cv(cv)
+        return list(_splitter_splits(problem, splitter, groups))
     count = Whole(2).check("cv", cv)
     fold_of_row = deal(problem, count, groups, by_class=groups is None)
     if (filled := len(np.unique(fold_of_row))) < count:

@@ -7,13 +7,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from bocage import _core
 from bocage.data.rows import Rows
 from bocage.data.targets import Task
 from bocage.model import Model
 from bocage.model.attributes import LEAF_TARGETS
+from bocage.support.libraries import sparse
 from bocage.support.ranks import Ranks
 from bocage.support.threads import resolve_threads
 from bocage.training.forest.out_of_bag import out_of_bag_results

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import r2_score
 
 from bocage import _core
 from bocage.data import count_rows
 from bocage.model import Model
 from bocage.model.class_answers import likeliest_labels
+from bocage.support.libraries import Deferred
 from bocage.training.forest.problem import ForestProblem
 
 
@@ -43,7 +43,8 @@ def _score(
     if len(y) == 0:
         return np.nan
     if model.classes is None:
-        return float((metric or r2_score)(y, means.reshape(y.shape)))
+        metric = metric or Deferred("sklearn.metrics").r2_score
+        return float(metric(y, means.reshape(y.shape)))
     labels = likeliest_labels(model.classes, means)
     if metric is not None:
         return float(metric(y, labels))
