@@ -90,8 +90,13 @@ def test_each_status_is_what_happens(family):
         with pytest.raises(TypeError, match=name):
             regressor(**{name: 7})
     for name in with_status(table, "alias"):
-        with pytest.raises(ValueError, match="two names for one setting"):
-            regressor(**{name: 7, table[name][1]: 8}).fit(X, y)
+        main = table[name][1]
+        if table[main][0] == "refused":
+            with pytest.raises(ValueError, match=f"{name}=7 is not supported"):
+                bits(**{name: 7})
+        elif table[main][0] != "no effect":
+            with pytest.raises(ValueError, match="two names for one setting"):
+                regressor(**{name: 7, main: 8}).fit(X, y)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -231,6 +236,7 @@ def test_get_xgb_params_can_be_given_to_xgboosts_engine():
         ({"boost_from_average": "False", "use_missing": "true"}, {"boost_from_average": False}),
         ({"categorical_feature": "name:a,c"}, {"categorical_feature": ["a", "c"]}),
         ({"categorical_column": "0,2"}, {"categorical_feature": ["a", "c"]}),
+        ({"max_leaf": "3", "lambda": "0.5"}, {"num_leaves": 3, "reg_lambda": 0.5}),
         ({"min_data": 70, "sub_feature": 0.5}, {"min_child_samples": 70, "colsample_bytree": 0.5}),
     ],
 )
@@ -243,10 +249,16 @@ def test_lightgbms_other_ways_of_writing_a_parameter(written, meant):
     assert ours == expected != plain
 
 
-def test_lightgbms_aliases_mean_what_they_do_there():
-    groups = _ConfigAliases._get_all_param_aliases().values()
-    for alias, name in bocage.LGBMRegressor.estimator_family.aliases.items():
-        assert any({alias, name} <= set(group) for group in groups), alias
+def test_lightgbms_aliases_are_all_taken_and_mean_what_they_do_there():
+    family, unknown = bocage.LGBMRegressor.estimator_family, set()
+    groups = _ConfigAliases._get_all_param_aliases()
+    for name, group in groups.items():
+        if name in family.other_names or name in family.defaults:
+            assert len({family.main_name(alias) for alias in group}) == 1, group
+        else:
+            unknown.add(name)
+    assert unknown == with_status(documented("LightGBM parameters"), "unknown")
+    assert set(family.aliases) <= {alias for group in groups.values() for alias in group}
 
 
 def test_an_empty_metric_is_the_default_one():

@@ -150,7 +150,10 @@ class Boosted(Estimator):
     def _n_jobs(self) -> int | None:
         if self.n_jobs is not None:
             return self.n_jobs
-        return vars(self).get("nthread", vars(self).get("num_threads"))
+        if vars(self).keys().isdisjoint(("nthread", "nthreads", "num_thread", "num_threads")):
+            return None
+        threads: int | None = self.estimator_family.value_of("n_jobs", vars(self))
+        return threads
 
     @property
     def evals_result_(self) -> History:

@@ -4,10 +4,12 @@ import re
 from typing import Any
 
 from bocage.estimators.boosted_parameters import COMMON_PARAMETERS, quantiles_or_width
-from bocage.support.ranges import FLAG, Whole
+from bocage.estimators.lgbm_aliases import ALIASES
+from bocage.support.ranges import FLAG, OneOf, Whole
 from bocage.training.boosting.family import Choice, Convert, Family, Refused
 
 _ANY_INTEGER = Whole(-(2**31))
+_TREE_LEARNER = OneOf("serial", "data", "feature", "data_parallel", "feature_parallel")
 
 # LightGBM records a metric under its main name, whichever one was asked for.
 _METRIC_LABELS = {
@@ -38,7 +40,7 @@ def _categorical(name: str, columns: Any) -> dict[str, Any]:
 def _boosting_type(name: str, value: Any) -> dict[str, Any]:
     if isinstance(value, str) and value in ("rf", "random_forest"):
         Refused("Use RandomForestClassifier or RandomForestRegressor.").check(name, value)
-    options = {"gbdt": {"dart": False}, "dart": {"dart": True}, "goss": {"sampling": "goss"}}
+    options = {"gbdt": {}, "gbrt": {}, "dart": {"dart": True}, "goss": {"sampling": "goss"}}
     return Choice(options)(name, value)  # type: ignore[arg-type]
 
 
@@ -110,64 +112,21 @@ LIGHTGBM = Family(
         "metric": "metrics",
         "eval_at": "cutoffs",
         "early_stopping_min_delta": "min_improvement",
+        "tree_learner": Convert(
+            "tree_learner", _TREE_LEARNER, lambda learner: learner.removesuffix("_parallel")
+        ),
         "importance_type": Choice({"split": {}, "gain": {}}),
     },
-    aliases={
-        "boosting": "boosting_type",
-        "boost": "boosting_type",
-        "num_iterations": "n_estimators",
-        "num_boost_round": "n_estimators",
-        "eta": "learning_rate",
-        "max_leaves": "num_leaves",
-        "bin_construct_sample_cnt": "subsample_for_bin",
-        "min_gain_to_split": "min_split_gain",
-        "min_sum_hessian_in_leaf": "min_child_weight",
-        "min_data_in_leaf": "min_child_samples",
-        "bagging_fraction": "subsample",
-        "bagging_freq": "subsample_freq",
-        "feature_fraction": "colsample_bytree",
-        "colsample_bynode": "feature_fraction_bynode",
-        "lambda_l1": "reg_alpha",
-        "lambda_l2": "reg_lambda",
-        "metrics": "metric",
-        "ndcg_eval_at": "eval_at",
-        "early_stopping_round": "early_stopping_rounds",
-        "seed": "random_state",
-        "random_seed": "random_state",
-        "num_threads": "n_jobs",
-        "nthread": "n_jobs",
-        "verbosity": "verbose",
-        "num_iteration": "n_estimators",
-        "num_round": "n_estimators",
-        "num_rounds": "n_estimators",
-        "num_trees": "n_estimators",
-        "nrounds": "n_estimators",
-        "max_iter": "n_estimators",
-        "shrinkage_rate": "learning_rate",
-        "num_leaf": "num_leaves",
-        "max_leaf_nodes": "num_leaves",
-        "min_hessian": "min_child_weight",
-        "min_data": "min_child_samples",
-        "min_samples_leaf": "min_child_samples",
-        "sub_row": "subsample",
-        "sub_feature": "colsample_bytree",
-        "max_bins": "max_bin",
-        "application": "objective",
-        "unbalance": "is_unbalance",
-        "cat_feature": "categorical_feature",
-        "categorical_column": "categorical_feature",
-        "categorical_features": "categorical_feature",
-        "monotone_constraint": "monotone_constraints",
-    },
+    aliases=ALIASES,
     inert=frozenset(
         """
         force_row_wise force_col_wise deterministic histogram_pool_size enable_bundle
         is_enable_sparse feature_pre_filter two_round precise_float_parser pre_partition
-        device device_type gpu_platform_id gpu_device_id gpu_device_id_list gpu_use_dp num_gpu
+        device_type gpu_platform_id gpu_device_id gpu_device_id_list gpu_use_dp num_gpu
         bagging_seed feature_fraction_seed extra_seed drop_seed data_random_seed objective_seed
         use_quantized_grad num_grad_quant_bins quant_train_renew_leaf stochastic_rounding
         num_class first_metric_only metric_freq is_provide_training_metric silent task
-        num_classes saved_feature_importance_type
+        saved_feature_importance_type
         """.split()  # noqa: SIM905
     ),
     refused={
@@ -198,7 +157,7 @@ LIGHTGBM = Family(
         "num_machines": Refused("Pass comm to fit, or use bocage.distributed.", (1,)),
         "machines": Refused("Pass comm to fit, or use bocage.distributed.", ("",)),
     },
-    flags_as_text=True,
+    reads_text=True,
     loss_parameters={
         "name": "objective",
         "quantiles": "alpha",

@@ -105,7 +105,8 @@ XGBOOST = Family(
     inert=frozenset(
         """
         verbosity silent enable_categorical use_label_encoder validate_parameters num_class
-        device gpu_id predictor max_cached_hist_node use_rmm seed_per_iteration
+        device gpu_id predictor max_cached_hist_node use_rmm use_cuda_async_pool
+        seed_per_iteration
         """.split()  # noqa: SIM905
     ),
     refused={
@@ -120,7 +121,9 @@ XGBOOST = Family(
         "disable_default_eval_metric": Refused("Name the metrics in a list.", (False,)),
         "lambdarank_pair_method": Refused("Pairs are taken from the top.", ("topk",)),
         "lambdarank_unbiased": Refused(harmless=(False,)),
+        "lambdarank_bias_norm": Refused(harmless=(1, 2)),
     },
+    reads_text=True,
     adjust=_with_dart_if_dropping,
     loss_parameters={
         "name": "objective",

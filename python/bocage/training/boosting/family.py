@@ -1,5 +1,6 @@
 """A family of boosters: its parameters, their defaults, and the way from them to Settings."""
 
+import contextlib
 import functools
 import inspect
 import warnings
@@ -11,7 +12,8 @@ from bocage.support.aliases import conflict, same
 from bocage.support.ranges import OneOf, Range
 from bocage.training.boosting.settings import Settings, as_list, check_setting
 
-_TEXT_FLAGS = {"true": True, "false": False}
+_TEXT_FLAGS = {"true": True, "+": True, "false": False, "-": False}
+_READ_THEIR_OWN_TEXT = ("categorical_feature", "monotone_constraints", "interaction_constraints")
 
 
 @dataclass(frozen=True)
@@ -58,11 +60,11 @@ class Family:
 
     fixed: Mapping[str, Any]  # settings that hold unless a parameter gives them
     parameters: Mapping[str, Rule]  # applied in this order
-    aliases: Mapping[str, str] = field(default_factory=dict)  # other names, to the signature's
+    aliases: Mapping[str, str] = field(default_factory=dict)  # other names, to the main one
     inert: frozenset[str] = frozenset()  # steer only the peer's internals
     refused: Mapping[str, Refused] = field(default_factory=dict)
     takes_none: frozenset[str] = frozenset()  # parameters to which None means something else
-    flags_as_text: bool = False  # whether "true" and "false" may stand for True and False
+    reads_text: bool = False  # whether a flag or a number may be written as text
     #: What the table cannot say, from the settings so far and every parameter's value.
     adjust: Callable[[Settings, Mapping[str, Any]], Settings] = lambda settings, values: settings
     #: The parameter for each entry of `Model.loss`, to go on training an imported model.
@@ -78,7 +80,18 @@ class Family:
     @functools.cached_property
     def other_names(self) -> frozenset[str]:
         """The keywords that are known, but are not in the signature."""
-        return self.inert.union(self.aliases, self.refused)
+        return self.inert.union(self.aliases, self.refused, self.parameters).difference(
+            self.defaults
+        )
+
+    def main_name(self, name: str) -> str:
+        return self.aliases.get(name, name)
+
+    def value_of(self, parameter: str, values: Mapping[str, Any]) -> Any:
+        """What `values` give for `parameter` under any of its names, or else its default."""
+        given = {name: item for name, item in values.items() if self.main_name(name) == parameter}
+        _, value = self._chosen(given).get(parameter, (parameter, self.defaults.get(parameter)))
+        return value
 
     def own_values(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """Those of `values` that are this family's parameters, under any name."""
@@ -105,15 +118,16 @@ class Family:
         chosen: dict[str, tuple[str, Any]] = {}
         defaults = self.defaults
         for name, value in self.own_values(values).items():
-            if self.flags_as_text and isinstance(value, str):
-                value = _TEXT_FLAGS.get(value.lower(), value)
+            main = self.main_name(name)
+            if self.reads_text and isinstance(value, str) and main not in _READ_THEIR_OWN_TEXT:
+                value = _from_text(value)
             _warn_if_gpu(name, value)
-            if name in self.refused:
-                self.refused[name].check(name, value)
-            elif name in self.inert or (name in defaults and same(value, defaults[name])):
+            if main in self.refused:
+                self.refused[main].check(name, value)
+            elif main in self.inert or (name in defaults and same(value, defaults[name])):
                 continue
             elif value is not None or name in self.takes_none:
-                other_name, other = chosen.setdefault(self.aliases.get(name, name), (name, value))
+                other_name, other = chosen.setdefault(main, (name, value))
                 if not same(value, other):
                     raise conflict(other_name, other, name, value)
         return chosen
@@ -140,6 +154,17 @@ class Family:
         settings["callbacks"] = as_list(settings.get("callbacks")) + as_list(callbacks)
         translated = Settings(**settings, names=names, chosen=frozenset(touched))
         return self.adjust(translated, {**defaults, **values})
+
+
+def _from_text(text: str) -> Any:
+    """The flag, number or numbers that `text` spells, as the peers' engines read their options."""
+    if text.lower() in _TEXT_FLAGS:
+        return _TEXT_FLAGS[text.lower()]
+    for kind in (int, float):
+        with contextlib.suppress(ValueError):
+            numbers = [kind(part) for part in text.split(",")]
+            return numbers if len(numbers) > 1 else numbers[0]
+    return text
 
 
 def _warn_if_gpu(name: str, value: Any) -> None:
