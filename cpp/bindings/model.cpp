@@ -43,7 +43,9 @@ Tree make_tree(const Array<i32>& feature, const Array<i32>& child, const Array<d
                const Optional<u32>& count, const Optional<float>& hessian,
                const Optional<float>& gain, const Optional<u32>& set_starts,
                const Optional<i32>& categories, std::optional<u32> width, u32 first_output,
-               double weight, double gain_unit) {
+               double weight, double gain_unit, const Optional<double>& intercepts,
+               const Optional<u32>& term_starts, const Optional<i32>& term_features,
+               const Optional<double>& slopes) {
   const size_t nodes = feature.size();
   Tree tree{.feature = vector_of(feature),
             .child = vector_of(child),
@@ -58,7 +60,11 @@ Tree make_tree(const Array<i32>& feature, const Array<i32>& child, const Array<d
             .width = width.value_or(values.ndim() == 2 ? u32(values.shape(1)) : 1),
             .first_output = first_output,
             .weight = weight,
-            .gain_unit = gain_unit};
+            .gain_unit = gain_unit,
+            .intercepts = vector_or_zeros(intercepts, 0),
+            .term_starts = vector_or_zeros(term_starts, 0),
+            .term_features = vector_or_zeros(term_features, 0),
+            .slopes = vector_or_zeros(slopes, 0)};
   if (right) tree = with_adjacent_children(tree, span_of(*right));
   validate(tree);
   return tree;
@@ -68,7 +74,8 @@ constexpr const char* kTreeHelp = R"(A tree from the arrays of model/tree.h.
 
 `values` is (rows,) or (rows, width). With `right`, links are explicit and nodes may come in any
 order after the root: `child` and `right` hold the two children, negative at a leaf, and `values`
-has a row for every node. The nodes are then renumbered.)";
+has a row for every node. The nodes are then renumbered. The arrays of linear leaves always go by
+the leaves alone, in the order of their rows of `values`.)";
 
 void bind_tree(py::module_& module) {
   module.attr("LEAF") = kLeaf;
@@ -82,12 +89,14 @@ void bind_tree(py::module_& module) {
   tree.def(py::init(&make_tree), kTreeHelp, "feature"_a, "child"_a, "threshold"_a, "values"_a,
            py::kw_only(), "right"_a = none, "flags"_a = none, "count"_a = none, "hessian"_a = none,
            "gain"_a = none, "set_starts"_a = none, "categories"_a = none, "width"_a = none,
-           "first_output"_a = 0, "weight"_a = 1.0, "gain_unit"_a = 1.0)
+           "first_output"_a = 0, "weight"_a = 1.0, "gain_unit"_a = 1.0, "intercepts"_a = none,
+           "term_starts"_a = none, "term_features"_a = none, "slopes"_a = none)
       .def("__len__", &Tree::size)
       .def_readonly("width", &Tree::width)
       .def_readonly("first_output", &Tree::first_output)
       .def_readonly("weight", &Tree::weight)
       .def_readonly("gain_unit", &Tree::gain_unit)
+      .def_property_readonly("is_linear", &Tree::is_linear)
       .def_property_readonly("values", [](py::handle self) {
         const auto& owner = self.cast<const Tree&>();
         return read_only_view(owner.values, self, {owner.values.size() / owner.width, owner.width});
@@ -101,6 +110,10 @@ void bind_tree(py::module_& module) {
   def_array(tree, "gain", &Tree::gain);
   def_array(tree, "set_starts", &Tree::set_starts);
   def_array(tree, "categories", &Tree::categories);
+  def_array(tree, "intercepts", &Tree::intercepts);
+  def_array(tree, "term_starts", &Tree::term_starts);
+  def_array(tree, "term_features", &Tree::term_features);
+  def_array(tree, "slopes", &Tree::slopes);
 }
 
 Ensemble make_ensemble(size_t features, const Array<double>& base_scores, std::vector<Tree> trees,
@@ -150,6 +163,7 @@ void bind_ensemble(py::module_& module) {
       .def_readonly("cover_by_count", &Ensemble::cover_by_count)
       .def_property_readonly("outputs", &Ensemble::outputs)
       .def_property_readonly("rounds", &Ensemble::rounds)
+      .def_property_readonly("has_linear_leaves", &Ensemble::has_linear_leaves)
       .def("packed_trees", [](const Ensemble& self) { return pack_trees(self.trees); })
       .def("with_packed_trees", &with_packed_trees, "arrays"_a)
       .def("first_rounds", &first_rounds, "rounds"_a)

@@ -5,7 +5,7 @@ namespace {
 
 /// Calls visit(name, member, name of the array that holds its length in each tree).
 template <class Visitor>
-void for_each_array(const Visitor& visit) {
+void for_each_array(bool with_linear_leaves, const Visitor& visit) {
   visit("feature", &Tree::feature, "node_counts");
   visit("child", &Tree::child, "node_counts");
   visit("threshold", &Tree::threshold, "node_counts");
@@ -16,6 +16,11 @@ void for_each_array(const Visitor& visit) {
   visit("set_starts", &Tree::set_starts, "set_start_counts");
   visit("categories", &Tree::categories, "category_counts");
   visit("values", &Tree::values, "value_counts");
+  if (!with_linear_leaves) return;
+  visit("intercepts", &Tree::intercepts, "intercept_counts");
+  visit("term_starts", &Tree::term_starts, "term_start_counts");
+  visit("term_features", &Tree::term_features, "term_counts");
+  visit("slopes", &Tree::slopes, "term_counts");
 }
 
 template <class Visitor>
@@ -63,7 +68,8 @@ py::dict pack_trees(const std::vector<Tree>& trees) {
     T* next = add_array<T>(arrays, name, trees.size());
     for (const Tree& tree : trees) *next++ = tree.*member;
   });
-  for_each_array([&]<class T>(const char* name, std::vector<T> Tree::* member, const char* counts) {
+  const auto pack = [&]<class T>(const char* name, std::vector<T> Tree::* member,
+                                 const char* counts) {
     u64* count = add_array<u64>(arrays, counts, trees.size());
     size_t total = 0;
     for (const Tree& tree : trees) {
@@ -74,7 +80,8 @@ py::dict pack_trees(const std::vector<Tree>& trees) {
     for (const Tree& tree : trees) {
       next = std::copy((tree.*member).begin(), (tree.*member).end(), next);
     }
-  });
+  };
+  for_each_array(std::ranges::any_of(trees, &Tree::is_linear), pack);
   return arrays;
 }
 
@@ -84,7 +91,8 @@ std::vector<Tree> unpack_trees(const py::dict& arrays) {
     const auto items = stored_by_tree<T>(arrays, name, trees.size());
     for (size_t tree = 0; tree < trees.size(); ++tree) trees[tree].*member = items[tree];
   });
-  for_each_array([&]<class T>(const char* name, std::vector<T> Tree::* member, const char* counts) {
+  const auto unpack = [&]<class T>(const char* name, std::vector<T> Tree::* member,
+                                   const char* counts) {
     const auto sizes = stored_by_tree<u64>(arrays, counts, trees.size());
     auto rest = stored<T>(arrays, name);
     for (size_t tree = 0; tree < trees.size(); ++tree) {
@@ -93,7 +101,8 @@ std::vector<Tree> unpack_trees(const py::dict& arrays) {
       rest = rest.subspan(sizes[tree]);
     }
     if (!rest.empty()) reject("The array '", name, "' goes on after the last tree.");
-  });
+  };
+  for_each_array(arrays.contains("intercepts") || arrays.contains("slopes"), unpack);
   return trees;
 }
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from bocage.support.affinity import affinity_restored
 from bocage.support.renamed import answer_to_old_paths
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 with affinity_restored():
     import_module("bocage._core")

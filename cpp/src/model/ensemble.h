@@ -32,6 +32,8 @@ struct Ensemble {
   size_t outputs() const { return base_scores.size(); }
 
   size_t rounds() const { return trees.size() / trees_per_round; }
+
+  bool has_linear_leaves() const { return std::ranges::any_of(trees, &Tree::is_linear); }
 };
 
 }  // namespace bocage

@@ -1,6 +1,8 @@
 // A decision tree as flat arrays. It knows nothing of how it was trained.
 #pragma once
 
+#include <cmath>
+
 #include "base/types.h"
 
 namespace bocage {
@@ -40,9 +42,19 @@ struct Tree {
   double weight = 1;
   double gain_unit = 1;  // keeps gains in float range whatever the target's units
 
+  // Linear leaves, by row of `values`, whose width is then 1. All are empty if leaves are constant.
+  std::vector<double> intercepts = {};
+  std::vector<u32> term_starts = {};  // row k has the terms term_starts[k] .. term_starts[k + 1]
+  std::vector<i32> term_features = {};
+  std::vector<double> slopes = {};
+
   size_t size() const { return feature.size(); }
 
   bool is_leaf(size_t node) const { return feature[node] == kLeaf; }
+
+  bool is_linear() const { return !intercepts.empty(); }
+
+  Range terms(size_t leaf) const { return {term_starts[leaf], term_starts[leaf + 1]}; }
 
   std::span<const double> leaf_values(size_t node) const {
     return {values.data() + size_t(child[node]) * width, width};
@@ -70,6 +82,17 @@ struct Tree {
     size_t node = 0;
     while (!is_leaf(node)) node = child[node] + !goes_left(node, value_of(feature[node]));
     return node;
+  }
+
+  /// A linear leaf's value for such a row; `leaf` is its row of `values`. Where a term's feature is
+  /// missing or infinite, the leaf's constant stands in.
+  template <class Row>
+  double linear_value(size_t leaf, const Row& value_of) const {
+    double sum = intercepts[leaf];
+    for (size_t term = term_starts[leaf]; term < term_starts[leaf + 1]; ++term) {
+      sum += slopes[term] * value_of(term_features[term]);
+    }
+    return std::isfinite(sum) ? sum : values[leaf];
   }
 };
 

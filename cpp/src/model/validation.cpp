@@ -85,6 +85,21 @@ void validate_nodes(const Tree& tree) {
   }
 }
 
+void validate_terms(const Tree& tree) {
+  const auto& starts = tree.term_starts;
+  const size_t terms = tree.slopes.size();
+  if (!tree.is_linear() && starts.empty() && terms == 0 && tree.term_features.empty()) return;
+  if (tree.width != 1 || tree.intercepts.size() != tree.values.size()) {
+    reject("A tree with linear leaves needs one value and one intercept for each leaf.");
+  }
+  if (starts.size() != tree.values.size() + 1 || starts.front() != 0 || starts.back() != terms ||
+      !std::is_sorted(starts.begin(), starts.end()) || tree.term_features.size() != terms) {
+    reject("A tree's term_starts must share its ", terms, " slopes and features among its leaves.");
+  }
+  require_finite(tree.intercepts, "an intercept");
+  require_finite(tree.slopes, "a slope");
+}
+
 void validate_place(const Tree& tree, const Ensemble& ensemble) {
   if (const u64 end = u64{tree.first_output} + tree.width; end > ensemble.outputs()) {
     reject("A tree writes to output ", end - 1, ", but the model has ", ensemble.outputs(), ".");
@@ -92,6 +107,11 @@ void validate_place(const Tree& tree, const Ensemble& ensemble) {
   const i32 last = *std::max_element(tree.feature.begin(), tree.feature.end());
   if (last >= i64(ensemble.features)) {
     reject("A tree splits feature ", last, ", but the model has ", ensemble.features, ".");
+  }
+  for (const i32 feature : tree.term_features) {
+    if (feature < 0 || feature >= i64(ensemble.features)) {
+      reject("A leaf has a slope for feature ", feature, " of ", ensemble.features, ".");
+    }
   }
 }
 
@@ -101,6 +121,7 @@ void validate(const Tree& tree) {
   validate_sizes(tree);
   validate_category_sets(tree);
   validate_nodes(tree);
+  validate_terms(tree);
   require_finite(tree.values, "a leaf value");
   require_finite({&tree.weight, 1}, "a tree's weight");
 }

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 MAGIC = b"\x89bocage\n"
-VERSION = 2
+VERSION = 3
 
 _PREFIX = struct.Struct("<8sIIQ")  # magic, version, bytes of header, bytes of file
 _CHECKSUM = struct.Struct("<I")
