@@ -15,7 +15,10 @@ void bind_binning(py::module_& module) {
       .def_readwrite("max_bins", &BinningConfig::max_bins)
       .def_readwrite("min_bin_rows", &BinningConfig::min_bin_rows)
       .def_readwrite("sample_rows", &BinningConfig::sample_rows)
-      .def_readwrite("seed", &BinningConfig::seed);
+      .def_readwrite("seed", &BinningConfig::seed)
+      .def_readwrite("max_bins_by_feature", &BinningConfig::max_bins_by_feature)
+      .def_readwrite("forced_cuts", &BinningConfig::forced_cuts)
+      .def_readwrite("missing_is_zero", &BinningConfig::missing_is_zero);
 }
 
 void bind_tree(py::module_& module) {
@@ -59,7 +62,10 @@ void bind_tree(py::module_& module) {
       .def_readwrite("rounds_shares_down", &TreeConfig::rounds_shares_down)
       .def_readwrite("max_features", &TreeConfig::max_features)
       .def_readwrite("monotone", &TreeConfig::monotone)
-      .def_readwrite("interaction_groups", &TreeConfig::interaction_groups);
+      .def_readwrite("interaction_groups", &TreeConfig::interaction_groups)
+      .def_readwrite("feature_weights", &TreeConfig::feature_weights)
+      .def_readwrite("gain_factors", &TreeConfig::gain_factors)
+      .def_readwrite("monotone_penalty", &TreeConfig::monotone_penalty);
 }
 
 void bind_sample(py::module_& module) {
@@ -74,7 +80,9 @@ void bind_sample(py::module_& module) {
       .def_readwrite("rate", &SampleConfig::rate)
       .def_readwrite("top_rate", &SampleConfig::top_rate)
       .def_readwrite("period", &SampleConfig::period)
-      .def_readwrite("first_round", &SampleConfig::first_round);
+      .def_readwrite("first_round", &SampleConfig::first_round)
+      .def_readwrite("positive_rate", &SampleConfig::positive_rate)
+      .def_readwrite("by_query", &SampleConfig::by_query);
 }
 
 void bind_dropout(py::module_& module) {
@@ -91,6 +99,7 @@ void bind_dropout(py::module_& module) {
       .def_readwrite("max_dropped", &DropoutConfig::max_dropped)
       .def_readwrite("at_least_one", &DropoutConfig::at_least_one)
       .def_readwrite("by_weight", &DropoutConfig::by_weight)
+      .def_readwrite("by_tree", &DropoutConfig::by_tree)
       .def_readwrite("normalization", &DropoutConfig::normalization);
 }
 
@@ -103,6 +112,12 @@ void bind_boost(py::module_& module) {
   py::enum_<Parallelism>(module, "Parallelism")
       .value("data", Parallelism::data)
       .value("feature", Parallelism::feature);
+
+  py::class_<OwnSeeds>(module, "OwnSeeds")
+      .def_readwrite("rows", &OwnSeeds::rows)
+      .def_readwrite("features", &OwnSeeds::features)
+      .def_readwrite("thresholds", &OwnSeeds::thresholds)
+      .def_readwrite("dropout", &OwnSeeds::dropout);
 
   py::class_<BoostConfig>(module, "BoostConfig")
       .def(py::init<>())
@@ -118,7 +133,10 @@ void bind_boost(py::module_& module) {
       .def_readwrite("slope_l2", &BoostConfig::slope_l2)
       .def_readwrite("base_scores", &BoostConfig::base_scores)
       .def_readwrite("parallelism", &BoostConfig::parallelism)
-      .def_readwrite("seed", &BoostConfig::seed);
+      .def_readwrite("seed", &BoostConfig::seed)
+      .def_readwrite("seeds", &BoostConfig::seeds)
+      .def_readwrite("average", &BoostConfig::average)
+      .def_readwrite("absent_is_missing", &BoostConfig::absent_is_missing);
 }
 
 }  // namespace

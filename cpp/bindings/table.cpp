@@ -82,10 +82,11 @@ void check_structure(const SparseRows& sparse, size_t features) {
 }
 
 PyTable from_csr(const Array<i64>& indptr, const Array<i32>& indices, const py::array& data,
-                 size_t features) {
+                 size_t features, bool absent_is_missing) {
   if (indptr.size() == 0) reject("The sparse matrix is damaged: indptr is empty.");
   PyTable table = empty_table(indptr.size() - 1, features);
-  table.sparse = {span_of(indptr), span_of(indices), column_of(data, indices.size())};
+  table.sparse = {span_of(indptr), span_of(indices), column_of(data, indices.size()),
+                  absent_is_missing};
   check_structure(table.sparse, features);
   table.owners = {indptr, indices, data};
   return table;
@@ -106,7 +107,8 @@ void bind_table(py::module_& module) {
   py::class_<PyTable>(module, "Table")
       .def_static("from_array", &from_array, "array"_a)
       .def_static("from_columns", &from_columns, "columns"_a, "rows"_a)
-      .def_static("from_csr", &from_csr, "indptr"_a, "indices"_a, "data"_a, "features"_a)
+      .def_static("from_csr", &from_csr, "indptr"_a, "indices"_a, "data"_a, "features"_a,
+                  "absent_is_missing"_a = false)
       .def_readonly("rows", &PyTable::rows)
       .def_readonly("features", &PyTable::features)
       .def_property_readonly("is_sparse", [](const PyTable& table) { return table.is_sparse(); })

@@ -30,7 +30,7 @@ template void Column::read(std::span<const u32>, double*) const;
 double Table::at(size_t row, size_t feature) const {
   if (!is_sparse()) return columns[feature][row];
   const Range found = sparse.entries(row, {feature, feature + 1});
-  return found.size() > 0 ? sparse.values[found.begin] : 0;
+  return found.size() > 0 ? sparse.values[found.begin] : sparse.absent();
 }
 
 Table Table::of_rows(std::span<const double> cells, size_t features) {

@@ -1,7 +1,7 @@
 // A read-only view of the caller's features, in the caller's own memory and number types.
 //
 // NaN is a missing value. A categorical column holds codes from 0, and a negative code is missing
-// too. An absent sparse entry is 0.
+// too. An absent sparse entry is 0, unless the table says that it is missing.
 #pragma once
 
 #include <cstring>
@@ -65,6 +65,10 @@ struct SparseRows {
   std::span<const i64> starts;  // rows + 1 positions in `features` and `values`
   std::span<const i32> features;
   Column values;
+  /// Read by boosters' training. At prediction the model decides, with `absent_is_missing`.
+  bool absent_is_missing = false;
+
+  double absent() const { return absent_is_missing ? kMissing : 0; }
 
   Range entries(size_t row) const { return {size_t(starts[row]), size_t(starts[row + 1])}; }
 

@@ -259,4 +259,33 @@ std::vector<size_t> choose_bin_ends(const DistinctValues& column, size_t max_bin
   return Sections(column, sign_places(column, max_bins), bins, min_bin_rows).bin_ends();
 }
 
+std::vector<size_t> choose_bin_ends(const DistinctValues& column, size_t max_bins, i64 min_bin_rows,
+                                    std::span<const double> forced_cuts) {
+  const std::vector<double>& values = column.values;
+  std::vector<size_t> stops;
+  for (const double cut : forced_cuts) {
+    const auto stop = size_t(std::upper_bound(values.begin(), values.end(), cut) - values.begin());
+    if (stop > (stops.empty() ? 0 : stops.back()) && stop < values.size()) stops.push_back(stop);
+  }
+  if (stops.empty()) return choose_bin_ends(column, max_bins, min_bin_rows);
+  stops.push_back(values.size());
+
+  const auto spare = i64(max_bins - std::min(max_bins, stops.size()));
+  std::vector<size_t> ends;
+  DistinctValues stretch;
+  for (const size_t stop : stops) {
+    const size_t start = ends.empty() ? 0 : ends.back();
+    stretch.clear();
+    for (size_t i = start; i < stop; ++i) stretch.append(values[i], column.rows_at(i));
+    const auto bins = size_t(1 + spare * stretch.rows() / column.rows());
+    if (bins == 1) {
+      ends.push_back(stop);
+      continue;
+    }
+    for (const size_t end : choose_bin_ends(stretch, bins, min_bin_rows))
+      ends.push_back(start + end);
+  }
+  return ends;
+}
+
 }  // namespace bocage

@@ -12,4 +12,9 @@ namespace bocage {
 std::vector<size_t> choose_bin_ends(const DistinctValues& column, size_t max_bins,
                                     i64 min_bin_rows);
 
+/// The same, with an end at each of the ascending `forced_cuts` that lies between two values. The
+/// stretches between those share the other bins by their rows.
+std::vector<size_t> choose_bin_ends(const DistinctValues& column, size_t max_bins, i64 min_bin_rows,
+                                    std::span<const double> forced_cuts);
+
 }  // namespace bocage

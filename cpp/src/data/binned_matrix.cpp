@@ -43,11 +43,10 @@ class BinWriter {
     allocate(lasting);
     allocate(packable);
     matrix.index_columns();
-    list_zeros();
   }
 
   void write(const Table& batch, size_t first_row) {
-    if (!batch.is_sparse()) prepare_for_dense(batch);
+    batch.is_sparse() ? list_absent(batch.sparse.absent()) : prepare_for_dense(batch);
     constexpr size_t kTaskRows = kBlockRows * kBlocksPerTask;
     const size_t task_rows = batch.rows < 8 * kTaskRows ? kBlockRows : kTaskRows;
     std::vector<Entries> entries(divide_up(batch.rows, task_rows));
@@ -83,15 +82,17 @@ class BinWriter {
     }
   }
 
-  /// An absent sparse entry needs writing only where zero is not what its column holds by default.
-  /// Those features are dense or nearly always present, so visiting them in every row is no waste.
-  void list_zeros() {
+  /// An absent sparse entry needs writing only where its bin is not what its column holds by
+  /// default. Those features are dense or nearly always present, so visiting them in every row is
+  /// no waste.
+  void list_absent(double value) {
+    absent_.clear();
     for (u32 feature = 0; feature < matrix_.features.size(); ++feature) {
       const FeatureBins& bins = matrix_.features[feature];
       const auto kind = matrix_.homes[feature].kind;
-      const u32 zero = bins.bin_of(0);
+      const u32 bin = bins.bin_of(value);
       const u32 by_default = kind == BinnedMatrix::Home::sparse ? bins.common_bin : 0;
-      if (kind != BinnedMatrix::Home::none && zero != by_default) zeros_.push_back({feature, zero});
+      if (kind != BinnedMatrix::Home::none && bin != by_default) absent_.push_back({feature, bin});
     }
   }
 
@@ -109,7 +110,7 @@ class BinWriter {
       for (size_t feature = features.begin; feature < features.end; ++feature) {
         const FeatureBins& bins = matrix_.features[feature];
         // Where the missing bin would not fit a byte, no row is in it.
-        const u32 missing = std::min(bins.missing_bin(), fits_byte_[feature] ? 255u : 65535u);
+        const u32 missing = std::min(bins.bin_of(kMissing), fits_byte_[feature] ? 255u : 65535u);
         searches_[feature] = CutSearch(bins.cuts, missing);
       }
     });
@@ -195,21 +196,21 @@ class BinWriter {
 
   void write_sparse(const Table& batch, Range rows, size_t first_row, Entries& entries) const {
     for (size_t row = rows.begin; row < rows.end; ++row) {
-      auto zero = zeros_.begin();
-      const auto write_zeros_before = [&](u32 feature) {
-        for (; zero != zeros_.end() && zero->feature <= feature; ++zero) {
-          if (zero->feature < feature)
-            write_cell(first_row + row, zero->feature, zero->bin, entries);
+      auto next = absent_.begin();
+      const auto write_absent_before = [&](u32 feature) {
+        for (; next != absent_.end() && next->feature <= feature; ++next) {
+          if (next->feature < feature)
+            write_cell(first_row + row, next->feature, next->bin, entries);
         }
       };
       const Range present = batch.sparse.entries(row);
       for (size_t entry = present.begin; entry < present.end; ++entry) {
         const auto feature = u32(batch.sparse.features[entry]);
-        write_zeros_before(feature);
+        write_absent_before(feature);
         const u32 bin = matrix_.features[feature].bin_of(batch.sparse.values[entry]);
         write_cell(first_row + row, feature, bin, entries);
       }
-      write_zeros_before(u32(batch.features));
+      write_absent_before(u32(batch.features));
     }
   }
 
@@ -232,7 +233,7 @@ class BinWriter {
   std::vector<CutSearch> searches_;
   std::vector<u32> read_as_float_;
   std::vector<u32> read_as_double_;
-  std::vector<FeatureBin> zeros_;
+  std::vector<FeatureBin> absent_;
   std::vector<u8*> targets_;  // by dense column
 };
 

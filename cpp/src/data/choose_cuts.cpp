@@ -70,7 +70,7 @@ void CutChooser::list_sample(const ColumnSummary& summary) {
   for (const double extreme : {census.lowest, census.highest}) column_.insert(extreme, fewest);
 }
 
-FeatureBins CutChooser::choose(const ColumnSummary& summary, u32 categories) {
+FeatureBins CutChooser::choose(const ColumnSummary& summary, size_t feature, u32 categories) {
   summary.many_valued ? list_sample(summary) : list_counts(summary);
   FeatureBins bins;
   bins.categories = categories;
@@ -88,13 +88,16 @@ FeatureBins CutChooser::choose(const ColumnSummary& summary, u32 categories) {
   if (bins.is_categorical()) {
     for (size_t i = 0; i < values.size(); ++i) note_bin(u32(values[i]), column_.rows_at(i));
   } else {
-    // 257 codes would double the feature's memory.
-    const size_t max_bins = config_.max_bins - (config_.max_bins == 256 && bins.has_missing);
+    size_t max_bins = config_.max_bins_of(feature);
+    max_bins -= max_bins == 256 && bins.has_missing;  // 257 codes would double the feature's memory
+    bins.missing_is_zero = config_.missing_is_zero;
     bins.fits_float32 = !summary.many_valued && all_fit_float32(values);
     const bool underflows = has_values_near_zero(values) && fades_to_zero(values);
     if (underflows) column_.join_zero_band();
     column_.join_float32_runs(max_bins);
-    const auto ends = choose_bin_ends(column_, max_bins, i64(config_.min_bin_rows));
+    std::span<const double> forced;
+    if (config_.forced_cuts.contains(feature)) forced = config_.forced_cuts.at(feature);
+    const auto ends = choose_bin_ends(column_, max_bins, i64(config_.min_bin_rows), forced);
     bins.is_lossless = ends.size() == values.size();
     // With a bin for every value, the cuts are those of the exact finder.
     const auto cut =
@@ -104,7 +107,10 @@ FeatureBins CutChooser::choose(const ColumnSummary& summary, u32 categories) {
       note_bin(u32(bins.cuts.size()), column_.rows_in({begin, end}));
       if (end < values.size()) {
         const double below = values[end - 1], above = values[end];
-        const double place = cut(below, above, bins.fits_float32);
+        const auto wanted = std::lower_bound(forced.begin(), forced.end(), below);
+        const double place = wanted != forced.end() && *wanted < above
+                                 ? threshold_near(*wanted, below, above)
+                                 : cut(below, above, bins.fits_float32);
         bins.cuts.push_back(underflows ? outside_zero_band(place, below, above) : place);
       }
       begin = end;

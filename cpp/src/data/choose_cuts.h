@@ -14,13 +14,13 @@ class CutChooser {
   CutChooser(const BinningConfig& config, i64 rows, i64 sampled_rows)
       : config_(config), rows_(rows), sampled_rows_(sampled_rows) {}
 
-  FeatureBins choose(const ColumnSummary& summary, u32 categories);
+  FeatureBins choose(const ColumnSummary& summary, size_t feature, u32 categories);
 
  private:
   void list_counts(const ColumnSummary& summary);
   void list_sample(const ColumnSummary& summary);
 
-  BinningConfig config_;
+  const BinningConfig& config_;
   i64 rows_;
   i64 sampled_rows_;
   DistinctValues column_;

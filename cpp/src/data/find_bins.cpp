@@ -30,10 +30,11 @@ std::vector<u32> sample_rows(const RowPlace& place, Range batch, double share, u
   return sampled;
 }
 
-/// Codes outside a categorical feature's range are missing values.
-void mark_unknown_codes(std::span<double> values, u32 categories) {
-  if (categories == 0) return;
-  for (double& value : values) value = value >= 0 && value < categories ? value : kMissing;
+/// The distinct values to count: enough to know whether each could have a bin.
+size_t most_distinct(const BinningConfig& config) {
+  size_t most = std::max<size_t>(config.max_bins, 256);
+  for (const size_t bins : config.max_bins_by_feature) most = std::max(most, bins);
+  return most;
 }
 
 /// Floats are read as they are and then widened, since only that transposes them in registers.
@@ -56,7 +57,7 @@ class BinFinder {
         config_(config),
         ranks_(ranks),
         place_(place_rows(ranks, batches.rows)),
-        most_distinct_(std::max<size_t>(config.max_bins, 256)),
+        most_distinct_(most_distinct(config)),
         summaries_(batches.categories.size()),
         bins_(summaries_.size()),
         workers_(thread_count()) {}
@@ -96,11 +97,20 @@ class BinFinder {
     return own;
   }
 
+  /// Codes outside a categorical feature's range are missing values.
+  void settle_missing(std::span<double> values, size_t feature) const {
+    if (const u32 levels = batches_.categories[feature]; levels > 0) {
+      for (double& value : values) value = value >= 0 && value < levels ? value : kMissing;
+    } else if (config_.missing_is_zero) {
+      for (double& value : values) value = value == value ? value : 0;
+    }
+  }
+
   void choose(Range features, size_t thread) {
     auto& chooser = workers_[thread].chooser;
     if (!chooser) chooser = std::make_unique<CutChooser>(config_, place_.total_rows, sampled_rows_);
     for (size_t feature = features.begin; feature < features.end; ++feature) {
-      bins_[feature] = chooser->choose(summaries_[feature], batches_.categories[feature]);
+      bins_[feature] = chooser->choose(summaries_[feature], feature, batches_.categories[feature]);
       summaries_[feature] = {};
     }
   }
@@ -131,7 +141,7 @@ class BinFinder {
         read_block(batch, rows, features, block);
         for (const u32 feature : features) {
           const std::span<double> values(block[feature - group.begin], rows.size());
-          mark_unknown_codes(values, batches_.categories[feature]);
+          settle_missing(values, feature);
           own.writers[feature - group.begin].add(summaries_[feature], values, own.positions);
         }
         check_interrupt();
@@ -188,7 +198,13 @@ class BinFinder {
       const auto column = values.span().subspan(start, starts[feature + 1] - starts[feature]);
       own.positions.resize(unfilled[feature - features.begin].begin - start);
       std::iota(own.positions.begin(), own.positions.end(), 0);
-      mark_unknown_codes(column, batches_.categories[feature]);
+      double absent = batch.sparse.absent();
+      settle_missing({&absent, 1}, feature);
+      settle_missing(column, feature);
+      if (absent != absent) {
+        summaries_[feature].census.missing += i64(batch.rows - column.size());
+        summaries_[feature].sampled_missing += i64(sampled_.size() - own.positions.size());
+      }
       own.writers[0].add(summaries_[feature], column, own.positions);
       own.writers[0].finish(summaries_[feature]);
       if (whole) choose({feature, feature + 1}, thread);
@@ -198,10 +214,10 @@ class BinFinder {
 
   void gather_bins(Range own) {
     const auto transfer = [](auto& message, FeatureBins& bins) {
-      auto& [cuts, categories, has_missing, is_lossless, fits_float32, common_bin, common_share,
-             most_split_off] = bins;
-      message(cuts, categories, has_missing, is_lossless, fits_float32, common_bin, common_share,
-              most_split_off);
+      auto& [cuts, categories, has_missing, is_lossless, fits_float32, missing_is_zero, common_bin,
+             common_share, most_split_off] = bins;
+      message(cuts, categories, has_missing, is_lossless, fits_float32, missing_is_zero, common_bin,
+              common_share, most_split_off);
     };
     MessageWriter writer;
     for (size_t feature = own.begin; feature < own.end; ++feature) transfer(writer, bins_[feature]);

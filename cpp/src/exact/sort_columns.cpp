@@ -87,11 +87,19 @@ class ColumnSorter {
 
   size_t read_sparse(const Table& table, const SparseColumns& sparse, size_t feature) {
     cells_.clear();
+    u32 next_row = 0;
+    const auto list_absent_before = [&](size_t row) {
+      if (!table.sparse.absent_is_missing) return;
+      for (; next_row < row; ++next_row) cells_.push_back({kMissing, next_row});
+      ++next_row;
+    };
     for (size_t slot = sparse.starts[feature]; slot < sparse.starts[feature + 1]; ++slot) {
       const u32 row = sparse.rows[slot];
       const double value = table.sparse.values[table.sparse.starts[row] + sparse.places[slot]];
+      list_absent_before(row);
       if (value != 0) cells_.push_back({value, row});
     }
+    list_absent_before(table.rows);
     return cells_.size();
   }
 

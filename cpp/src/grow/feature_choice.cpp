@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "base/math.h"
 #include "base/random.h"
 
 namespace bocage {
@@ -9,10 +10,29 @@ namespace {
 
 enum Draw { kForTree = 100, kForLevel, kForNode };
 
-void keep_share(const TreeConfig& config, std::vector<u32>& features, double share, u64 key) {
+/// Each feature waits for an exponential time at the rate of its weight, and the earliest are kept
+/// (Efraimidis and Spirakis 2006).
+void keep_by_weight(std::vector<u32>& features, size_t kept, std::span<const double> weights,
+                    u64 key) {
+  RandomStream random(key);
+  std::vector<std::pair<double, u32>> waits;
+  for (const u32 feature : features) {
+    waits.emplace_back(-math::log(1 - random.uniform()) / weights[feature], feature);
+  }
+  std::sort(waits.begin(), waits.end());
+  features.resize(std::min(std::max<size_t>(kept, 1), features.size()));
+  for (size_t i = 0; i < features.size(); ++i) features[i] = waits[i].second;
+}
+
+/// Keeps as many of `features` as are `share` of `whole`.
+void keep_share(const TreeConfig& config, std::vector<u32>& features, double share, size_t whole,
+                u64 key) {
   if (share >= 1) return;
-  const double rounding = config.rounds_shares_down ? 1e-6 : 0.5;  // 100 * 0.29 falls short of 29
-  keep_random_features(features, size_t(double(features.size()) * share + rounding), key);
+  // XGBoost multiplies in float32, where 0.53 * 100 falls short of 53 but 0.29 * 100 reaches 29.
+  const size_t kept = config.rounds_shares_down ? size_t(float(share) * float(whole))
+                                                : size_t(share * double(whole) + 0.5);
+  if (config.feature_weights.empty()) return keep_random_features(features, kept, key);
+  keep_by_weight(features, kept, config.feature_weights, key);
 }
 
 }  // namespace
@@ -34,7 +54,8 @@ std::vector<u8> draw_tree_features(const TreeConfig& config, std::span<const u8>
   for (u32 feature = 0; feature < splittable.size(); ++feature) {
     if (splittable[feature]) features.push_back(feature);
   }
-  keep_share(config, features, config.features_per_tree, derive_key(key, kForTree));
+  keep_share(config, features, config.features_per_tree, features.size(),
+             derive_key(key, kForTree));
   std::vector<u8> flags(splittable.size());
   for (const u32 feature : features) flags[feature] = 1;
   return flags;
@@ -78,7 +99,12 @@ void FeatureChoice::restrict_one(const OpenNode& node, std::span<u8> flags) {
   for (u32 feature = 0; feature < feature_count_; ++feature) {
     if (tree_features_.empty() || tree_features_[feature]) pool_.push_back(feature);
   }
-  keep_share(config_, pool_, config_.features_per_level, derive_key(key_, kForLevel, node.depth));
+  keep_share(config_, pool_, config_.features_per_level, pool_.size(),
+             derive_key(key_, kForLevel, node.depth));
+  const auto draw_for_node = [&, whole = pool_.size()] {
+    keep_share(config_, pool_, config_.features_per_node, whole, derive_key(~node.key, kForNode));
+  };
+  if (config_.rounds_shares_down) draw_for_node();
   if (!groups_.empty()) {
     for (const u32 group : open_groups_[node.id]) {
       for (const u32 feature : groups_[group]) flags[feature] = 1;
@@ -86,7 +112,7 @@ void FeatureChoice::restrict_one(const OpenNode& node, std::span<u8> flags) {
     std::erase_if(pool_, [&](u32 feature) { return !flags[feature]; });
     std::fill(flags.begin(), flags.end(), 0);
   }
-  keep_share(config_, pool_, config_.features_per_node, derive_key(~node.key, kForNode));
+  if (!config_.rounds_shares_down) draw_for_node();
   if (config_.max_features > 0 && !node.is_repeat) {
     keep_random_features(pool_, config_.max_features, derive_key(~node.key, kForNode));
   }

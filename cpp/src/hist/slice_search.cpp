@@ -1,5 +1,6 @@
 #include "hist/slice_search.h"
 
+#include "split/handicap.h"
 #include "split/rules.h"
 
 namespace bocage {
@@ -25,6 +26,7 @@ void SliceSearch::offer(const Context& context, const FeatureSlots& slots, size_
     ++last;
   }
   split.threshold = last == cuts.size() ? kInfinity : cuts[(bin + last) / 2];
+  if (bins_[slots.feature].missing_is_zero) split.missing_left = split.threshold >= 0;
   split.fits_float32 = bins_[slots.feature].fits_float32;
   context.best = std::move(split);
 }
@@ -85,6 +87,22 @@ void SliceSearch::scan_categories(const Context& context, const FeatureSlots& sl
                       bins.categories, {levels, count});
 }
 
+void SliceSearch::scan_with_handicap(const Context& context, const FeatureSlots& slots) {
+  const double factor = gain_factor(config_, slots.feature, context.node.depth);
+  if (factor == 0) return;
+  Split own;
+  const Context alone{own, context.scan, context.node, context.histogram};
+  if (bins_[slots.feature].is_categorical()) {
+    scan_categories(alone, slots);
+  } else {
+    for (const bool missing_left : {false, true}) scan_feature(alone, slots, missing_left);
+  }
+  if (!own.found()) return;
+  const double min_gain = config_.penalty.min_gain;
+  own.gain = min_gain + (own.gain - min_gain) * factor;
+  if (beats(own.gain, own.feature, context.best)) context.best = std::move(own);
+}
+
 void SliceSearch::improve(Split& best, const SearchedNode& searched, const Tile& tile,
                           const Slice& slice, Histogram histogram) {
   const Context context{best, searched.scan, *searched.node, histogram};
@@ -93,14 +111,20 @@ void SliceSearch::improve(Split& best, const SearchedNode& searched, const Tile&
   const auto is_own = [&](const FeatureSlots& slots) {
     return slots.feature - own_features_.begin < own_features_.size();
   };
+  const auto is_searched = [&](auto& slots) {
+    return is_own(slots) && context.node.allows(slots.feature);
+  };
+  if (config_.has_handicaps()) {
+    for (const FeatureSlots& slots : features) {
+      if (is_searched(slots)) scan_with_handicap(context, slots);
+    }
+    return;
+  }
   if (slice.is_plain && context.node.allowed.empty() && is_own(features.front()) &&
       is_own(features.back())) {
     return scan_run(context, features);
   }
 
-  const auto is_searched = [&](auto& slots) {
-    return is_own(slots) && context.node.allows(slots.feature);
-  };
   size_t run_start = 0;
   for (size_t i = 0; i < features.size(); ++i) {
     const FeatureSlots& slots = features[i];

@@ -34,6 +34,7 @@ class SliceSearch {
   void scan_run(const Context& context, std::span<const FeatureSlots> features) const;
   void scan_feature(const Context& context, const FeatureSlots& slots, bool missing_left) const;
   void scan_categories(const Context& context, const FeatureSlots& slots);
+  void scan_with_handicap(const Context& context, const FeatureSlots& slots);
   void offer(const Context& context, const FeatureSlots& slots, size_t bin, double gain,
              bool missing_left) const;
   FixedSums missing_sums(const Context& context, const FeatureSlots& slots) const;

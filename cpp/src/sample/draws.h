@@ -28,6 +28,11 @@ struct Draw {
 
 BOCAGE_KERNEL(void, draw_uniform, (const Draw& draw, double chance, u8* sampled));
 
+/// With one chance where the target is above 0, and another elsewhere.
+BOCAGE_KERNEL(void, draw_by_sign,
+              (const Draw& draw, const double* targets, double positive, double other,
+               u8* sampled));
+
 /// Replaces each row's importance by its weight in the sample.
 BOCAGE_KERNEL(void, draw_by_grade,
               (const Draw& draw, const float* chance_of_grade, float* importance, u8* sampled));

@@ -33,6 +33,14 @@ void draw_uniform(const Draw& draw, double chance, u8* sampled) {
   }
 }
 
+void draw_by_sign(const Draw& draw, const double* __restrict targets, double positive, double other,
+                  u8* __restrict sampled) {
+  const auto [key, rank_start, rows] = draw;
+  for (size_t row = rows.begin; row < rows.end; ++row) {
+    sampled[row] = uniform(key, rank_start + u32(row)) < float(targets[row] > 0 ? positive : other);
+  }
+}
+
 void draw_by_grade(const Draw& draw, const float* __restrict chance_of_grade,
                    float* __restrict importance, u8* __restrict sampled) {
   const auto [key, rank_start, rows] = draw;

@@ -64,18 +64,32 @@ std::vector<float> minimal_variance_chances(const GradeCounts& counts, double ro
 }  // namespace
 
 RowSample RowSampler::draw(size_t round, size_t copy, const Gradients& gradients) {
-  const bool keeps_all = config_.method != Sampling::goss && config_.rate >= 1;
+  const bool keeps_all =
+      config_.method != Sampling::goss && config_.rate >= 1 && !config_.positive_rate;
   if (keeps_all || round < config_.first_round) return {};
   if (sampled_.data() == nullptr) sampled_ = Buffer<u8>(gradients.rows);
   if (config_.method != Sampling::uniform) {
     return draw_by_importance(derive_key(seed_, kSamplingStream, round, copy), gradients);
   }
-  const u64 key = derive_key(seed_, kSamplingStream, round / config_.period, copy);
-  parallel_blocks(gradients.rows, 4 * kBlockRows, [&](Range rows, size_t) {
-    place_.for_each_piece(rows, [&](Range piece, u32 shift) {
-      draw_uniform({key, shift, piece}, config_.rate, sampled_.data());
+  return draw_uniformly(derive_key(seed_, kSamplingStream, round / config_.period, copy),
+                        gradients.rows);
+}
+
+RowSample RowSampler::draw_uniformly(u64 key, size_t rows) {
+  u8* sampled = sampled_.data();
+  parallel_blocks(rows, 4 * kBlockRows, [&](Range block, size_t) {
+    place_.for_each_piece(block, [&](Range piece, u32 shift) {
+      const Draw draw{key, shift, piece};
+      if (!config_.positive_rate) return draw_uniform(draw, config_.rate, sampled);
+      draw_by_sign(draw, traits_.targets, *config_.positive_rate, config_.rate, sampled);
     });
   });
+  const std::span<const i64> starts = traits_.query_starts;
+  for (size_t query = 1; config_.by_query && query < starts.size(); ++query) {
+    const i64 first = starts[query - 1];
+    if (first < starts[query])
+      std::fill(sampled + first + 1, sampled + starts[query], sampled[first]);
+  }
   return {sampled_.span()};
 }
 

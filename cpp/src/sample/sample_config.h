@@ -1,6 +1,8 @@
 // Which rows a boosted tree is fitted on.
 #pragma once
 
+#include <optional>
+
 #include "base/types.h"
 
 namespace bocage {
@@ -13,6 +15,10 @@ struct SampleConfig {
   double top_rate = 0.2;   // GOSS keeps this share of rows, those of largest |gradient * hessian|
   size_t period = 1;       // a uniform sample is drawn anew every this many rounds
   size_t first_round = 0;  // earlier rounds use every row
+
+  // Of a uniform sample.
+  std::optional<double> positive_rate;  // in place of `rate`, for rows whose target is above 0
+  bool by_query = false;                // a query's rows are drawn together
 };
 
 }  // namespace bocage

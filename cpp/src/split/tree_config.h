@@ -43,7 +43,9 @@ struct TreeConfig {
   double features_per_tree = 1;
   double features_per_level = 1;
   double features_per_node = 1;
-  bool rounds_shares_down = false;  // as XGBoost does; otherwise to the nearest count
+  /// As in XGBoost, counts are rounded down, and interaction constraints apply after the draw.
+  bool rounds_shares_down = false;
+  std::vector<double> feature_weights;  // positive chances in those draws; empty for equal ones
   /// As in scikit-learn: a node tries this many features, and the others if those offer no split at
   /// all. 0 for no limit.
   size_t max_features = 0;
@@ -52,9 +54,15 @@ struct TreeConfig {
   /// A path may only use features of one group. Features in no group form a group together.
   std::vector<std::vector<u32>> interaction_groups;
 
+  // Handicaps on the gain beyond `min_gain`, which only the histogram finder applies.
+  std::vector<double> gain_factors;  // by feature; empty for none
+  double monotone_penalty = 0;       // about the depth to which monotone features are held back
+
   bool samples_at_nodes() const {
     return features_per_level < 1 || features_per_node < 1 || max_features > 0;
   }
+
+  bool has_handicaps() const { return !gain_factors.empty() || monotone_penalty > 0; }
 
   int direction(size_t feature) const { return monotone.empty() ? 0 : monotone[feature]; }
 };

@@ -31,6 +31,11 @@ void check(const Dataset& data, const Targets& targets, const BoostConfig& confi
     reject("There are ", tree.monotone.size(), " monotone constraints for ", features,
            " features.");
   }
+  for (const size_t listed : {tree.feature_weights.size(), tree.gain_factors.size()}) {
+    if (listed > 0 && listed != features) {
+      reject("There are ", listed, " weights or gain factors for ", features, " features.");
+    }
+  }
   for (const auto& group : tree.interaction_groups) {
     for (const u32 feature : group) {
       if (feature >= features)

@@ -19,9 +19,18 @@ struct DropoutConfig {
   size_t max_dropped = 0;  // 0 for no limit
   bool at_least_one = false;
   bool by_weight = false;  // heavier rounds are likelier to be dropped
+  bool by_tree = false;    // as in XGBoost, a round's trees are dropped and counted one by one
   /// With k dropped and learning rate r, the new round weighs 1 / (k + 1) for `lightgbm`,
   /// 1 / (k + r) for `tree` and 1 / (1 + r) for `forest`.
   enum class Normalization { lightgbm, tree, forest } normalization = Normalization::lightgbm;
+};
+
+/// Seeds of single kinds of draw, in place of the common one.
+struct OwnSeeds {
+  std::optional<u64> rows;
+  std::optional<u64> features;
+  std::optional<u64> thresholds;
+  std::optional<u64> dropout;
 };
 
 struct BoostConfig {
@@ -37,7 +46,10 @@ struct BoostConfig {
   double slope_l2 = 0;              // the ridge penalty on their slopes
   std::vector<double> base_scores;  // raw; empty to let the loss choose
   Parallelism parallelism = Parallelism::data;
+  bool average = false;            // a random forest: every round is fitted to the starting scores
+  bool absent_is_missing = false;  // for the model; sparse tables must say the same
   u64 seed = 0;
+  OwnSeeds seeds;
 };
 
 }  // namespace bocage

@@ -25,6 +25,8 @@ Ensemble Booster::starting_model(const Ensemble* start, size_t features) const {
   model.link = objective_->link();
   model.link_scale = objective_->link_scale();
   model.cover_by_count = config_.loss.convention == Convention::lightgbm;
+  model.average = config_.average;
+  model.absent_is_missing = config_.absent_is_missing;
   if (start == nullptr) {
     model.base_scores =
         config_.base_scores.empty() ? objective_->initial_scores() : config_.base_scores;
@@ -40,19 +42,20 @@ Ensemble Booster::starting_model(const Ensemble* start, size_t features) const {
   must_match(start->outputs() == outputs, "its number of outputs");
   must_match(start->link == model.link && start->link_scale == model.link_scale, "its loss");
   const bool is_linear = config_.step == StepKind::linear;
-  must_match(!start->average && (is_linear ? start->trees.empty() : start->coefficients.empty()),
+  must_match(start->average == model.average &&
+                 (is_linear ? start->trees.empty() : start->coefficients.empty()),
              "its kind of booster");
   must_match(start->trees.empty() || start->trees_per_round == model.trees_per_round,
              "its number of trees a round");
   Ensemble continued = *start;
   continued.trees_per_round = model.trees_per_round;
+  continued.absent_is_missing |= model.absent_is_missing;
   return continued;
 }
 
 void Booster::add_set(const Table* table, const BinnedMatrix* binned, const Targets& targets) {
-  if (model_.absent_is_missing && table != nullptr && table->is_sparse()) {
-    reject("The model to continue reads absent sparse entries as missing, and training reads them ",
-           "as 0. Pass dense data with NaN for those entries.");
+  if (table && table->is_sparse() && table->sparse.absent_is_missing != model_.absent_is_missing) {
+    reject("The model and a sparse table disagree on whether absent entries are missing.");
   }
   scores_.emplace_back(table, binned, targets, model_);
   sets_.push_back({&targets, {}});
@@ -92,22 +95,36 @@ std::vector<double> Booster::evaluate(size_t set) {
 }
 
 void Booster::run_round() {
-  const RawScores training_scores = scores(0).planes();
+  scores(0);  // which checks that the last round ended
   is_mid_round_ = true;
+  config_.average ? add_to_average() : add_to_sum();
+  ++rounds_;
+  is_mid_round_ = false;
+}
 
-  const Dropout dropout =
-      draw_dropout(config_.dropout, model_, config_.learning_rate, config_.seed);
+void Booster::fit_round(double tree_weight) {
+  Gradients& gradients = gradient_pass_.run(scores_[0].planes(), rounds_);
+  const double learning_rate = config_.average ? 1 : config_.learning_rate;
+  assembly_.step->advance({rounds_, learning_rate, tree_weight, gradients, scores_}, model_);
+}
+
+void Booster::add_to_sum() {
+  const Dropout dropout = draw_dropout(config_.dropout, model_, config_.learning_rate,
+                                       config_.seeds.dropout.value_or(config_.seed));
   const std::span<Scores> affected(scores_.data(), dropout.trees.empty() ? 0 : scores_.size());
   for (Scores& set : affected) set.set_aside(model_, dropout.trees);
-
-  Gradients& gradients = gradient_pass_.run(training_scores, rounds_);
-  assembly_.step->advance({rounds_, config_.learning_rate, dropout.new_weight, gradients, scores_},
-                          model_);
+  fit_round(dropout.new_weight);
   for (const size_t tree : dropout.trees) model_.trees[tree].weight *= dropout.kept_share;
-  ++rounds_;
-
   for (Scores& set : affected) set.restore(dropout.kept_share);
-  is_mid_round_ = false;
+}
+
+/// Like DART with every round dropped. But the model averages its trees, so they keep weight 1.
+void Booster::add_to_average() {
+  const double share = 1 / double(rounds_ + 1);
+  for (size_t i = 0; i < sets_.size(); ++i) scores_[i].set_all_aside(model_, *sets_[i].targets);
+  fit_round(share);
+  for (Tree& tree : std::span(model_.trees).last(model_.trees_per_round)) tree.weight = 1;
+  for (Scores& set : scores_) set.restore(1 - share);
 }
 
 }  // namespace bocage

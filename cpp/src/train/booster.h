@@ -44,6 +44,9 @@ class Booster {
 
   Ensemble starting_model(const Ensemble* start, size_t features) const;
   void add_set(const Table* table, const BinnedMatrix* binned, const Targets& targets);
+  void fit_round(double tree_weight);
+  void add_to_sum();
+  void add_to_average();
 
   BoostConfig config_;
   Collective& row_ranks_;

@@ -7,8 +7,23 @@ namespace bocage {
 namespace {
 
 void check(std::span<const u32> categories, const BinningConfig& config) {
-  if (config.max_bins < 2 || config.max_bins > kMaxBins) {
-    reject("The number of bins must be from 2 to ", kMaxBins, ", but is ", config.max_bins, ".");
+  const size_t features = categories.size();
+  if (const size_t listed = config.max_bins_by_feature.size(); listed > 0 && listed != features) {
+    reject("max_bin_by_feature has ", listed, " entries, but X has ", features, " features.");
+  }
+  for (const auto& [feature, cuts] : config.forced_cuts) {
+    if (feature >= features || categories[feature] > 0) {
+      reject("Bins are forced on feature ", feature, ", which is not a numeric feature of X.");
+    }
+    if (cuts.size() >= config.max_bins_of(feature)) {
+      reject("Feature ", feature, " has ", cuts.size(), " forced bounds, which is too many for ",
+             config.max_bins_of(feature), " bins. Raise max_bin.");
+    }
+  }
+  for (size_t feature = 0; feature < features; ++feature) {
+    if (const size_t bins = config.max_bins_of(feature); bins < 2 || bins > kMaxBins) {
+      reject("The number of bins must be from 2 to ", kMaxBins, ", but is ", bins, ".");
+    }
   }
   if (config.min_bin_rows < 1 || config.sample_rows < 1) {
     reject("The rows for each bin, and the rows that bins are chosen from, must be at least 1.");

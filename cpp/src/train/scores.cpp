@@ -1,5 +1,7 @@
 #include "train/scores.h"
 
+#include <utility>
+
 #include "base/errors.h"
 #include "data/routing.h"
 #include "predict/predictor.h"
@@ -32,7 +34,8 @@ Scores::Scores(const Table* table, const BinnedMatrix* binned, const Targets& ta
   if (predicts) {
     add_raw_scores(model, *table, planes());
   } else {
-    for (const Tree& tree : model.trees) add(tree, tree.weight);
+    const double divisor = model.average ? double(model.rounds()) : 1;
+    for (const Tree& tree : model.trees) add(tree, tree.weight / divisor);
   }
 }
 
@@ -75,6 +78,20 @@ void Scores::set_aside(const Ensemble& model, std::span<const size_t> trees) {
     add_to({aside_.data(), stride_}, tree, tree.weight, route(tree));
   }
   restore(-1);
+}
+
+void Scores::set_all_aside(const Ensemble& model, const Targets& targets) {
+  if (aside_.data() == nullptr) aside_ = Buffer<double>(values_.size());
+  std::fill_n(aside_.data(), aside_.size(), 0.0);
+  parallel_blocks(rows_, kBlockRows, [&](Range rows, size_t) {
+    for (size_t output = 0; output < model.outputs(); ++output) {
+      double *scores = planes()[output], *aside = aside_.data() + output * stride_;
+      for (size_t row = rows.begin; row < rows.end; ++row) {
+        const double start = model.base_scores[output] + targets.offset(output, row);
+        aside[row] = std::exchange(scores[row], start) - start;
+      }
+    }
+  });
 }
 
 void Scores::restore(double factor) {

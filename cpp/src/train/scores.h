@@ -31,6 +31,9 @@ class Scores {
   /// Takes the trees out of the scores, each at its weight, and keeps their sum aside.
   void set_aside(const Ensemble& model, std::span<const size_t> trees);
 
+  /// The same for all trees, without visiting them: what stays is the base score and the offset.
+  void set_all_aside(const Ensemble& model, const Targets& targets);
+
   /// Adds `factor` times what was last set aside.
   void restore(double factor);
 

@@ -26,7 +26,8 @@ class TreeStep final : public Step {
   explicit TreeStep(TreeStepParts parts)
       : parts_(std::move(parts)),
         config_(parts_.config),
-        sampler_(config_.sample, config_.seed, parts_.place, parts_.row_ranks),
+        sampler_(config_.sample, config_.seeds.rows.value_or(config_.seed), parts_.place,
+                 {parts_.targets.y[0], parts_.targets.query_starts}, parts_.row_ranks),
         row_weights_(config_.first_order ? parts_.targets.rows : 0) {
     double extremes[2] = {0, 0};  // the largest weight, and the reciprocal of the smallest
     for (const double weight : parts_.targets.weights) {
@@ -78,13 +79,15 @@ class TreeStep final : public Step {
       workspace.finder = parts_.make_finder();
       workspace.leaf_of_row = Buffer<u32>(rows);
     }
-    const u64 key = derive_key(config_.seed, kTreeStream, round.number, output, copy);
+    const auto key_from = [&](std::optional<u64> seed) {
+      return derive_key(seed.value_or(config_.seed), kTreeStream, round.number, output, copy);
+    };
     RowGradients for_leaves{rows,
                             parts_.place,
                             round.gradients.gradients[output].view(),
                             round.gradients.hessians[output].view(),
                             sample.sampled,
-                            key,
+                            key_from({}),
                             uneven_weights_};
     RowGradients for_splits = for_leaves;
     if (config_.first_order) for_splits.hessians = row_weights_.view();
@@ -94,7 +97,9 @@ class TreeStep final : public Step {
       for_leaves.sampled = {};
     }
 
+    u64 key = key_from(config_.seeds.features);
     const std::vector<u8> features = draw_tree_features(config_.tree, parts_.splittable, key);
+    if (config_.seeds.thresholds) key = derive_key(key, *config_.seeds.thresholds);
     const NodeSums root = workspace.finder->start(for_splits, features);
     std::vector<LeafContext> leaves;
     Tree tree =
