@@ -127,6 +127,7 @@ void bind_boost(py::module_& module) {
       .def_readwrite("sample", &BoostConfig::sample)
       .def_readwrite("dropout", &BoostConfig::dropout)
       .def_readwrite("learning_rate", &BoostConfig::learning_rate)
+      .def_readwrite("vector_leaves", &BoostConfig::vector_leaves)
       .def_readwrite("first_order", &BoostConfig::first_order)
       .def_readwrite("trees_per_output", &BoostConfig::trees_per_output)
       .def_readwrite("linear_leaves", &BoostConfig::linear_leaves)

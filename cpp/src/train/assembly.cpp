@@ -79,7 +79,7 @@ std::vector<u8> splittable_features(const Dataset& data, const TrainingBins* bin
 }  // namespace
 
 Assembly assemble(Dataset& data, const Targets& targets, const BoostConfig& config,
-                  const Objective& objective, Collective& ranks, Collective& row_ranks) {
+                  Objective& objective, Collective& ranks, Collective& row_ranks) {
   const RowPlace place = place_rows(row_ranks, data.rows());
   check(data, targets, config, place);
   Assembly assembly;
@@ -95,6 +95,9 @@ Assembly assemble(Dataset& data, const Targets& targets, const BoostConfig& conf
   if (is_exact && row_ranks.size() > 1) {
     reject("Exact splits need all rows on every rank. Use tree_learner='feature', or histograms.");
   }
+  if (config.vector_leaves && objective.outputs() > 1) {
+    assembly.vector_leaves = std::make_unique<VectorLeaves>(config, objective, targets, row_ranks);
+  }
   if (!is_exact) assembly.bins = data.bins(row_ranks);
   const auto make_finder = [&, bins = assembly.bins.get()] {
     auto finder = bins != nullptr ? histogram_finder(*bins, config.tree, ranks, row_ranks)
@@ -104,9 +107,10 @@ Assembly assemble(Dataset& data, const Targets& targets, const BoostConfig& conf
   };
   const bool tree_per_thread =
       !is_exact && ranks.size() == 1 && data.rows() <= kMostRowsForTreePerThread;
-  assembly.step = make_tree_step({config, objective, targets, features,
-                                  splittable_features(data, assembly.bins.get(), config.tree),
-                                  place, row_ranks, make_finder, tree_per_thread});
+  assembly.step =
+      make_tree_step({config, objective, targets, features,
+                      splittable_features(data, assembly.bins.get(), config.tree), place, row_ranks,
+                      make_finder, tree_per_thread, assembly.vector_leaves.get()});
   return assembly;
 }
 

@@ -5,16 +5,18 @@
 #include "train/boost_config.h"
 #include "train/dataset.h"
 #include "train/step.h"
+#include "train/vector_leaves.h"
 
 namespace bocage {
 
 struct Assembly {
-  std::shared_ptr<const TrainingBins> bins;  // null unless the step uses histograms
+  std::shared_ptr<const TrainingBins> bins;     // null unless the step uses histograms
+  std::unique_ptr<VectorLeaves> vector_leaves;  // null unless each tree serves all outputs
   std::unique_ptr<Step> step;
 };
 
 /// `row_ranks` is `ranks` when they hold different rows, and solo() when each holds all.
 Assembly assemble(Dataset& data, const Targets& targets, const BoostConfig& config,
-                  const Objective& objective, Collective& ranks, Collective& row_ranks);
+                  Objective& objective, Collective& ranks, Collective& row_ranks);
 
 }  // namespace bocage

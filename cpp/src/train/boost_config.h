@@ -42,6 +42,7 @@ struct BoostConfig {
   double learning_rate = 0.1;
   bool first_order = false;         // choose splits on (gradient, weight), as GBDT does
   size_t trees_per_output = 1;      // fitted to the same gradients in a round, and averaged
+  bool vector_leaves = false;       // each tree serves all outputs
   bool linear_leaves = false;       // each leaf is linear in the numbers that its path splits
   double slope_l2 = 0;              // the ridge penalty on their slopes
   std::vector<double> base_scores;  // raw; empty to let the loss choose

@@ -12,8 +12,8 @@ Booster::Booster(Dataset& data, const Targets& targets, BoostConfig config, cons
       objective_(make_objective(config_.loss, targets, row_ranks_)),
       model_(starting_model(start, data.categories().size())),
       rounds_(model_.rounds()),
-      assembly_(assemble(data, targets, config_, *objective_, ranks, row_ranks_)),
-      gradient_pass_(*objective_, targets, row_ranks_) {
+      assembly_(assemble(data, targets, config_, *objective_, ranks, row_ranks_)) {
+  if (!assembly_.vector_leaves) gradient_pass_.emplace(*objective_, targets, row_ranks_);
   add_set(data.table(), assembly_.bins ? &assembly_.bins->matrix : nullptr, targets);
 }
 
@@ -21,7 +21,7 @@ Ensemble Booster::starting_model(const Ensemble* start, size_t features) const {
   const size_t outputs = objective_->outputs();
   Ensemble model;
   model.features = features;
-  model.trees_per_round = outputs * config_.trees_per_output;
+  model.trees_per_round = (config_.vector_leaves ? 1 : outputs) * config_.trees_per_output;
   model.link = objective_->link();
   model.link_scale = objective_->link_scale();
   model.cover_by_count = config_.loss.convention == Convention::lightgbm;
@@ -46,7 +46,7 @@ Ensemble Booster::starting_model(const Ensemble* start, size_t features) const {
                  (is_linear ? start->trees.empty() : start->coefficients.empty()),
              "its kind of booster");
   must_match(start->trees.empty() || start->trees_per_round == model.trees_per_round,
-             "its number of trees a round");
+             "its number of trees a round, which multi_strategy and num_parallel_tree decide");
   Ensemble continued = *start;
   continued.trees_per_round = model.trees_per_round;
   continued.absent_is_missing |= model.absent_is_missing;
@@ -103,7 +103,10 @@ void Booster::run_round() {
 }
 
 void Booster::fit_round(double tree_weight) {
-  Gradients& gradients = gradient_pass_.run(scores_[0].planes(), rounds_);
+  const RawScores raw = scores_[0].planes();
+  Gradients& gradients = gradient_pass_
+                             ? gradient_pass_->run(raw, rounds_)
+                             : assembly_.vector_leaves->begin_round(raw, model_, rounds_);
   const double learning_rate = config_.average ? 1 : config_.learning_rate;
   assembly_.step->advance({rounds_, learning_rate, tree_weight, gradients, scores_}, model_);
 }

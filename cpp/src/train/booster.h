@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 
 #include "metric/metric.h"
 #include "train/assembly.h"
@@ -54,7 +55,7 @@ class Booster {
   Ensemble model_;
   size_t rounds_;
   Assembly assembly_;
-  GradientPass gradient_pass_;
+  std::optional<GradientPass> gradient_pass_;  // vector leaves have their own
   std::deque<BinnedMatrix> validation_bins_;
   std::vector<Set> sets_;
   std::vector<Scores> scores_;  // by set

@@ -5,11 +5,13 @@
 #include "base/errors.h"
 #include "data/routing.h"
 #include "predict/predictor.h"
+#include "train/vector_kernels.h"
 
 namespace bocage {
 namespace {
 
 constexpr size_t kBlockRows = 8192;
+constexpr size_t kVectorBlockRows = 2048;
 
 }  // namespace
 
@@ -58,16 +60,18 @@ std::span<const u32> Scores::route(const Tree& tree) {
 
 void Scores::add_to(Planes<double> scores, const Tree& tree, double factor,
                     std::span<const u32> leaf_of_row) const {
-  std::vector<double> steps(tree.values.size() / tree.width);
-  for (size_t k = 0; k < tree.width; ++k) {
-    for (size_t leaf = 0; leaf < steps.size(); ++leaf) {
-      steps[leaf] = factor * tree.values[leaf * tree.width + k];
-    }
-    parallel_blocks(rows_, kBlockRows, [&](Range rows, size_t) {
-      double* __restrict out = scores[tree.first_output + k];
-      for (size_t row = rows.begin; row < rows.end; ++row) out[row] += steps[leaf_of_row[row]];
+  std::vector<double> steps(tree.values.size() + kPlaneGroup);
+  for (size_t i = 0; i < tree.values.size(); ++i) steps[i] = factor * tree.values[i];
+  if (tree.width > 1) {
+    return parallel_blocks(rows_, kVectorBlockRows, [&](Range rows, size_t) {
+      add_leaf_vectors(steps.data(), tree.width, leaf_of_row.subspan(rows.begin, rows.size()),
+                       {scores[tree.first_output] + rows.begin, scores.stride});
     });
   }
+  parallel_blocks(rows_, kBlockRows, [&](Range rows, size_t) {
+    double* __restrict out = scores[tree.first_output];
+    for (size_t row = rows.begin; row < rows.end; ++row) out[row] += steps[leaf_of_row[row]];
+  });
 }
 
 void Scores::set_aside(const Ensemble& model, std::span<const size_t> trees) {

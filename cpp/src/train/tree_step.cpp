@@ -5,6 +5,7 @@
 #include "grow/grower.h"
 #include "grow/monotone.h"
 #include "stats/leaf_sums.h"
+#include "train/vector_leaves.h"
 
 namespace bocage {
 namespace {
@@ -46,11 +47,14 @@ class TreeStep final : public Step {
   }
 
   void advance(const Round& round, Ensemble& model) override {
-    const size_t outputs = model.outputs(), copies = config_.trees_per_output;
+    const size_t outputs = round.gradients.gradients.size(), copies = config_.trees_per_output;
     const size_t threads = thread_count();
     workspaces_.resize(std::max(threads, workspaces_.size()));
     std::vector<Tree> trees(outputs * copies);
     for (size_t copy = 0; copy < copies; ++copy) {
+      if (parts_.vector_leaves != nullptr && copy > 0) {
+        parts_.vector_leaves->sketch(round.scores[0].planes(), round.number, copy);
+      }
       const RowSample sample = sampler_.draw(round.number, copy, round.gradients);
       const auto fit = [&](size_t output, size_t thread) {
         Workspace& workspace = workspaces_[thread];
@@ -107,6 +111,11 @@ class TreeStep final : public Step {
     tree.first_output = u32(output);
     tree.weight = round.tree_weight;
     workspace.finder->find_leaves(tree, workspace.leaf_of_row.span());
+    if (parts_.vector_leaves != nullptr) {
+      const LeafRows leaf_rows{workspace.leaf_of_row.span(), for_leaves.sampled};
+      parts_.vector_leaves->set_values(tree, leaves, leaf_rows, round);
+      return tree;
+    }
     set_leaf_values(tree, leaves, for_leaves, workspace.leaf_of_row.span(), round);
     return tree;
   }

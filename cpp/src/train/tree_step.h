@@ -1,4 +1,4 @@
-// A round of trees: one for each output.
+// A round of trees: one for each output, or one for all.
 #pragma once
 
 #include <functional>
@@ -11,6 +11,8 @@
 
 namespace bocage {
 
+class VectorLeaves;
+
 /// Everything here must outlive the step.
 struct TreeStepParts {
   const BoostConfig& config;
@@ -21,7 +23,8 @@ struct TreeStepParts {
   RowPlace place;
   Collective& row_ranks;
   std::function<std::unique_ptr<GradientFinder>()> make_finder;
-  bool may_fit_outputs_at_once;  // each thread then needs a finder of its own
+  bool may_fit_outputs_at_once;           // each thread then needs a finder of its own
+  VectorLeaves* vector_leaves = nullptr;  // if set, the round's gradients are its sketch
 };
 
 std::unique_ptr<Step> make_tree_step(TreeStepParts parts);
