@@ -1,5 +1,6 @@
 """Callbacks of every make, the progress bar, and fits that do not finish."""
 
+import itertools
 import signal
 import threading
 
@@ -162,9 +163,36 @@ def test_ctrl_c_leaves_the_rounds_so_far(monkeypatch):
 def test_bad_callbacks_are_named():
     with pytest.raises(ValueError, match="callbacks holds 5"):
         fit(5)
-    with pytest.raises(ValueError, match="2 learning rates"):
+    with pytest.raises(ValueError, match="learning_rate has 2 values"):
         fit(bocage.reset_parameter(learning_rate=[0.1, 0.1]))
     with pytest.raises(ValueError, match="learning_rate must be"):
         fit(bocage.reset_parameter(learning_rate=lambda round: -1))
     with pytest.raises(ValueError, match="num_leaves"):
         fit(lightgbm.reset_parameter(num_leaves=[3]))
+
+
+@pytest.mark.parametrize("first_metric_only", [True, False])
+@pytest.mark.parametrize("as_parameter", [True, False])
+def test_first_metric_only_stops_where_lightgbm_does(first_metric_only, as_parameter):
+    """Scripted metrics, so that the two libraries see the same values."""
+
+    def best_round(library):
+        calls = itertools.count()
+
+        def scripted(y, predictions):
+            round, data = divmod(next(calls), 2)
+            return [
+                (name, float(abs(round - best[data])), False)
+                for name, best in {"first": (7, 9), "second": (12, 4)}.items()
+            ]
+
+        stopping = {"early_stopping_rounds": 3, "first_metric_only": first_metric_only}
+        model = library.LGBMRegressor(metric="None", verbose=-1, **stopping if as_parameter else {})
+        X = np.arange(60.0).reshape(-1, 1)
+        callbacks = [] if as_parameter else [library.early_stopping(3, first_metric_only, False)]
+        sets = {"eval_X": (X + 1, X + 2), "eval_y": (X[:, 0], X[:, 0])}
+        model.fit(X, X[:, 0], **sets, eval_metric=scripted, callbacks=callbacks)
+        return model.best_iteration_
+
+    lightgbm = pytest.importorskip("lightgbm")
+    assert best_round(bocage) == best_round(lightgbm) == (8 if first_metric_only else 5)

@@ -69,7 +69,9 @@ def test_the_page_accounts_for_every_parameter(family):
     assert expected - set(table) == set()
 
     translation = ours[0].estimator_family
-    assert with_status(table, "same", "different") <= arguments(ours, ["__init__"])
+    assert with_status(table, "same", "different") <= arguments(ours, ["__init__"]).union(
+        translation.parameters
+    )
     assert {name: table[name][1] for name in with_status(table, "alias")} == translation.aliases
     assert with_status(table, "no effect") == translation.inert
     assert with_status(table, "refused") == set(translation.refused)

@@ -7,10 +7,12 @@ XGBoost. Those libraries' own callback objects work too.
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
 
 from bocage.support.docstrings import filled_from
-from bocage.support.ranges import NON_NEGATIVE, Whole
+from bocage.support.ranges import NON_NEGATIVE, OneOf, Whole
 
 __all__ = [
     "CallbackEnv",
@@ -51,12 +53,26 @@ class EvalResult(NamedTuple):
 
     # LightGBM's own callbacks ask for these two.
     @property
-    def metric_std_dev(self) -> None:
+    def metric_std_dev(self) -> float | None:
         """Always None."""
+        return None
 
     def is_cv_result(self) -> bool:
-        """Return False: results have the same form in cross-validation."""
+        """Return False, since there is no standard deviation."""
         return False
+
+
+class FoldsResult(NamedTuple):
+    """An `EvalResult` with the standard deviation over the folds, as the peers' `cv` gives it."""
+
+    dataset_name: str
+    metric_name: str
+    metric_value: float
+    maximize: bool
+    metric_std_dev: float
+
+    def is_cv_result(self) -> bool:
+        return True
 
 
 @dataclass
@@ -180,11 +196,15 @@ class EarlyStopping:
     maximize : bool, optional
         Whether higher is better. By default, the metric says.
     save_best : bool, default=True
-        Accepted for XGBoost's scripts. The model is always cut back to its best round.
-    min_delta : float, default=0
-        The smallest change that counts as an improvement.
+        Whether ``bocage.xgboost.train`` cuts the model back to its best round. An estimator
+        always does.
+    min_delta : float or list of float, default=0
+        The smallest change that counts as an improvement; or one for each metric.
     verbose : bool, default=False
         Print the best round at the end.
+    watches : {"one", "first_metric", "all"}, default="one"
+        One metric on one data set; that metric on every held-out set; or every metric on those.
+        Of several, the first that stops improving ends the fit, and its best round is kept.
     """
 
     rounds: int
@@ -192,12 +212,15 @@ class EarlyStopping:
     data_name: str | None = None
     maximize: bool | None = None
     save_best: bool = True
-    min_delta: float = 0.0
+    min_delta: float | Sequence[float] = 0.0
     verbose: bool = False
+    watches: Literal["one", "first_metric", "all"] = "one"
 
     def __post_init__(self) -> None:
         Whole(0).check("The number of early stopping rounds", self.rounds)
-        NON_NEGATIVE.check("min_delta", self.min_delta)
+        OneOf("one", "first_metric", "all").check("watches", self.watches)
+        for delta in self.min_delta if isinstance(self.min_delta, Sequence) else [self.min_delta]:
+            NON_NEGATIVE.check("min_delta", delta)
 
 
 @dataclass(frozen=True)
@@ -232,28 +255,40 @@ class EvaluationMonitor(TrainingCallback):
     period : int, default=1
         Rounds between lines. 0 or less prints nothing.
     show_stdv : bool, default=False
-        Accepted for the peers' scripts. Each result is one number.
+        In the peers' ``cv``, print the standard deviation over the folds too.
+    logger : callable, default=print
+        Is given each line.
     """
 
-    def __init__(self, *, period: int = 1, show_stdv: bool = False) -> None:
-        self.period = period
+    def __init__(
+        self, *, period: int = 1, show_stdv: bool = False, logger: Callable[[str], Any] = print
+    ) -> None:
+        self.period, self.show_stdv, self.logger = period, show_stdv, logger
         self._unprinted = ""
+
+    def _number(self, model: Any, epoch: int) -> int:
+        return int(np.max(model.current_iteration()))  # LightGBM's `cv` gives one for each fold
+
+    def _written(self, value: Any) -> str:
+        if not isinstance(value, tuple):
+            return f"{value:g}"
+        return f"{value[0]:g} + {value[1]:g}" if self.show_stdv else f"{value[0]:g}"
 
     def after_iteration(self, model: Any, epoch: int, evals_log: History) -> bool:
         if self.period > 0 and evals_log and getattr(model, "rank", 0) == 0:
             results = [
-                f"{data}'s {metric}: {values[-1]:g}"
+                f"{data}'s {metric}: {self._written(values[-1])}"
                 for data, metrics in evals_log.items()
                 for metric, values in metrics.items()
             ]
-            self._unprinted = "\t".join([f"[{model.current_iteration()}]", *results])
+            self._unprinted = "\t".join([f"[{self._number(model, epoch)}]", *results])
             if (epoch + 1) % self.period == 0:
                 self.after_training(model)
         return False
 
     def after_training(self, model: Any) -> Any:
         if self._unprinted:
-            print(self._unprinted)
+            self.logger(self._unprinted)
         self._unprinted = ""
         return model
 
@@ -271,19 +306,25 @@ class LearningRateScheduler(TrainingCallback):
         self.learning_rates = learning_rates
 
     def before_iteration(self, model: Any, epoch: int, evals_log: History) -> bool:
-        rates = self.learning_rates
-        if not callable(rates) and epoch >= len(rates):
-            raise ValueError(
-                f"The schedule has {len(rates)} learning rates, but there are more rounds. "
-                "Give one for each of n_estimators, or a function of the round."
-            )
-        model.set_param("learning_rate", rates(epoch) if callable(rates) else rates[epoch])
+        model.set_param("learning_rate", scheduled("learning_rate", self.learning_rates, epoch))
         return False
+
+
+def scheduled(name: str, schedule: Schedule, epoch: int) -> Any:
+    """The value of the parameter `name` in a fit's round `epoch`."""
+    if callable(schedule):
+        return schedule(epoch)
+    if epoch >= len(schedule):
+        raise ValueError(
+            f"The schedule of {name} has {len(schedule)} values, but there are more rounds. "
+            "Give one for each round, or a function of the round."
+        )
+    return schedule[epoch]
 
 
 def early_stopping(
     stopping_rounds: int,
-    first_metric_only: bool = True,
+    first_metric_only: bool | None = None,
     verbose: bool = False,
     min_delta: float | Sequence[float] = 0.0,
 ) -> EarlyStopping:
@@ -293,21 +334,23 @@ def early_stopping(
     ----------
     stopping_rounds : int
         How many rounds without improvement to wait for.
-    first_metric_only : bool, default=True
-        Accepted for LightGBM's scripts. One metric always decides.
+    first_metric_only : bool, optional
+        By default the first metric on the last held-out set decides. As in LightGBM, True
+        watches it on every held-out set, and False watches every metric on those.
     verbose : bool, default=False
         Print the best round at the end.
     min_delta : float or list of float, default=0
-        The smallest change that counts as an improvement. Of a list, the first is used.
+        The smallest change that counts as an improvement; or one for each metric.
 
     Returns
     -------
     EarlyStopping
         The callback.
     """
-    if isinstance(min_delta, Sequence):
-        min_delta = min_delta[0] if min_delta else 0.0
-    return EarlyStopping(stopping_rounds, min_delta=min_delta, verbose=verbose)
+    watches: Any = {None: "one", True: "first_metric", False: "all"}[first_metric_only]
+    return EarlyStopping(
+        stopping_rounds, min_delta=min_delta or 0.0, verbose=verbose, watches=watches
+    )
 
 
 def log_evaluation(period: int = 1, show_stdv: bool = False) -> EvaluationMonitor:
@@ -318,14 +361,14 @@ def log_evaluation(period: int = 1, show_stdv: bool = False) -> EvaluationMonito
     period : int, default=1
         Rounds between lines. 0 or less prints nothing.
     show_stdv : bool, default=False
-        Accepted for LightGBM's scripts. Each result is one number.
+        In the peers' ``cv``, print the standard deviation over the folds too.
 
     Returns
     -------
     EvaluationMonitor
         The callback.
     """
-    return EvaluationMonitor(period=period)
+    return EvaluationMonitor(period=period, show_stdv=show_stdv)
 
 
 def record_evaluation(eval_result: History) -> Callable[[CallbackEnv], None]:
@@ -341,34 +384,48 @@ def record_evaluation(eval_result: History) -> Callable[[CallbackEnv], None]:
     callable
         The callback.
     """
+    if not isinstance(eval_result, dict):
+        raise TypeError(f"eval_result must be a dict, not {type(eval_result).__name__}.")
+    return _Recorder(eval_result)
 
-    def record(env: CallbackEnv) -> None:
+
+@dataclass(eq=False)
+class _Recorder:
+    eval_result: History
+
+    def __call__(self, env: CallbackEnv) -> None:
         if env.iteration == env.begin_iteration:
-            eval_result.clear()
-        for data, metric, value, _ in env.evaluation_result_list:
-            eval_result.setdefault(data, {}).setdefault(metric, []).append(value)
+            self.eval_result.clear()
+        for data, metric, value, _, *spread in env.evaluation_result_list:
+            by_suffix = {"-mean": value, "-stdv": spread[0]} if spread else {"": value}
+            for suffix, number in by_suffix.items():
+                self.eval_result.setdefault(data, {}).setdefault(metric + suffix, []).append(number)
 
-    return record
 
-
-def reset_parameter(*, learning_rate: Schedule | None = None, **others: Any) -> TrainingCallback:
-    """Set the learning rate before each round.
+def reset_parameter(**schedules: Schedule) -> Callable[[CallbackEnv], None]:
+    """Set parameters before each round.
 
     Parameters
     ----------
-    learning_rate : sequence of float, or callable
-        A rate for each round of the fit, or a function of the round, counted from 0.
-    **others
-        Refused: no other parameter can change during a fit.
+    **schedules : sequence, or callable
+        By name, a value for each round of the fit, or a function of the round, counted from 0.
+        In an estimator's fit only `learning_rate` can change.
 
     Returns
     -------
-    LearningRateScheduler
+    callable
         The callback.
     """
-    if others or learning_rate is None:
-        raise ValueError(
-            f"reset_parameter takes learning_rate alone; got {sorted(others)}. To change another "
-            "parameter, fit again with init_model."
-        )
-    return LearningRateScheduler(learning_rate)
+    return _Resetter(schedules)
+
+
+@dataclass(eq=False)
+class _Resetter:
+    schedules: dict[str, Schedule]
+    before_iteration = True
+
+    def __call__(self, env: CallbackEnv) -> None:
+        epoch = env.iteration - env.begin_iteration
+        values = {name: scheduled(name, each, epoch) for name, each in self.schedules.items()}
+        env.model.reset_parameter(values)
+        env.params.update(values)

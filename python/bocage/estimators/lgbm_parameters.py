@@ -112,6 +112,9 @@ LIGHTGBM = Family(
         "metric": "metrics",
         "eval_at": "cutoffs",
         "early_stopping_min_delta": "min_improvement",
+        "first_metric_only": Convert(
+            "watched_metrics", FLAG, lambda is_on: "first_metric" if is_on else "all"
+        ),
         "tree_learner": Convert(
             "tree_learner", _TREE_LEARNER, lambda learner: learner.removesuffix("_parallel")
         ),
@@ -125,7 +128,7 @@ LIGHTGBM = Family(
         device_type gpu_platform_id gpu_device_id gpu_device_id_list gpu_use_dp num_gpu
         bagging_seed feature_fraction_seed extra_seed drop_seed data_random_seed objective_seed
         use_quantized_grad num_grad_quant_bins quant_train_renew_leaf stochastic_rounding
-        num_class first_metric_only metric_freq is_provide_training_metric silent task
+        num_class metric_freq is_provide_training_metric silent task
         saved_feature_importance_type
         """.split()  # noqa: SIM905
     ),

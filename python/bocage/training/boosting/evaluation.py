@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -40,22 +41,17 @@ class Evaluation:
         self.history: History = {}
         self._booster = booster
         self._row_ranks = training.examples.ranks
-        self._settings = problem.settings
         self._metrics = _resolve_metrics(problem.settings, loss)
+        self._problem, self._training = problem, training
+        self._user_rows: dict[int, UserRows] = {}  # by the engine's number for the set
+        self._has_training_metrics = False
+        # Like the peers, give a user's loss and their metric the same raw scores.
+        self._is_raw = loss.name == "custom"
+        # This objective differs from "multi:softprob" only in what a metric is given.
+        self._gives_classes = str(problem.settings.loss).lower() == "multi:softmax"
+        self._is_softmax = loss.name == "softmax"
         self._sets = sets if self._metrics else ()
-        self._indices = [self._add(each, problem, training) for each in self._sets]
-        self._user_rows: dict[str, UserRows] = {}
-        if self._sets and any(isinstance(metric, UserMetric) for metric in self._metrics):
-            self._user_rows = {
-                each.name: UserRows(each.examples, problem.classes, self._row_ranks)
-                for each in sets
-            }
-            self._predictor = _core.Predictor(booster.ensemble())
-            # Like the peers, give a user's loss and their metric the same raw scores.
-            self._answer = _core.Answer.raw if loss.name == "custom" else _core.Answer.linked
-            # This objective differs from "multi:softprob" only in what a metric is given.
-            self._gives_classes = str(problem.settings.loss).lower() == "multi:softmax"
-            self._is_softmax = loss.name == "softmax"
+        self._indices = [self.add(each) for each in self._sets]
 
     def __bool__(self) -> bool:
         return bool(self._sets)
@@ -63,35 +59,47 @@ class Evaluation:
     def evaluate(self) -> list[EvalResult]:
         results: list[EvalResult] = []
         for validation, index in zip(self._sets, self._indices, strict=True):
-            results += self._evaluate_set(validation.name, index)
+            results += self.evaluate_set(validation.name, index)
         record(self.history, results)
         return results
 
-    def deciding(self) -> tuple[str, str]:
-        """The (data set, metric) that early stopping follows. Known after the first round."""
+    @property
+    def deciding_sets(self) -> list[str]:
+        """The names of those that early stopping may follow: the held-out ones, if any."""
         held_out = [each for each in self._sets if not each.is_training] or self._sets
-        name = held_out[-1].name
-        return name, list(self.history[name])[-1 if self._settings.last_metric_decides else 0]
+        return [each.name for each in held_out]
 
-    def _add(self, validation: ValidationSet, problem: Problem, training: TrainingSet) -> int:
-        rows = validation.examples
+    def add(self, validation: ValidationSet, with_metrics: bool = True) -> int:
+        """Keep a set's scores up to date from now on. Returns the engine's number for it."""
+        rows, classes = validation.examples, self._problem.classes
         index = _TRAINING_SET
         try:
-            if rows is not training.examples:
+            if rows is not self._training.examples:
                 if rows.X is None:
                     raise ValueError("batches cannot be watched without their class weights.")
-                table = training.schema.table(rows.X)
-                index = self._booster.add_validation(table, rows.targets(problem.classes))
-            elif any(each.examples is rows for each in self._sets[: self._sets.index(validation)]):
-                return index
-            for metric in self._metrics:
+                table = self._training.schema.table(rows.X)
+                index = self._booster.add_validation(table, rows.targets(classes))
+            elif with_metrics:
+                with_metrics, self._has_training_metrics = not self._has_training_metrics, True
+            for metric in self._metrics if with_metrics else ():
                 if not isinstance(metric, UserMetric):
                     self._booster.add_metric(index, metric.config)
+                elif index not in self._user_rows:
+                    self._user_rows[index] = UserRows(rows, classes, self._row_ranks)
         except ValueError as error:
             raise ValueError(f"In the validation set {validation.name!r}: {error}") from None
         return index
 
-    def _evaluate_set(self, name: str, index: int) -> list[EvalResult]:
+    def answers(self, index: int, raw: bool) -> np.ndarray:
+        """A set's scores before or after the link, as (rows, outputs)."""
+        answer = _core.Answer.raw if raw else _core.Answer.linked
+        return self._predictor.answers_from(self._booster.scores(index), answer)
+
+    @cached_property
+    def _predictor(self) -> _core.Predictor:
+        return _core.Predictor(self._booster.ensemble())
+
+    def evaluate_set(self, name: str, index: int) -> list[EvalResult]:
         built_in = iter(self._booster.evaluate(index))
         results: dict[str, EvalResult] = {}
         for metric in self._metrics:
@@ -101,11 +109,10 @@ class Evaluation:
                     name, metric.label, value, metric.higher_is_better
                 )
                 continue
-            answers = self._predictor.answers_from(self._booster.scores(index), self._answer)
-            predictions = by_row(self._row_ranks.joined(answers).T)
+            predictions = by_row(self._row_ranks.joined(self.answers(index, self._is_raw)).T)
             if self._gives_classes:
                 predictions = _likeliest_classes(predictions, self._is_softmax)
-            for label, value, maximize in metric(self._user_rows[name], predictions):
+            for label, value, maximize in metric(self._user_rows[index], predictions):
                 while label in results:  # a user's "auc" beside ours
                     label += "_"
                 results[label] = EvalResult(name, label, value, maximize)
@@ -113,8 +120,11 @@ class Evaluation:
 
 
 def record(history: History, results: Sequence[EvalResult]) -> None:
-    for data, metric, value, _ in results:
-        history.setdefault(data, {}).setdefault(metric, []).append(value)
+    """A result with a standard deviation is entered as a pair."""
+    for result in results:
+        spread = result.metric_std_dev
+        value: Any = result.metric_value if spread is None else (result.metric_value, spread)
+        history.setdefault(result.dataset_name, {}).setdefault(result.metric_name, []).append(value)
 
 
 def _likeliest_classes(probabilities: np.ndarray, is_softmax: bool) -> np.ndarray:

@@ -17,10 +17,14 @@ from bocage.support.ranks import SOLO, Ranks
 class Hooks:
     """The callbacks of one fit. Early stopping and checkpoints are the loop's own work.
 
-    Ranks may have different callbacks. If one asks to stop, all do.
+    Ranks may have different callbacks. If one asks to stop, all do. A function may ask by
+    returning True only with `heeds_functions`: LightGBM's own `train` ignores what they return.
     """
 
-    def __init__(self, callbacks: Iterable[Any], ranks: Ranks = SOLO) -> None:
+    def __init__(
+        self, callbacks: Iterable[Any], ranks: Ranks = SOLO, heeds_functions: bool = True
+    ) -> None:
+        self._heeds_functions = heeds_functions
         self.early_stopping: list[EarlyStopping] = []
         self.checkpoint: Checkpoint | None = None
         self._ranks = ranks
@@ -62,9 +66,13 @@ class Hooks:
         """Whether a callback asks to stop."""
         return self._call(self._after, "after_iteration", env)
 
-    def finish(self, env: CallbackEnv) -> None:
+    def finish(self, env: CallbackEnv) -> Any:
+        """The model, which a callback may replace."""
+        model = env.model
         for callback in self._objects:
-            callback.after_training(env.model)
+            answer = callback.after_training(model)
+            model = model if answer is None else answer
+        return model
 
     def _call(self, functions: list[Any], method: str, env: CallbackEnv) -> bool:
         if not self._are_any:
@@ -80,7 +88,7 @@ class Hooks:
     ) -> bool | EarlyStopException:
         epoch = env.iteration - env.begin_iteration
         try:
-            answers = [function(env) for function in functions]
+            answers = [function(env) and self._heeds_functions for function in functions]
             answers += [
                 getattr(callback, method)(env.model, epoch, env.history)
                 for callback in self._objects
@@ -88,7 +96,7 @@ class Hooks:
         except Exception as error:
             is_lightgbms = _made_by(error) == ("lightgbm", "EarlyStopException")
             if is_lightgbms or isinstance(error, EarlyStopException):
-                return EarlyStopException(vars(error)["best_iteration"])
+                return EarlyStopException(vars(error)["best_iteration"], vars(error)["best_score"])
             raise
         return any(answers)
 
@@ -103,6 +111,7 @@ def _our_own(callback: Any) -> Any:
         case ("lightgbm", "_EarlyStoppingCallback"):
             return early_stopping(
                 max(callback.stopping_rounds, 0),
+                callback.first_metric_only,
                 verbose=callback.verbose,
                 min_delta=callback.min_delta,
             )
@@ -114,6 +123,7 @@ def _our_own(callback: Any) -> Any:
                 metric_name=callback.metric_name,
                 data_name=callback.data,
                 maximize=callback.maximize,
+                save_best=callback.save_best,
                 min_delta=callback._min_delta,
             )
     return callback

@@ -1,7 +1,7 @@
 """One booster in training."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 from bocage import _core
@@ -64,16 +64,18 @@ class Run:
     def advance(self, rounds: int) -> None:
         self.booster.run(rounds)
 
-    def remember_round(self) -> None:
-        """Make it possible to return to this round. Trees can simply be cut off."""
+    def remember_round(self, wanted: Container[int | None]) -> None:
+        """Keep the way back to this round, and to those still `wanted`. Trees need only be cut."""
         if self._problem.settings.step == "linear":
-            self._remembered = {self.rounds: self.booster.ensemble()}
+            kept = {round: each for round, each in self._remembered.items() if round in wanted}
+            self._remembered = {**kept, self.rounds: self.booster.ensemble()}
 
     def check_can_keep(self, rounds: int) -> int:
         """Return `rounds` if the model can be cut back to that many."""
         settings = self._problem.settings
         can_cut = not settings.dart and settings.step != "linear"
-        if rounds == self.rounds or (can_cut and self.first_round < rounds < self.rounds):
+        is_held = rounds == self.rounds or rounds in self._remembered
+        if is_held or (can_cut and self.first_round < rounds < self.rounds):
             return rounds
         raise ValueError(
             f"A callback asks to keep {rounds} of {self.rounds} rounds, which this booster cannot "

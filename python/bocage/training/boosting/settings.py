@@ -118,6 +118,7 @@ class Settings:
     validation_prefix: str = "validation"  # of the sets' names in the history
     training_name: str | None = None  # of the training rows, if they are among those sets
     patience: Annotated[int | None, Whole(0) | NONE] = None  # 0 also turns early stopping off
+    watched_metrics: Annotated[str, OneOf("one", "first_metric", "all")] = "one"
     min_improvement: Annotated[float, NON_NEGATIVE] = 0.0
     time_limit: Annotated[float | None, POSITIVE | NONE] = None
     callbacks: Sequence[Any] | None = None
