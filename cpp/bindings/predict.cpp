@@ -1,4 +1,5 @@
 #include "common.h"
+#include "explain/interventional.h"
 #include "explain/shap.h"
 #include "predict/predictor.h"
 
@@ -97,6 +98,11 @@ py::array_t<i32> find_leaves(const PyPredictor& predictor, const PyTable& table,
   return leaves;
 }
 
+/// numpy's zeros come straight from the system, so features that no tree uses cost nothing.
+Scores zeros(const std::vector<size_t>& shape) {
+  return py::module_::import("numpy").attr("zeros")(shape);
+}
+
 Scores explain(const Ensemble& ensemble, const PyTable& table, Rounds rounds, bool pairs,
                int threads, bool only_used) {
   const Range range = checked_rounds(ensemble, table, rounds);
@@ -104,12 +110,29 @@ Scores explain(const Ensemble& ensemble, const PyTable& table, Rounds rounds, bo
   if (only_used && !pairs) shape[1] = used_features(ensemble).size();
   shape.front() = table.rows;
   shape.back() = ensemble.outputs();
-  // numpy's zeros come straight from the system, so features that no tree uses cost nothing.
-  Scores values = py::module_::import("numpy").attr("zeros")(shape);
+  Scores values = zeros(shape);
   double* out = values.mutable_data();
   run_engine(threads, [&] {
     if (pairs) return shap_interactions(ensemble, table, range, out);
     shap_values(ensemble, table, range, out, only_used);
+  });
+  return values;
+}
+
+Scores explain_against(const Ensemble& ensemble, const PyTable& table, const PyTable& background,
+                       const Array<u32>& players, Rounds rounds, int threads) {
+  checked_rounds(ensemble, background, rounds);
+  const Range range = checked_rounds(ensemble, table, rounds);
+  if (background.rows == 0) reject("background has no rows. Pass a sample of the population.");
+  const auto is_feature = [&](u32 player) { return player < table.features; };
+  if (size_t(players.size()) != table.features ||
+      !std::ranges::all_of(span_of(players), is_feature)) {
+    reject("Expected a player for each of ", table.features, " features.");
+  }
+  Scores values = zeros({table.rows, table.features, ensemble.outputs()});
+  double* out = values.mutable_data();
+  run_engine(threads, [&] {
+    interventional_values(ensemble, table, background, span_of(players), range, out);
   });
   return values;
 }
@@ -139,6 +162,8 @@ void bind_predict(py::module_& module) {
 
   module.def("shap_values", explain, "ensemble"_a, "table"_a, "rounds"_a, "pairs"_a, "threads"_a,
              "only_used"_a = false);
+  module.def("interventional_values", explain_against, "ensemble"_a, "table"_a, "background"_a,
+             "players"_a, "rounds"_a, "threads"_a);
   module.def("used_features", used_features, "ensemble"_a);
   module.def("expected_scores", expected, "ensemble"_a, "rounds"_a);
 }

@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "base/errors.h"
-#include "base/limits.h"
 #include "explain/cover.h"
 #include "explain/tree_shap.h"
 #include "predict/linear.h"
@@ -16,10 +15,6 @@ constexpr size_t kMostRows = 128;
 constexpr size_t kBlockNumbers = size_t{1} << 21;  // a block has fewer rows if it would hold more
 constexpr size_t kMostPathNumbers = size_t{1} << 24;
 
-double tree_scale(const Ensemble& ensemble, const Tree& tree, Range rounds) {
-  return ensemble.average ? tree.weight / double(rounds.size()) : tree.weight;
-}
-
 void require_cover(const Ensemble& ensemble, size_t index) {
   const Tree& tree = ensemble.trees[index];
   for (size_t node = 1; node < tree.size(); ++node) {
@@ -28,34 +23,6 @@ void require_cover(const Ensemble& ensemble, size_t index) {
   if (tree.is_leaf(0)) return;
   reject("Tree ", index, " does not record how its training rows divided, which SHAP values need. ",
          "If the model was converted, fit it with a version of its library that keeps the cover.");
-}
-
-struct Extent {
-  size_t depth = 0;
-  size_t features = 0;  // the most distinct ones on a path
-};
-
-/// `uses` has a zero for each input, before and after.
-Extent extent_of(const Tree& tree, const ModelInputs& inputs, std::vector<u32>& uses) {
-  Extent most, path;
-  std::vector<i32> pending;  // ~node marks the way back up
-  if (!tree.is_leaf(0)) pending.push_back(0);
-  while (!pending.empty()) {
-    const i32 node = pending.back();
-    u32& count = uses[inputs.first[tree.feature[node < 0 ? ~node : node]]];
-    if (node < 0) {
-      pending.pop_back();
-      path = {path.depth - 1, path.features - (--count == 0)};
-      continue;
-    }
-    pending.back() = ~node;
-    path = {path.depth + 1, path.features + (count++ == 0)};
-    most = {std::max(most.depth, path.depth), std::max(most.features, path.features)};
-    for (const i32 child : {tree.child[node], tree.child[node] + 1}) {
-      if (!tree.is_leaf(child)) pending.push_back(child);
-    }
-  }
-  return most;
 }
 
 /// The work of one call, and where its results go.
@@ -70,6 +37,7 @@ class Explainer {
         results_(results),
         terms_(ensemble.outputs()),
         width_(ensemble.features) {
+    require_constant_leaves(ensemble);
     if (only_used) {
       const std::vector<u32> used = used_features(ensemble);
       width_ = used.size();
@@ -122,7 +90,6 @@ class Explainer {
   size_t pair_count() const { return with_pairs_ ? pair_index(inputs_.size(), 0) : 0; }
 
   ShapBlock make_block(size_t rows) const {
-    const size_t codes = inputs_.largest_code <= kMaxCategories ? inputs_.largest_code + 2 : 0;
     return {.rows = rows,
             .values = Buffer<double>(inputs_.size() * rows),
             .shares = Buffer<double>(inputs_.size() * rows),
@@ -130,16 +97,11 @@ class Explainer {
             .products = Buffer<double>(product_planes_ * rows),
             .routes = Buffer<i64>(depth_ * rows),
             .last_levels = Buffer<u32>(inputs_.size()),
-            .in_set = Buffer<u8>(codes)};
+            .in_set = make_category_flags(inputs_)};
   }
 
   void add_trees(Range rows, ShapBlock& block) const {
-    InputReader<double>(inputs_, table_, rows.size())
-        .read(rows, [&](size_t input, const InputBlock<double>& column) {
-          double* values = &block.values[input * block.rows];
-          if (column.entry_rows) return column.spread(column.values.data(), rows.size(), values);
-          std::copy(column.values.begin(), column.values.end(), values);
-        });
+    read_inputs(inputs_, table_, rows, {block.values.data(), block.rows});
     for (size_t output = 0; output < terms_.size(); ++output) {
       std::fill_n(block.shares.data(), block.shares.size(), 0.0);
       std::fill_n(block.pairs.data(), block.pairs.size(), 0.0);
@@ -204,6 +166,7 @@ class Explainer {
 }  // namespace
 
 std::vector<double> expected_scores(const Ensemble& ensemble, Range rounds) {
+  require_constant_leaves(ensemble);
   std::vector<double> scores = ensemble.base_scores, reach;
   const Range trees = trees_of(ensemble, rounds);
   for (size_t t = trees.begin; t < trees.end; ++t) {

@@ -14,12 +14,9 @@
 
 #include "base/isa.h"
 #include "explain/quadrature.h"
-#include "predict/inputs.h"
+#include "explain/walks.h"
 
 namespace bocage {
-
-/// Blocks hold a multiple of this many rows, so that they fill the widest vectors.
-inline constexpr size_t kShapLanes = 8;
 
 /// One of a tree's columns of leaf values. A feature is known by the number of its first input.
 struct ShapTerm {

@@ -4,6 +4,7 @@
 
 #include "base/permute.h"
 #include "explain/cover.h"
+#include "explain/sides.h"
 
 BOCAGE_SIMD_BEGIN
 
@@ -117,40 +118,13 @@ class Walk {
   void find_routes(const Level& level, i64* found) {
     const double* values = &block_.values[inputs_.of_split(tree_, level.node) * rows_];
     const size_t rows = rows_;
-    const i64 missing_side = !(tree_.flags[level.node] & kMissingLeft);
-    if (tree_.flags[level.node] & kCategorical) {
-      route_categories(level.node, values, missing_side, found);
-    } else {
-      const double threshold = tree_.threshold[level.node];
-      for (size_t i = 0; i < rows; i += kRows) {
-        const Reals value = load(values + i);
-        const Routes right = missing_side ? ~(value <= threshold) : value > threshold;
-        store(found + i, right & 1);
-      }
-    }
+    find_sides(tree_, level.node, {values, rows}, block_.in_set.span(), found);
     if (!level.earlier) return;
     const i64* before = routes(level.earlier);
     const i64 taken = i64(path_[level.earlier - 1].side());
     for (size_t i = 0; i < rows; i += kRows) {
       store(found + i, load(before + i) == taken ? load(found + i) : broadcast(kAstray));
     }
-  }
-
-  void route_categories(size_t node, const double* values, i64 missing_side, i64* found) {
-    const auto set = tree_.category_set(node);
-    if (block_.in_set.empty()) {
-      for (size_t i = 0; i < rows_; ++i) found[i] = !tree_.goes_left(node, values[i]);
-      return;
-    }
-    u8* in_set = block_.in_set.data();
-    const double last_code = double(block_.in_set.size() - 1);
-    for (const i32 code : set) in_set[code] = 1;
-    for (size_t i = 0, rows = rows_; i < rows; ++i) {
-      const bool known = values[i] >= 0;
-      const i64 side = 1 - in_set[i32(known ? std::min(values[i], last_code) : 0)];
-      found[i] = known ? side : missing_side;
-    }
-    for (const i32 code : set) in_set[code] = 0;
   }
 
   /// Each child's product is its parent's, with this feature's f exchanged for the new one.
