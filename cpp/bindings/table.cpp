@@ -1,6 +1,7 @@
 // Tables over numpy's memory. Nothing is copied, and everything that the engine trusts is checked.
 #include "base/limits.h"
 #include "common.h"
+#include "data/column_counts.h"
 
 namespace bocage {
 namespace {
@@ -101,6 +102,74 @@ Array<double> to_array(const PyTable& table) {
   return cells;
 }
 
+std::span<const u32> checked_positions(const Array<u32>& array, size_t end) {
+  const auto positions = span_of(array);
+  if (std::ranges::adjacent_find(positions, std::greater_equal()) != positions.end() ||
+      (!positions.empty() && positions.back() >= end)) {
+    reject("Expected positions that ascend, below ", end, ".");
+  }
+  return positions;
+}
+
+Array<double> columns_at(const PyTable& table, const Array<u32>& positions) {
+  const auto rows = checked_positions(positions, table.rows);
+  Array<double> cells({table.features, rows.size()});
+  const Planes<double> columns{cells.mutable_data(), rows.size()};
+  for (size_t feature = 0; feature < table.columns.size(); ++feature) {
+    table.columns[feature].read(rows, columns[feature]);
+  }
+  if (!table.is_sparse()) return cells;
+  std::fill_n(columns.data, cells.size(), table.sparse.absent());
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const Range entries = table.sparse.entries(rows[i]);
+    for (size_t k = entries.begin; k < entries.end; ++k) {
+      columns[table.sparse.features[k]][i] = table.sparse.values[k];
+    }
+  }
+  return cells;
+}
+
+Array<double> census(const PyTable& table, const Array<u32>& positions, int threads) {
+  const auto features = checked_positions(positions, table.features);
+  Array<double> results({size_t{3}, features.size()});
+  const Planes<double> found{results.mutable_data(), features.size()};
+  run_engine(threads, [&] {
+    size_t place = 0;
+    for (Census each : column_censuses(table, features)) {
+      if (each.missing + each.nonzero < i64(table.rows)) each.add({.lowest = 0, .highest = 0});
+      found[0][place] = double(each.missing);
+      found[1][place] = each.lowest;
+      found[2][place++] = each.highest;
+    }
+  });
+  return results;
+}
+
+Array<i64> rows_below(const PyTable& table, const Array<u32>& positions, const Array<double>& edges,
+                      int threads) {
+  const auto features = checked_positions(positions, table.features);
+  if (edges.ndim() != 2 || size_t(edges.shape(0)) != features.size()) {
+    reject("Expected a row of edges for each feature.");
+  }
+  const size_t width = edges.shape(1);
+  Array<i64> counts({features.size(), width});
+  i64* out = counts.mutable_data();
+  std::fill_n(out, counts.size(), 0);
+  run_engine(threads, [&] { count_below(table, features, {edges.data(), width}, {out, width}); });
+  return counts;
+}
+
+std::vector<Array<i64>> rows_by_level(const PyTable& table, const Array<u32>& positions,
+                                      const Array<u32>& levels, int threads) {
+  const auto features = checked_positions(positions, table.features);
+  if (levels.size() != positions.size()) reject("Expected a number of levels for each feature.");
+  std::vector<std::vector<i64>> counts;
+  run_engine(threads, [&] { counts = count_levels(table, features, span_of(levels)); });
+  std::vector<Array<i64>> arrays;
+  for (const auto& each : counts) arrays.emplace_back(py::ssize_t(each.size()), each.data());
+  return arrays;
+}
+
 }  // namespace
 
 void bind_table(py::module_& module) {
@@ -112,6 +181,11 @@ void bind_table(py::module_& module) {
       .def_readonly("rows", &PyTable::rows)
       .def_readonly("features", &PyTable::features)
       .def_property_readonly("is_sparse", [](const PyTable& table) { return table.is_sparse(); })
+      .def("columns_at", &columns_at, "rows"_a, "Some rows' numbers, as [feature][row].")
+      .def("census", &census, "features"_a, "threads"_a,
+           "Three rows: the features' missing values, their lowest values and their highest.")
+      .def("rows_below", &rows_below, "features"_a, "edges"_a, "threads"_a)
+      .def("rows_by_level", &rows_by_level, "features"_a, "levels"_a, "threads"_a)
       .def("to_array", &to_array, "A dense copy of the numbers that the engine sees.");
 }
 

@@ -1,25 +1,29 @@
 #include "data/column_summary.h"
 
-#include "base/simd.h"
+#include "base/permute.h"
+#include "data/column_counts.h"
 
 BOCAGE_SIMD_BEGIN
 
-Census take_census(std::span<const double> values) {
-  constexpr size_t kWidth = kLanes<double>;
-  const Vector<double> zeros{};
-  Vector<double> lowest = zeros + kInfinity, highest = zeros - kInfinity;
-  Vector<i64> missing{}, nonzero{};
-  const auto add = [&](Vector<double> run) {
+namespace {
+
+template <class Real>
+Census census_of(std::span<const Real> values) {
+  constexpr size_t kWidth = kLanes<Real>;
+  const Vector<Real> zeros{};
+  Vector<Real> lowest = zeros + Real(kInfinity), highest = zeros - Real(kInfinity);
+  Vector<LaneIndex<Real>> missing{}, nonzero{};
+  const auto add = [&](Vector<Real> run) {
     const auto is_zero = run == 0;
     missing -= run != run;
     nonzero += 1 + is_zero;
-    run = is_zero ? zeros + kMissing : run;
+    run = is_zero ? zeros + Real(kMissing) : run;
     lowest = run < lowest ? run : lowest;
     highest = run > highest ? run : highest;
   };
   size_t i = 0;
   for (; i + kWidth <= values.size(); i += kWidth) add(load(values.data() + i));
-  Vector<double> rest = zeros;
+  Vector<Real> rest = zeros;
   for (size_t lane = 0; i + lane < values.size(); ++lane) rest[lane] = values[i + lane];
   add(rest);
 
@@ -29,6 +33,12 @@ Census take_census(std::span<const double> values) {
   }
   return census;
 }
+
+}  // namespace
+
+Census take_census(std::span<const double> values) { return census_of(values); }
+
+Census take_float_census(std::span<const float> values) { return census_of(values); }
 
 size_t keep_nonzero(std::span<double> values) {
   constexpr size_t kWidth = kLanes<double>;
