@@ -12,6 +12,7 @@ nav:
       - estimators.md
       - autoboost.md
       - losses.md
+      - vector-leaves.md
       - validation.md
       - explaining.md
       - plots.md
