@@ -170,5 +170,7 @@ def test_few_of_our_classes_stand_behind_an_estimator():
         for cls in classes
         if hasattr(cls, "fit")
     }
+    for task in ("Classifier", "Regressor"):  # as in XGBoost, its forests subclass its boosters
+        assert behind.pop(f"XGBRF{task}")[1:] == behind[f"XGB{task}"]
     assert len(behind) == 17
     assert {name: bases for name, bases in behind.items() if len(bases) > 5} == {}

@@ -28,6 +28,7 @@ _NAMES_BY_MODULE = {
     "estimators.gbdt": ["GBDTClassifier", "GBDTRegressor"],
     "estimators.lgbm": ["LGBMClassifier", "LGBMRanker", "LGBMRegressor"],
     "estimators.xgb": ["XGBClassifier", "XGBRanker", "XGBRegressor"],
+    "estimators.xgb_forest": ["XGBRFClassifier", "XGBRFRegressor"],
     "callbacks": ["early_stopping", "log_evaluation", "record_evaluation", "reset_parameter"],
     "cross_validation": ["cv"],
     "data.dataset": ["Dataset"],
@@ -67,6 +68,8 @@ if TYPE_CHECKING:
     from .estimators.xgb import XGBClassifier as XGBClassifier
     from .estimators.xgb import XGBRanker as XGBRanker
     from .estimators.xgb import XGBRegressor as XGBRegressor
+    from .estimators.xgb_forest import XGBRFClassifier as XGBRFClassifier
+    from .estimators.xgb_forest import XGBRFRegressor as XGBRFRegressor
     from .plotting import plot_importance as plot_importance
     from .plotting import plot_metric as plot_metric
     from .plotting import plot_tree as plot_tree

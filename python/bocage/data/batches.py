@@ -12,7 +12,6 @@ from bocage import _core
 from bocage.data import Summary, summarize, take_rows
 from bocage.data.joining import join_rows
 from bocage.data.rows import Encoding, Features, Rows, digest
-from bocage.data.shards import shared_schema
 from bocage.data.targets import Examples, read_rows, spread
 
 _SAME_ROWS = "make_iterator must give the same rows, in the same order, each time it is called."
@@ -107,24 +106,24 @@ class BatchedRows(Rows):
         key = (
             None if rows.positions is None else digest(rows.positions),
             tuple(np.ravel(np.asarray(encoding.categorical, dtype=object))),
-            encoding.bin_limits,
+            encoding.bin_rules,
         )
         return self._kept(key, lambda: self._encode(rows, encoding, threads))
 
     def _encode(self, rows: Examples, encoding: Encoding, threads: int) -> Features:
         if _are_reordered(rows):
             raise ValueError("In a stream of batches, each query's rows must follow one another.")
-        categorical, binning, levels, earlier = encoding
+        categorical, earlier = encoding.categorical, encoding.earlier
         is_known = rows.positions is None and categorical is self.categorical_feature
         again = (summarize(X, categorical, earlier) for X in self._parts(rows))
         summaries = [self._first_pass[1]] if is_known and not earlier else again
-        schema = shared_schema(summaries, rows.ranks, levels, earlier)
+        schema = encoding.schema(summaries, rows.ranks)
 
         def tables() -> Iterator[_core.Table]:
             return map(schema.table, self._parts(rows))
 
         binned = _core.Dataset.from_batches(
-            tables, len(rows), schema.categories, binning, threads, rows.ranks.engine
+            tables, len(rows), schema.categories, encoding.binning, threads, rows.ranks.engine
         )
         return Features(schema, binned, tables)
 

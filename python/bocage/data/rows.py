@@ -8,8 +8,9 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from bocage import _core
-from bocage.data import Schema, as_features, infer_schema, summarize
+from bocage.data import Schema, Summary, as_features, infer_schema, summarize
 from bocage.data.levels import LevelRule
+from bocage.data.missing import Missing
 from bocage.data.shards import shared_schema
 from bocage.data.targets import Examples, is_one_number, read_examples
 from bocage.support.libraries import sparse
@@ -25,10 +26,20 @@ class Encoding(NamedTuple):
     binning: _core.BinningConfig
     levels: LevelRule
     earlier: Schema | None  # of a model that is to be continued
+    missing: Missing = Missing()
 
     @property
-    def bin_limits(self) -> tuple[int, ...]:
-        return self.binning.max_bins, self.binning.min_bin_rows, self.binning.sample_rows
+    def bin_rules(self) -> Hashable:
+        """All that decides the bins, besides the encoded rows."""
+        binning = self.binning
+        limits = binning.max_bins, binning.min_bin_rows, binning.sample_rows, binning.seed
+        by_feature = repr((binning.max_bins_by_feature, binning.forced_cuts))
+        return limits, by_feature, binning.missing_is_zero, self.missing
+
+    def schema(self, summaries: Iterable[Summary], ranks: Ranks) -> Schema:
+        """The schema of the whole table, from the summaries of this rank's parts."""
+        summaries = map(self.missing.without_marker, summaries)
+        return self.missing.applied(shared_schema(summaries, ranks, self.levels, self.earlier))
 
 
 class Features(NamedTuple):
@@ -105,17 +116,16 @@ class Rows:
 
     def features(self, rows: Examples, encoding: Encoding, threads: int = 1) -> Features:
         """Some of this data's `rows`, encoded and binned."""
-        categorical, binning, levels, earlier = encoding
-        if earlier is None and rows.ranks.size == 1:
+        categorical, binning, levels, earlier, missing = encoding
+        if earlier is None and rows.ranks.size == 1 and missing == Missing():
             schema, table = infer_schema(rows.X, categorical, levels)
         else:
-            summary = summarize(rows.X, categorical, earlier)
-            schema = shared_schema([summary], rows.ranks, levels, earlier)
+            schema = encoding.schema([summarize(rows.X, categorical, earlier)], rows.ranks)
             table = schema.table(rows.X)
         binned = _core.Dataset(table, schema.categories, binning)  # made on first use
         if self.kept_binnings and rows.ranks.size == 1:
             # By content, since X is not copied and may have been changed.
-            key = digest(_core.row_hashes(table, threads), schema.categories), encoding.bin_limits
+            key = digest(_core.row_hashes(table, threads), schema.categories), encoding.bin_rules
             binned = self._kept(key, lambda: binned)
         return Features(schema, binned, lambda: [table])
 

@@ -52,7 +52,9 @@ class Schema:
         In a converted model, the features that are split by category but whose levels its source
         did not keep. They take the source's codes; a categorical column is refused.
     missing_value : float, optional
-        In a converted model, a number that means "missing" once rounded to float32.
+        A number that means "missing" in features without levels, once rounded to float32.
+    absent_is_missing : bool, default=False
+        Whether an absent sparse entry stands for NaN, and not for 0.
     spaces_as_underscores : bool, default=False
         Whether a column's name also matches with its spaces replaced, as LightGBM stores names.
     lookups : sequence of Lookup, optional
@@ -90,6 +92,7 @@ class Schema:
         peer: str | None = None,
         level_types: Mapping[int, str] | None = None,
         sparse_features: SparseFeatures | None = None,
+        absent_is_missing: bool = False,
     ) -> None:
         self.features = features
         self.labels = None if names is None else column_labels(names)
@@ -103,6 +106,7 @@ class Schema:
         self.declared = sorted(map(int, declared))
         self.coded = sorted(map(int, coded))
         self.missing_value = None if missing_value is None else float(missing_value)
+        self.absent_is_missing = bool(absent_is_missing)
         self.spaces_as_underscores = bool(spaces_as_underscores)
         self.lookups = Lookups(features, lookups)
         self.ordered = sorted(map(int, ordered))
@@ -128,6 +132,7 @@ class Schema:
             "kinds": {at: kind.name for at, kind in sorted(self.kinds.items())},
             **{name: getattr(self, name) for name in names},
             **({"lookups": list(map(tuple, self.lookups.tables))} if self.lookups else {}),
+            **({"absent_is_missing": True} if self.absent_is_missing else {}),
         }
 
     def replaced(self, **changes: Any) -> "Schema":
@@ -153,6 +158,11 @@ class Schema:
     def width(self) -> int:
         """The number of features that the engine sees: the columns, then the derived ones."""
         return self.features + len(self.lookups)
+
+    @property
+    def leaves_missing_absent(self) -> bool:
+        """Whether an entry that is absent from the engine's sparse table is missing."""
+        return self.absent_is_missing or self.missing_value == 0
 
     @cached_property
     def unordered(self) -> dict[int, np.ndarray]:
@@ -194,9 +204,7 @@ class Schema:
             return _core.Table.from_array(self._marked(engine_numbers(X)))
         if sparse.issparse(X):
             self.check_width(X.shape[1])
-            X = recoded(X, self.encoded, self.encode) if self.encoded else X
-            values = self._marked(engine_numbers(X.data))
-            return _core.Table.from_csr(X.indptr, X.indices, values, self.features)
+            return self._sparse_table(X)
 
         source = as_source(X)
         positions = self.positions_in(source)
@@ -206,6 +214,14 @@ class Schema:
             return self._one_row(cells, source, positions)
         columns = [self._read(source, position, at) for at, position in enumerate(positions)]
         return _core.Table.from_columns(columns, source.rows)
+
+    def _sparse_table(self, X: Any) -> _core.Table:
+        values, left_out = self._marked(engine_numbers(X.data)), self.leaves_missing_absent
+        if self.encoded:
+            absent = np.nan if self.absent_is_missing else 0
+            X = recoded(X, values, self.encoded, self.encode, absent, left_out)
+            values = X.data
+        return _core.Table.from_csr(X.indptr, X.indices, values, self.features, left_out)
 
     def positions_in(self, source: Source) -> Sequence[int]:
         """Where each feature's column is."""
@@ -242,7 +258,10 @@ class Schema:
                 f"{way_out}."
             )
         if feature not in self.levels:
-            numbers = self._marked(column.numbers(self.origins.get(feature, 0)))
+            origin = self.origins.get(feature, 0)
+            numbers = column.numbers(origin)
+            if self.missing_value is not None:
+                numbers = self._marked(numbers, origin)
             return as_peer_reads_codes(numbers, self.peer) if feature in self.coded else numbers
         rows, values = column.as_levels()
         codes = look_up(self.codes[feature].of(values), rows)
@@ -253,11 +272,12 @@ class Schema:
         """For each feature with levels, the way from values to their codes."""
         return {at: Codes(levels, self.literal_levels) for at, levels in self.levels.items()}
 
-    def _marked(self, numbers: np.ndarray) -> np.ndarray:
+    def _marked(self, numbers: np.ndarray, origin: int = 0) -> np.ndarray:
         if self.missing_value is None:
             return numbers
         with np.errstate(over="ignore"):
-            missing = numbers.astype(np.float32) == np.float32(self.missing_value)
+            given = numbers + float(origin) if origin else numbers
+            missing = given.astype(np.float32, copy=False) == np.float32(self.missing_value)
         return np.where(missing, np.nan, numbers)
 
     def _labels_of(self, source: Source) -> list[Any] | None:

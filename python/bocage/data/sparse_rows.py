@@ -55,16 +55,27 @@ def stored_columns(X: Any, features: Collection[int]) -> Iterator[tuple[int, np.
         yield feature, by_column.indices[entries], Column(Kind.NUMBER, by_column.data[entries])
 
 
-def recoded(X: Any, features: Collection[int], encode: Callable[[int, Column], np.ndarray]) -> Any:
-    """A copy of X in which `features` have been put through `encode`, absent entries included."""
+def recoded(
+    X: Any,
+    data: np.ndarray,
+    features: Collection[int],
+    encode: Callable[[int, Column], np.ndarray],
+    absent: float,
+    leaves_missing_absent: bool,
+) -> Any:
+    """A copy of X in which `features` have been put through `encode`, and the others hold `data`.
+
+    An entry that X lacks stands for `absent`. One that the copy lacks is missing, or else 0.
+    """
     entries = X.tocoo()
     kept = ~np.isin(entries.col, list(features))
-    parts = [(entries.data[kept].astype(np.float64), entries.row[kept], entries.col[kept])]
+    parts = [(data[kept].astype(np.float64), entries.row[kept], entries.col[kept])]
     for feature, rows, column in stored_columns(X, features):
         values = encode(feature, column)
-        zero = encode(feature, Column(Kind.NUMBER, np.zeros(1)))[0]
-        if zero != 0:
-            filled = np.full(X.shape[0], zero, dtype=np.float64)
+        code = encode(feature, Column(Kind.NUMBER, np.full(1, float(absent))))[0]
+        can_stay_absent = not code >= 0 if leaves_missing_absent else code == 0
+        if not can_stay_absent:
+            filled = np.full(X.shape[0], code, dtype=np.float64)
             filled[rows] = values
             rows, values = np.arange(X.shape[0]), filled
         parts.append((values, rows, np.full(len(rows), feature)))

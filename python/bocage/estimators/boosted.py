@@ -77,6 +77,10 @@ class Boosted(Estimator):
         self.__dict__.update(parameters)
         return self
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # An older pickle lacks the parameters that were added since.
+        super().__setstate__({**self.estimator_family.defaults, **state})
+
     def __sklearn_clone__(self) -> Self:
         # A subclass may fix a parameter and pass on the rest. Its constructor cannot be given
         # that one again, so whatever its signature does not name is set afterwards.

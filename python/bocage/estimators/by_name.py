@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from bocage.estimators import auto, bagging, forest, gbdt, lgbm, xgb
+from bocage.estimators import auto, bagging, forest, gbdt, lgbm, xgb, xgb_forest
 from bocage.estimators.base import restored
 from bocage.estimators.boosted import Boosted
 from bocage.io.categories import Categories
@@ -13,7 +13,7 @@ from bocage.model import Model
 
 _CLASSES: dict[str, Any] = {
     name: cls
-    for module in (auto, bagging, forest, gbdt, lgbm, xgb)
+    for module in (auto, bagging, forest, gbdt, lgbm, xgb, xgb_forest)
     for name, cls in vars(module).items()
     if name.endswith(("Classifier", "Regressor", "Ranker")) and cls.__module__ == module.__name__
 }

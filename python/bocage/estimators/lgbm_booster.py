@@ -38,7 +38,9 @@ def predict(
     if pred_leaf:
         return model.leaves(X, rounds, n_jobs, among_leaves=True)
     # LightGBM keeps the starting score in the first round's trees, so later rounds lack it.
-    left_out = model.ensemble.base_scores if start_iteration > 0 else None
+    # In a forest every tree has it.
+    lacks_start = start_iteration > 0 and not model.ensemble.average
+    left_out = model.ensemble.base_scores if lacks_start else None
     if pred_contrib:
         return _contributions(model, X, rounds, 0.0 if left_out is None else left_out, n_jobs)
     if left_out is not None and (offset is not None or not model.needs_offset):

@@ -1,11 +1,14 @@
 """LightGBM's parameters: what each means here, and its documentation."""
 
+import json
 import re
+from pathlib import Path
 from typing import Any
 
 from bocage.estimators.boosted_parameters import COMMON_PARAMETERS, quantiles_or_width
 from bocage.estimators.lgbm_aliases import ALIASES
-from bocage.support.ranges import FLAG, OneOf, Whole
+from bocage.estimators.parameters import seed_from
+from bocage.support.ranges import FLAG, Number, OneOf, Whole
 from bocage.training.boosting.family import Choice, Convert, Family, Refused
 
 _ANY_INTEGER = Whole(-(2**31))
@@ -37,11 +40,27 @@ def _categorical(name: str, columns: Any) -> dict[str, Any]:
     return {"categorical": columns}
 
 
-def _boosting_type(name: str, value: Any) -> dict[str, Any]:
-    if isinstance(value, str) and value in ("rf", "random_forest"):
-        Refused("Use RandomForestClassifier or RandomForestRegressor.").check(name, value)
-    options = {"gbdt": {}, "gbrt": {}, "dart": {"dart": True}, "goss": {"sampling": "goss"}}
-    return Choice(options)(name, value)  # type: ignore[arg-type]
+def _forced_bins(name: str, path: Any) -> dict[str, Any]:
+    if not path:
+        return {}
+    try:
+        entries = json.loads(Path(path).read_bytes())
+        cuts = {
+            Whole(0).check("feature", entry["feature"]): sorted(
+                {Number().check("A bound", bound) for bound in entry["bin_upper_bound"]}
+            )
+            for entry in entries
+        }
+    except (ValueError, LookupError, TypeError) as error:
+        raise ValueError(
+            f"{name}={path!r} must be a JSON file such as "
+            f'[{{"feature": 0, "bin_upper_bound": [0.3, 0.5]}}]: {error}'
+        ) from None
+    return {"forced_cuts": cuts}
+
+
+def _seed(setting: str) -> Convert:
+    return Convert(setting, Whole(-(2**63), 2**64 - 1), seed_from)
 
 
 LIGHTGBM = Family(
@@ -57,7 +76,16 @@ LIGHTGBM = Family(
     },
     parameters={
         **COMMON_PARAMETERS,
-        "boosting_type": _boosting_type,
+        "boosting_type": Choice(
+            {
+                "gbdt": {},
+                "gbrt": {},
+                "dart": {"dart": True},
+                "goss": {"sampling": "goss"},
+                "rf": {"average": True},
+                "random_forest": {"average": True},
+            }
+        ),
         "num_leaves": Convert("max_leaves", Whole(2)),
         "max_depth": Convert("max_depth", _ANY_INTEGER, lambda depth: max(depth, 0)),
         "min_split_gain": "min_gain",
@@ -70,7 +98,17 @@ LIGHTGBM = Family(
         "extra_trees": "random_thresholds",
         "colsample_bytree": "features_per_tree",
         "feature_fraction_bynode": "features_per_node",
+        "feature_contri": "gain_factors",
+        "monotone_penalty": "monotone_penalty",
         "subsample_freq": "sample_period",
+        "pos_bagging_fraction": "positive_subsample",
+        "neg_bagging_fraction": "negative_subsample",
+        "bagging_by_query": "sample_queries",
+        "bagging_seed": _seed("row_seed"),
+        "feature_fraction_seed": _seed("feature_seed"),
+        "extra_seed": _seed("threshold_seed"),
+        "drop_seed": _seed("drop_seed"),
+        "data_random_seed": _seed("bin_seed"),
         "data_sample_strategy": Choice(
             {
                 "bagging": {},
@@ -90,6 +128,10 @@ LIGHTGBM = Family(
         "max_bin": "max_bins",
         "min_data_in_bin": "min_bin_rows",
         "subsample_for_bin": "bin_sample_rows",
+        "max_bin_by_feature": "max_bins_by_feature",
+        "forcedbins_filename": _forced_bins,
+        "use_missing": Convert("missing_is_zero", FLAG, lambda is_on: not is_on),
+        "zero_as_missing": Convert("missing", FLAG, lambda is_on: 0.0 if is_on else None),
         "categorical_feature": _categorical,
         "max_cat_to_onehot": "max_one_hot",
         "max_cat_threshold": "max_category_set",
@@ -126,7 +168,7 @@ LIGHTGBM = Family(
         force_row_wise force_col_wise deterministic histogram_pool_size enable_bundle
         is_enable_sparse feature_pre_filter two_round precise_float_parser pre_partition
         device_type gpu_platform_id gpu_device_id gpu_device_id_list gpu_use_dp num_gpu
-        bagging_seed feature_fraction_seed extra_seed drop_seed data_random_seed objective_seed
+        objective_seed
         use_quantized_grad num_grad_quant_bins quant_train_renew_leaf stochastic_rounding
         num_class metric_freq is_provide_training_metric silent task
         saved_feature_importance_type
@@ -135,21 +177,12 @@ LIGHTGBM = Family(
     refused={
         "linear_tree": Refused("Leaves hold constants.", (False,)),
         "linear_lambda": Refused("Leaves hold constants.", (0,)),
-        "pos_bagging_fraction": Refused("Use subsample, with class_weight.", (1,)),
-        "neg_bagging_fraction": Refused("Use subsample, with class_weight.", (1,)),
-        "bagging_by_query": Refused("subsample draws rows.", (False,)),
         "monotone_constraints_method": Refused(harmless=("basic",)),
-        "monotone_penalty": Refused(harmless=(0,)),
-        "feature_contri": Refused(),
         "forcedsplits_filename": Refused(harmless=("",)),
-        "forcedbins_filename": Refused(harmless=("",)),
-        "max_bin_by_feature": Refused("Use max_bin."),
         "cegb_tradeoff": Refused(harmless=(1,)),
         "cegb_penalty_split": Refused("Use min_split_gain.", (0,)),
         "cegb_penalty_feature_lazy": Refused(),
         "cegb_penalty_feature_coupled": Refused(),
-        "use_missing": Refused("Fill the missing values in X instead.", (True,)),
-        "zero_as_missing": Refused("Replace the zeros in X by NaN instead.", (False,)),
         "sigmoid": Refused(harmless=(1,)),
         "reg_sqrt": Refused("Use scikit-learn's TransformedTargetRegressor.", (False,)),
         "fair_c": Refused("Use objective='pseudo_huber', with alpha.", (1,)),
@@ -170,8 +203,9 @@ LIGHTGBM = Family(
 )
 
 PARAMETERS = """\
-boosting_type : {"gbdt", "dart", "goss"}, default="gbdt"
+boosting_type : {"gbdt", "dart", "goss", "rf"}, default="gbdt"
     "dart" drops some earlier trees in each round. "goss" is `data_sample_strategy="goss"`.
+    "rf" fits every round to the starting scores and averages them, as a random forest.
 num_leaves : int, default=31
     The most leaves in a tree. The leaf with the best split is split first.
 max_depth : int, default=-1

@@ -14,7 +14,7 @@ from bocage.data.rows import Rows
 from bocage.data.targets import Task
 from bocage.estimators.base import Estimator
 from bocage.estimators.docs import documented
-from bocage.model.model import Rounds
+from bocage.model.model import Model, Rounds
 from bocage.training import losses
 from bocage.training.boosting.family import Family
 from bocage.training.boosting.objective import relevance_gain
@@ -116,7 +116,7 @@ class Classifier(ClassifierMixin, Estimator):
         """
         model = self._fitted_model()
         classes = model.classes
-        is_boosted_list = isinstance(classes, list) and not model.ensemble.average
+        is_boosted_list = isinstance(classes, list) and not _is_nested(model)
         if is_boosted_list and all(each.tolist() == [0, 1] for each in classes or ()):
             return np.arange(model.ensemble.outputs)
         return classes
@@ -126,8 +126,17 @@ class Classifier(ClassifierMixin, Estimator):
         """The number of columns of `predict_proba`; a list, if that gives a list."""
         model = self._fitted_model()
         classes: Any = model.classes
-        is_nested = isinstance(classes, list) and model.ensemble.average
-        return list(map(len, classes)) if is_nested else len(classes)
+        return list(map(len, classes)) if _is_nested(model) else len(classes)
+
+
+def _is_nested(model: Model) -> bool:
+    """Whether several targets each have a column for every class, as in a forest."""
+    ensemble = model.ensemble
+    return (
+        isinstance(model.classes, list)
+        and ensemble.average
+        and ensemble.link == _core.Link.identity
+    )
 
 
 class Ranker(Estimator):

@@ -68,6 +68,8 @@ class _XGB(Boosted):
         colsample_bytree: float = 1.0,
         colsample_bylevel: float = 1.0,
         colsample_bynode: float = 1.0,
+        feature_weights: ArrayLike | None = None,
+        missing: float | None = None,
         num_parallel_tree: int = 1,
         feature_types: Sequence[str] | None = None,
         max_cat_to_onehot: int = 4,
@@ -133,7 +135,7 @@ class _XGB(Boosted):
         base_margin_eval_set: Sequence[ArrayLike] | None = None,
         eval_qid: Sequence[ArrayLike] | None = None,
         eval_group: Sequence[ArrayLike] | None = None,
-        feature_weights: None = None,
+        feature_weights: ArrayLike | None = None,
     ) -> Self:
         """{fit_summary}
 
@@ -149,10 +151,14 @@ class _XGB(Boosted):
             In place of `qid`, the sizes of consecutive queries.
         sample_weight_eval_set, base_margin_eval_set, eval_qid, eval_group : list, optional
             The weights, offsets, query ids and query sizes of each set in `eval_set`.
-        feature_weights : None
-            Refused: features are sampled with equal chances.
+        feature_weights : array of shape (features,), optional
+            In place of the estimator's `feature_weights`.
         """
-        XGBOOST.refused["feature_weights"].check("feature_weights", feature_weights)
+        parameters = vars(self)
+        if feature_weights is not None:
+            if parameters.get("feature_weights") is not None:
+                raise ValueError("feature_weights is given twice. Use the one in the constructor.")
+            parameters = {**parameters, "feature_weights": feature_weights}
         arguments = FitArguments(
             X=X,
             y=y,
@@ -178,7 +184,7 @@ class _XGB(Boosted):
             callbacks = [*as_list(callbacks), EvaluationMonitor(period=period)]
         init_model = either(init_model=init_model, xgb_model=xgb_model)
         with Ranks.of(comm) as ranks:
-            settings = self.estimator_family.settings(vars(self), callbacks)
+            settings = self.estimator_family.settings(parameters, callbacks)
             self.model_ = self._train(settings, arguments, init_model, ranks)
         return self
 

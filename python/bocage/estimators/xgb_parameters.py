@@ -1,8 +1,8 @@
 """XGBoost's parameters: what each means here, and its documentation."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 from bocage.estimators.boosted_parameters import COMMON_PARAMETERS
@@ -13,6 +13,7 @@ from bocage.training.boosting.settings import DEFAULT_METRIC, Settings, as_list
 IMPORTANCE_TYPES = ("weight", "gain", "cover", "total_gain", "total_cover")
 _FEATURE_TYPE = OneOf("c", "q", "float", "int", "i")
 _TREE_DEFAULTS = {"learning_rate": 0.3, "l2": 1.0}
+_HISTOGRAM_UPDATERS = ("grow_quantile_histmaker", "grow_histmaker", "grow_gpu_hist")
 
 
 def _feature_types(name: str, types: Any) -> dict[str, Any]:
@@ -29,7 +30,17 @@ def _eval_metric(name: str, metrics: Any) -> dict[str, Any]:
     return {"metrics": [DEFAULT_METRIC, metrics] if callable(metrics) else metrics}
 
 
-def _with_dart_if_dropping(settings: Settings, parameters: Mapping[str, Any]) -> Settings:
+def _missing(name: str, marker: Any) -> dict[str, Any]:
+    if not isinstance(marker, Real):
+        raise ValueError(f"{name} must be a number or NaN; got {marker!r}.")
+    return {"missing": float(marker) if marker == marker else None}
+
+
+def _adjusted(settings: Settings, parameters: Mapping[str, Any]) -> Settings:
+    if XGBOOST.value_of("disable_default_eval_metric", parameters):
+        named = [metric for metric in as_list(settings.metrics) if metric != DEFAULT_METRIC]
+        settings = replace(settings, metrics=named or "none")
+    # Whatever `booster` says, trees are dropped if and only if these ask for it.
     drops = settings.step != "linear" and (settings.drop_rate or settings.drop_at_least_one)
     return replace(settings, dart=True) if drops else settings
 
@@ -45,11 +56,19 @@ XGBOOST = Family(
         "tree_method": Choice(
             {"auto": {}, "hist": {}, "approx": {}, "gpu_hist": {}, "exact": {"step": "exact"}}
         ),
+        "updater": Choice(
+            {
+                **{name: {"step": "hist"} for name in _HISTOGRAM_UPDATERS},
+                "grow_colmaker,prune": {"step": "exact"},
+                "shotgun": {},
+                "coord_descent": {},
+            }
+        ),
         "booster": Choice(
             {
-                "gbtree": {**_TREE_DEFAULTS, "dart": False},
-                "dart": {**_TREE_DEFAULTS, "dart": True},
-                "gblinear": {"learning_rate": 0.5, "step": "linear", "dart": False},
+                "gbtree": _TREE_DEFAULTS,
+                "dart": _TREE_DEFAULTS,
+                "gblinear": {"learning_rate": 0.5, "step": "linear"},
             }
         ),
         **COMMON_PARAMETERS,
@@ -70,6 +89,8 @@ XGBOOST = Family(
         "colsample_bytree": "features_per_tree",
         "colsample_bylevel": "features_per_level",
         "colsample_bynode": "features_per_node",
+        "feature_weights": "feature_weights",
+        "missing": _missing,
         "num_parallel_tree": "trees_per_output",
         "feature_types": _feature_types,
         "max_cat_to_onehot": Convert("max_one_hot", Whole(1), lambda levels: levels - 1),
@@ -91,6 +112,7 @@ XGBOOST = Family(
         "lambdarank_score_normalization": "rank_by_distance",
         "ndcg_exp_gain": "exponential_gain",
         "eval_metric": _eval_metric,
+        "disable_default_eval_metric": Choice({True: {}, False: {}}),
         "callbacks": "callbacks",
         "importance_type": Choice({kind: {} for kind in IMPORTANCE_TYPES}),
     },
@@ -110,21 +132,17 @@ XGBOOST = Family(
         """.split()  # noqa: SIM905
     ),
     refused={
-        "missing": Refused("Only NaN is missing. Replace that value by NaN in X.", (math.nan,)),
-        "feature_weights": Refused("Features are sampled with equal chances."),
         "multi_strategy": Refused("Each output has its own trees.", ("one_output_per_tree",)),
-        "updater": Refused("Use booster and tree_method.", ("coord_descent", "shotgun")),
         "feature_selector": Refused("Features are stepped in order.", ("cyclic",)),
         "top_k": Refused("Every feature is stepped.", (0,)),
         "process_type": Refused(harmless=("default",)),
         "refresh_leaf": Refused(harmless=(True,)),
-        "disable_default_eval_metric": Refused("Name the metrics in a list.", (False,)),
         "lambdarank_pair_method": Refused("Pairs are taken from the top.", ("topk",)),
         "lambdarank_unbiased": Refused(harmless=(False,)),
         "lambdarank_bias_norm": Refused(harmless=(1, 2)),
     },
     reads_text=True,
-    adjust=_with_dart_if_dropping,
+    adjust=_adjusted,
     loss_parameters={
         "name": "objective",
         "quantiles": "quantile_alpha",
@@ -137,7 +155,7 @@ PARAMETERS = """\
 n_estimators : int, default=100
     The number of rounds.
 booster : {"gbtree", "dart", "gblinear"}, default="gbtree"
-    Trees; trees of which some are dropped in each round; or a linear model.
+    Trees, or a linear model. "dart" is "gbtree": `rate_drop` or `one_drop` turns DART on.
 tree_method : {"auto", "hist", "exact"}, default="auto"
     Try splits between bins, which "auto" means, or between all distinct values.
 learning_rate : float, optional
@@ -163,6 +181,10 @@ sampling_method : {"uniform", "gradient_based"}, default="uniform"
     Draw those rows with equal chances, or in proportion to their gradients.
 colsample_bytree, colsample_bylevel, colsample_bynode : float, default=1
     The share of features for each tree; of those, for each level; of those, for each node.
+feature_weights : array of shape (features,), optional
+    Each feature's chance in those draws, relative to the others'.
+missing : float, optional
+    A number that stands for a missing value as NaN does, in `fit` and in every later prediction.
 num_parallel_tree : int, default=1
     Trees fitted to the same gradients in each round, and averaged.
 feature_types : list of str, optional
@@ -172,14 +194,13 @@ max_cat_to_onehot, max_cat_threshold : int, default=4 and 64
     Below the first number of levels, one is split from the rest. Otherwise a set of fewer
     than the second number is.
 rate_drop, skip_drop : float, default=0
-    DART's chance of dropping each earlier round, and of dropping none. A `rate_drop` above 0
-    turns DART on.
+    DART's chance of dropping each earlier tree, and of dropping none.
 one_drop : bool, default=False
-    DART drops at least one round.
+    DART drops at least one tree.
 sample_type : {"uniform", "weighted"}, default="uniform"
-    Whether DART is likelier to drop heavier rounds.
+    Whether DART is likelier to drop heavier trees.
 normalize_type : {"tree", "forest"}, default="tree"
-    Whether DART's new round weighs as much as one dropped round, or as all of them.
+    Whether DART's new trees weigh as much as one dropped tree, or as all of them.
 objective : str or callable, optional
     The loss, by XGBoost's name or ours; by default squared error, log loss or "rank:ndcg".
     A function takes ``(y, raw_scores)`` and returns gradients and hessians.

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from bocage import _core
 from bocage.data import Schema
 from bocage.data.names import describe
-from bocage.training.boosting.settings import Settings
+from bocage.support.ranges import Whole
+from bocage.training.boosting.per_feature import feature_weights, gain_factors
+from bocage.training.boosting.settings import Settings, as_list
 from bocage.training.constraints import interaction_groups, monotone_signs
 from bocage.training.tree_limits import feature_count, row_count
 
@@ -25,7 +27,7 @@ _BINNING = ("max_bins", "min_bin_rows", "bin_sample_rows")
 _TREE_SHAPE = (
     *("growth", "max_depth", "max_leaves", "min_child_hessian", "min_gain", "max_step"),
     *("features_per_tree", "features_per_level", "features_per_node", "trees_per_output"),
-    *("sampling", "subsample", "max_one_hot", "max_category_set"),
+    *("sampling", "subsample", "max_one_hot", "max_category_set", "feature_weights"),
 )
 
 
@@ -35,14 +37,24 @@ class Extent:
 
     rows: int
     weight: float
+    targets: int = 1
+    has_queries: bool = False
 
 
 def binning_config(settings: Settings) -> _core.BinningConfig:
-    """The seed is left alone, so that one set of bins serves fits of any `random_state`."""
+    """The bins have a seed of their own, so that one set serves fits of any `random_state`."""
     binning = _core.BinningConfig()
     binning.max_bins = settings.max_bins
     binning.min_bin_rows = settings.min_bin_rows
     binning.sample_rows = settings.bin_sample_rows
+    binning.seed = settings.bin_seed
+    name, allowed = settings.name("max_bins_by_feature"), Whole(2, _core.MAX_BINS)
+    binning.max_bins_by_feature = [
+        allowed.check(f"Each entry of {name}", bins)
+        for bins in as_list(settings.max_bins_by_feature)
+    ]
+    binning.forced_cuts = settings.forced_cuts
+    binning.missing_is_zero = settings.missing_is_zero
     return binning
 
 
@@ -63,6 +75,7 @@ def boost_config(
     config.learning_rate = settings.learning_rate
     config.first_order = settings.first_order
     config.seed = settings.seed
+    config.absent_is_missing = schema.leaves_missing_absent
     if settings.tree_learner == "feature":
         config.parallelism = _core.Parallelism.feature
     config.tree.penalty.l1 = settings.l1
@@ -76,7 +89,11 @@ def boost_config(
     config.tree.prune = settings.prune_exact_trees and step == "exact"
     _fill_tree(config.tree, settings, schema, extent)
     _fill_sample(config.sample, settings)
+    _fill_uniform_sample(config.sample, settings, loss, extent)
     _fill_dropout(config.dropout, settings)
+    _fill_seeds(config.seeds, settings)
+    if settings.average:
+        _fill_average(config, settings)
     return config
 
 
@@ -101,9 +118,17 @@ def _fill_tree(tree: _core.TreeConfig, settings: Settings, schema: Schema, exten
     tree.features_per_level = settings.features_per_level
     tree.features_per_node = settings.features_per_node
     tree.rounds_shares_down = settings.convention == "xgboost"
+    tree.feature_weights = feature_weights(settings, schema)
+    if not _samples_features(settings):
+        settings.warn_if_chosen(["feature_weights"], "while every colsample_* is 1")
+    tree.gain_factors = gain_factors(settings, schema)
     if (count := feature_count(settings.max_features, schema.features)) < schema.features:
         tree.max_features = count
     tree.monotone = monotone_signs(settings.monotone, schema, settings.name("monotone"))
+    if tree.monotone:
+        tree.monotone_penalty = settings.monotone_penalty
+    else:
+        settings.warn_if_chosen(["monotone_penalty"], f"without {settings.name('monotone')}")
     tree.interaction_groups = interaction_groups(
         settings.interactions, schema, settings.name("interactions")
     )
@@ -150,6 +175,50 @@ def _fill_sample(sample: _core.SampleConfig, settings: Settings) -> None:
     sample.first_round = int(1 / max(settings.learning_rate, 1e-9))
 
 
+def _fill_uniform_sample(
+    sample: _core.SampleConfig, settings: Settings, loss: _core.LossConfig, extent: Extent
+) -> None:
+    by_class = ["positive_subsample", "negative_subsample"]
+    if settings.sampling != "uniform":
+        settings.warn_if_chosen([*by_class, "sample_queries"], "unless rows are drawn uniformly")
+        return
+    sample.by_query = settings.sample_queries
+    if not extent.has_queries:
+        settings.warn_if_chosen(["sample_queries"], "without queries")
+    if loss.name != "log_loss" or extent.targets > 1:
+        settings.warn_if_chosen(by_class, "unless the loss is the log loss of two classes")
+    elif min(settings.positive_subsample, settings.negative_subsample) < 1:
+        settings.warn_if_chosen(["subsample"], "beside a share for each class")
+        sample.positive_rate, sample.rate = settings.positive_subsample, settings.negative_subsample
+
+
+def _samples_features(settings: Settings) -> bool:
+    shares = settings.features_per_tree, settings.features_per_level, settings.features_per_node
+    return min(shares) < 1
+
+
+def _fill_seeds(seeds: _core.OwnSeeds, settings: Settings) -> None:
+    seeds.rows = settings.row_seed
+    seeds.dropout = settings.drop_seed
+    # A node's features and its thresholds are drawn from one key, which an idle seed must not move.
+    seeds.features = settings.feature_seed if _samples_features(settings) else None
+    seeds.thresholds = settings.threshold_seed if settings.random_thresholds else None
+
+
+def _fill_average(config: _core.BoostConfig, settings: Settings) -> None:
+    sample = config.sample
+    samples_rows = settings.sampling == "goss" or min(sample.rate, sample.positive_rate or 1) < 1
+    if not (samples_rows or _samples_features(settings) or settings.random_thresholds):
+        raise ValueError(
+            f"{settings.name('average')} asks for a random forest, but all its trees would be "
+            f"alike. Set {settings.name('subsample')} or {settings.name('features_per_tree')} "
+            "below 1."
+        )
+    settings.warn_if_chosen(["learning_rate"], "on a random forest")
+    config.average = True
+    sample.first_round = 0
+
+
 def _fill_dropout(dropout: _core.DropoutConfig, settings: Settings) -> None:
     if not settings.dart:
         settings.warn_if_chosen(_DROPOUT, "without DART")
@@ -159,4 +228,5 @@ def _fill_dropout(dropout: _core.DropoutConfig, settings: Settings) -> None:
     dropout.max_dropped = settings.max_dropped
     dropout.at_least_one = settings.drop_at_least_one
     dropout.by_weight = settings.drop_by_weight
+    dropout.by_tree = settings.convention == "xgboost"
     dropout.normalization = getattr(_core.Normalization, settings.drop_normalization)

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from bocage.support.aliases import conflict, same
 from bocage.support.ranges import OneOf, Range
-from bocage.training.boosting.settings import Settings, as_list, check_setting
+from bocage.training.boosting.settings import Settings, as_list, check_setting, is_default
 
 _TEXT_FLAGS = {"true": True, "+": True, "false": False, "-": False}
 _READ_THEIR_OWN_TEXT = ("categorical_feature", "monotone_constraints", "interaction_constraints")
@@ -147,7 +147,9 @@ class Family:
             given = {rule: value} if isinstance(rule, str) else rule(name, value)
             if parameter in chosen:
                 given = {key: check_setting(key, item, name) for key, item in given.items()}
-                if not same(value, defaults.get(parameter)):
+                if parameter not in defaults:  # its default is that of its settings
+                    touched.update(key for key in given if not is_default(key, given[key]))
+                elif not same(value, defaults[parameter]):
                     touched.update(given)
             settings.update(given)
             names.update(dict.fromkeys(given, name))

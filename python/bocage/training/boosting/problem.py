@@ -13,6 +13,7 @@ import numpy as np
 from bocage import _core
 from bocage.data import Schema
 from bocage.data.labels import Classes, encode_labels, find_classes, merge_classes
+from bocage.data.missing import Missing
 from bocage.data.rows import Encoding, Rows
 from bocage.data.shards import row_runs
 from bocage.data.targets import Examples, Task, scaled_weights
@@ -68,7 +69,7 @@ class Problem:
         row_ranks = ranks if settings.tree_learner == "data" else SOLO
         examples = data.examples(labels=task == "classification", ranks=row_ranks)
         if init is not None:
-            _check_can_continue(init, task, examples)
+            _check_can_continue(init, task, examples, settings.average)
             init = init if examples.offsets is None else init.under_offset()
         classes = None
         if task == "classification":
@@ -93,7 +94,8 @@ class Problem:
         if ranks.engine:
             ranks.engine.set_row_runs(row_runs(rows))
         known = self.init.schema if self.init else None
-        encoding = Encoding(categorical, binning_config(settings), settings.levels, known)
+        binning = binning_config(settings)
+        encoding = Encoding(categorical, binning, settings.levels, known, self._missing())
         schema, binned, tables = self.data.features(rows, encoding, settings.threads)
         weight = total = ranks.total(len(rows))
         if rows.weights is not None:
@@ -104,9 +106,18 @@ class Problem:
             binned,
             tables,
             rows.targets(self.classes),
-            Extent(total, weight),
+            Extent(total, weight, math.prod(rows.y.shape[1:]), rows.qid is not None),
             self._positive_weight(rows),
         )
+
+    def _missing(self) -> Missing:
+        settings, init = self.settings, self.init
+        absent = settings.absent_is_missing
+        if init is not None and init.schema.missing_value != 0:
+            absent |= init.ensemble.absent_is_missing
+        if settings.missing is None or settings.missing_is_zero:
+            return Missing(absent=absent)
+        return Missing(settings.missing, settings.convention == "xgboost", absent)
 
     def _positive_weight(self, rows: Examples) -> float:
         settings = self.settings
@@ -143,8 +154,8 @@ def _outputs(settings: Settings, examples: Examples, classes: Classes | None) ->
     return math.prod(examples.y.shape[1:]) * int(np.size(settings.quantiles))
 
 
-def _check_can_continue(init: Model, task: Task, examples: Examples) -> None:
-    if init.ensemble.average:
+def _check_can_continue(init: Model, task: Task, examples: Examples, averages: bool) -> None:
+    if init.ensemble.average and not averages:
         raise ValueError("init_model is a forest, which boosting cannot continue. Use an offset.")
     if init.schema.lookups:
         raise ValueError(

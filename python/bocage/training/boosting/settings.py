@@ -9,6 +9,7 @@ import numpy as np
 
 from bocage import _core
 from bocage.data.levels import FOR_BOOSTERS, LevelRule
+from bocage.support.aliases import same
 from bocage.support.ranges import (
     FLAG,
     NON_NEGATIVE,
@@ -39,6 +40,7 @@ class Settings:
     rounds: Annotated[int, Whole(0)] = 100
     learning_rate: Annotated[float, NON_NEGATIVE] = 0.1
     first_order: bool = False
+    average: bool = False  # the rounds are a random forest
     trees_per_output: Annotated[int, Whole(1, 1_000_000)] = 1
 
     loss: str | Callable[..., Any] | None = None  # None to choose from the targets
@@ -63,6 +65,12 @@ class Settings:
     max_bins: Annotated[int, Whole(2, _core.MAX_BINS)] = 255
     min_bin_rows: Annotated[int, Whole(1)] = 1
     bin_sample_rows: Annotated[int, Whole(1)] = 200_000
+    max_bins_by_feature: Sequence[int] | None = None
+    forced_cuts: Mapping[int, Sequence[float]] = field(default_factory=dict)
+
+    missing: float | None = None  # a number that stands for NaN
+    absent_is_missing: bool = False  # of sparse entries; otherwise they are 0
+    missing_is_zero: bool = False  # in numeric features
 
     growth: Annotated[str, OneOf("level_wise", "leaf_wise")] = "leaf_wise"
     max_depth: Annotated[int, Whole(0, _core.MAX_DEPTH)] = 0
@@ -80,7 +88,9 @@ class Settings:
     path_smoothing: Annotated[float, NON_NEGATIVE] = 0.0
     random_thresholds: Annotated[bool, FLAG] = False
     monotone: Any = None
+    monotone_penalty: Annotated[float, NON_NEGATIVE] = 0.0
     interactions: Any = None
+    gain_factors: Sequence[float] | None = None
 
     max_one_hot: Annotated[int, Whole(0)] = 4
     max_category_set: Annotated[int, Whole(1)] = 32
@@ -92,9 +102,13 @@ class Settings:
     features_per_level: Annotated[float, SHARE] = 1.0
     features_per_node: Annotated[float, SHARE] = 1.0
     max_features: Annotated[float | str | None, MAX_FEATURES] = None  # features_per_node, by count
+    feature_weights: Any = None
 
     sampling: Annotated[str, OneOf("uniform", "goss", "minimal_variance")] = "uniform"
     subsample: Annotated[float, SHARE] = 1.0
+    positive_subsample: Annotated[float, SHARE] = 1.0
+    negative_subsample: Annotated[float, SHARE] = 1.0
+    sample_queries: Annotated[bool, FLAG] = False
     sample_period: Annotated[int, Whole(0)] = 1
     goss_top_rate: Annotated[float, SHARE] = 0.2
     goss_other_rate: Annotated[float, SHARE] = 0.1
@@ -127,6 +141,12 @@ class Settings:
     verbose: Annotated[int, Whole(-(2**31)) | FLAG] = 0
     threads: int = field(default_factory=default_threads)
     seed: int = 0
+    # In place of `seed`, for one kind of draw.
+    row_seed: int | None = None
+    feature_seed: int | None = None
+    threshold_seed: int | None = None
+    drop_seed: int | None = None
+    bin_seed: int = 0
 
     # For messages: the user's parameter behind each setting, and the settings that they chose.
     names: Mapping[str, str] = field(default_factory=dict)
@@ -155,6 +175,10 @@ _RANGES: dict[str, Range] = {
 def check_setting(setting: str, value: Any, name: str) -> Any:
     """Return `value` if it suits `setting`; otherwise raise an error that calls it `name`."""
     return _RANGES[setting].check(name, value) if setting in _RANGES else value
+
+
+def is_default(setting: str, value: Any) -> bool:
+    return same(value, getattr(Settings, setting, None))
 
 
 def as_list(value: Any) -> list[Any]:
