@@ -13,6 +13,7 @@ nav:
       - autoboost.md
       - losses.md
       - vector-leaves.md
+      - linear-leaves.md
       - validation.md
       - explaining.md
       - plots.md

@@ -44,6 +44,8 @@ EFFECTS = {
         "max_delta_step": (0.1, {}),
         "path_smooth": (5, {}),
         "extra_trees": (True, {}),
+        "linear_tree": (True, {}),
+        "linear_lambda": (10, {"linear_tree": True}),
         "data_sample_strategy": ("minimal_variance", {"subsample": 0.5}),
         "top_rate": (0.5, {"boosting_type": "goss", "learning_rate": 0.5}),
         "other_rate": (0.5, {"boosting_type": "goss", "learning_rate": 0.5}),

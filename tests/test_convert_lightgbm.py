@@ -139,7 +139,6 @@ def test_importances_match():
 @pytest.mark.parametrize(
     ("parameters", "named"),
     [
-        ({"linear_tree": True}, "linear_tree"),
         ({"reg_sqrt": True}, "reg_sqrt"),
         ({"objective": "cross_entropy_lambda"}, "cross_entropy_lambda"),
     ],

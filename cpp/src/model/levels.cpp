@@ -1,5 +1,7 @@
 #include "model/levels.h"
 
+#include "base/errors.h"
+
 namespace bocage {
 namespace {
 
@@ -22,7 +24,18 @@ void append_recoded(std::span<const i32> set, bool missing_left, const Recoding&
   std::sort(categories.begin() + start, categories.end());
 }
 
+void require_same_codes(i32 feature, const Recoding& recoding) {
+  for (size_t code = 0; code < recoding.codes.size(); ++code) {
+    if (recoding.codes[code] == i32(code)) continue;
+    reject("The model's leaves are linear in the position of each level of feature ", feature,
+           ", so new levels can only follow the old ones. Fit it afresh with every level listed.");
+  }
+}
+
 void recode(Tree& tree, const std::map<i32, Recoding>& recodings) {
+  for (const i32 feature : tree.term_features) {
+    if (recodings.contains(feature)) require_same_codes(feature, recodings.at(feature));
+  }
   std::vector<u32> set_starts = {0};
   std::vector<i32> categories;
   for (size_t node = 0; node < tree.size(); ++node) {

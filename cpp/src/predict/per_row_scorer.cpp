@@ -106,9 +106,12 @@ class PerRowScorer final : public Scorer {
 }  // namespace
 
 void add_trees_to_row(std::span<const Tree> trees, const double* row, Planes<double> scores) {
-  visit_leaves(
-      trees, [row](i32 feature) { return row[feature]; },
-      [&](size_t t, i32 node) { add_leaf(trees[t], node, scores, 0); });
+  const auto value_of = [row](i32 feature) { return row[feature]; };
+  visit_leaves(trees, value_of, [&](size_t t, i32 node) {
+    const Tree& tree = trees[t];
+    if (!tree.is_linear()) return add_leaf(tree, node, scores, 0);
+    scores[tree.first_output][0] += tree.weight * tree.linear_value(tree.child[node], value_of);
+  });
 }
 
 std::unique_ptr<Scorer> make_per_row_scorer(const Ensemble& ensemble, const Table& table) {

@@ -1,6 +1,7 @@
 // Costs are rough counts of processor cycles. They decide only speed, never a result.
 #include "predict/planner.h"
 
+#include "predict/linear_leaves.h"
 #include "predict/per_row_scorer.h"
 #include "predict/per_tree_scorer.h"
 #include "predict/sparse_scorer.h"
@@ -61,7 +62,9 @@ size_t long_block(size_t rows, size_t most_rows, size_t threads) {
 }  // namespace
 
 Planner::Planner(const Ensemble& ensemble, std::optional<Method> preferred)
-    : ensemble_(ensemble), preferred_(preferred) {}
+    : ensemble_(ensemble),
+      preferred_(preferred),
+      has_linear_leaves_(ensemble.has_linear_leaves()) {}
 
 const ModelInputs& Planner::inputs() const {
   std::call_once(inputs_made_, [&] { inputs_.emplace(ensemble_); });
@@ -77,7 +80,8 @@ const MaskProgram* Planner::program() const {
 }
 
 Plan Planner::plan(const Table& table, Range trees, size_t threads) const {
-  const size_t most_rows = std::clamp<size_t>(table.rows, 1, kMostScores / ensemble_.outputs());
+  const size_t held = ensemble_.outputs() + (has_linear_leaves_ ? trees.size() / 2 : 0);
+  const size_t most_rows = std::max<size_t>(1, std::min(table.rows, kMostScores / held));
   const size_t mask_rows = std::min(kMaskRows, most_rows);
   if (trees.size() == 0) return {Method::per_row, mask_rows};
 
@@ -119,6 +123,12 @@ Plan Planner::plan(const Table& table, Range trees, size_t threads) const {
 }
 
 std::unique_ptr<Scorer> Planner::make_scorer(const Plan& plan, const Table& table) const {
+  std::unique_ptr<Scorer> scorer = make_constant_scorer(plan, table);
+  if (!has_linear_leaves_) return scorer;
+  return with_linear_leaves(std::move(scorer), ensemble_, table);
+}
+
+std::unique_ptr<Scorer> Planner::make_constant_scorer(const Plan& plan, const Table& table) const {
   if (plan.method == Method::per_row) return make_per_row_scorer(ensemble_, table);
   if (plan.method == Method::sparse) return make_sparse_scorer(ensemble_, table);
   if (plan.method == Method::masks) return make_mask_scorer(ensemble_, inputs(), *program(), table);

@@ -29,6 +29,7 @@ class Planner {
   std::unique_ptr<Scorer> make_scorer(const Plan& plan, const Table& table) const;
 
  private:
+  std::unique_ptr<Scorer> make_constant_scorer(const Plan& plan, const Table& table) const;
   const ModelInputs& inputs() const;
 
   /// Null if the model is beyond the limits of masks.
@@ -36,6 +37,7 @@ class Planner {
 
   const Ensemble& ensemble_;
   std::optional<Method> preferred_;
+  bool has_linear_leaves_;  // a block then also holds each row's leaf in each tree
 
   mutable std::once_flag inputs_made_, program_made_;
   mutable std::optional<ModelInputs> inputs_;

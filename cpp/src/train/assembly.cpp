@@ -15,6 +15,18 @@ namespace {
 /// Up to here a tree for each thread beats sharing one, and a finder for each costs little memory.
 constexpr size_t kMostRowsForTreePerThread = 250'000;
 
+void check_linear_leaves(const Dataset& data, const BoostConfig& config) {
+  if (data.table() == nullptr) {
+    reject("linear_tree needs the features' values, and this Dataset holds only their bins. Pass ",
+           "the table itself.");
+  }
+  if (config.vector_leaves)
+    reject("linear_tree needs a tree for each output. Leave out multi_strategy.");
+  if (std::ranges::any_of(config.tree.monotone, [](i8 sign) { return sign != 0; })) {
+    reject("Linear leaves cannot keep monotone_constraints. Leave out those, or linear_tree.");
+  }
+}
+
 void check(const Dataset& data, const Targets& targets, const BoostConfig& config, RowPlace place) {
   const size_t features = data.categories().size();
   if (data.rows() != targets.rows) {
@@ -45,6 +57,7 @@ void check(const Dataset& data, const Targets& targets, const BoostConfig& confi
   if (config.step != StepKind::histogram_tree && data.table() == nullptr) {
     reject("This Dataset holds only bins, so it can only train histogram trees.");
   }
+  if (config.linear_leaves) check_linear_leaves(data, config);
 }
 
 std::unique_ptr<GradientFinder> exact_finder(const Dataset& data, const TreeConfig& config,

@@ -1,9 +1,11 @@
 #include "train/scores.h"
 
+#include <optional>
 #include <utility>
 
 #include "base/errors.h"
 #include "data/routing.h"
+#include "predict/linear_leaves.h"
 #include "predict/predictor.h"
 #include "train/vector_kernels.h"
 
@@ -12,6 +14,23 @@ namespace {
 
 constexpr size_t kBlockRows = 8192;
 constexpr size_t kVectorBlockRows = 2048;
+
+void add_linear_leaves(const Table* table, const Tree& tree, double factor,
+                       std::span<const u32> leaf_of_row, double* scores) {
+  if (table == nullptr) {
+    reject("This Dataset holds only bins, and the model to continue has linear leaves. Pass the ",
+           "table itself.");
+  }
+  std::vector<std::optional<LinearLeafAdder>> adders(thread_count());
+  parallel_blocks(leaf_of_row.size(), kBlockRows, [&](Range rows, size_t thread) {
+    std::optional<LinearLeafAdder>& adder = adders[thread];
+    if (!adder) adder.emplace(*table, std::span(&tree, 1), table->sparse.absent());
+    for (size_t first = rows.begin; first < rows.end; first += adder->most_rows()) {
+      adder->read({first, std::min(rows.end, first + adder->most_rows())});
+      adder->add(tree, factor, &leaf_of_row[first], scores + first);
+    }
+  });
+}
 
 }  // namespace
 
@@ -60,6 +79,9 @@ std::span<const u32> Scores::route(const Tree& tree) {
 
 void Scores::add_to(Planes<double> scores, const Tree& tree, double factor,
                     std::span<const u32> leaf_of_row) const {
+  if (tree.is_linear()) {
+    return add_linear_leaves(table_, tree, factor, leaf_of_row, scores[tree.first_output]);
+  }
   std::vector<double> steps(tree.values.size() + kPlaneGroup);
   for (size_t i = 0; i < tree.values.size(); ++i) steps[i] = factor * tree.values[i];
   if (tree.width > 1) {

@@ -5,6 +5,7 @@
 #include "grow/grower.h"
 #include "grow/monotone.h"
 #include "stats/leaf_sums.h"
+#include "train/linear_leaves.h"
 #include "train/vector_leaves.h"
 
 namespace bocage {
@@ -20,6 +21,7 @@ struct Workspace {
   std::unique_ptr<GradientFinder> finder;
   Buffer<u32> leaf_of_row;
   Gradients weighted{0, 0};  // times the sample's weights
+  std::unique_ptr<LinearLeafFitter> linear;
 };
 
 class TreeStep final : public Step {
@@ -60,7 +62,9 @@ class TreeStep final : public Step {
         Workspace& workspace = workspaces_[thread];
         Tree& tree = trees[output * copies + copy] =
             fit_tree(round, sample, output, copy, workspace);
-        if (copies == 1) round.scores[0].add(tree, tree.weight, workspace.leaf_of_row.span());
+        if (copies > 1) return;
+        if (tree.is_linear()) return workspace.linear->add_to(tree, round.scores[0].planes());
+        round.scores[0].add(tree, tree.weight, workspace.leaf_of_row.span());
       };
       // A tree for each thread needs no barriers. The outputs left over get the whole team.
       const size_t at_once = parts_.may_fit_outputs_at_once ? outputs / threads * threads : 0;
@@ -117,7 +121,24 @@ class TreeStep final : public Step {
       return tree;
     }
     set_leaf_values(tree, leaves, for_leaves, workspace.leaf_of_row.span(), round);
+    // As in LightGBM, boosting starts with a round of constant leaves.
+    if (config_.linear_leaves && (round.number > 0 || config_.average)) {
+      make_leaves_linear(tree, for_leaves, round, workspace);
+    }
     return tree;
+  }
+
+  void make_leaves_linear(Tree& tree, const RowGradients& gradients, const Round& round,
+                          Workspace& workspace) const {
+    Scores& scores = round.scores[0];
+    if (!workspace.linear) {
+      workspace.linear = std::make_unique<LinearLeafFitter>(LinearLeafParts{
+          *scores.table(), parts_.targets, parts_.objective, parts_.row_ranks, config_.slope_l2});
+    }
+    choose_terms(tree);
+    workspace.linear->fit(tree, gradients, workspace.leaf_of_row.span(), scores.planes(),
+                          round.learning_rate / double(config_.trees_per_output));
+    drop_flat_terms(tree);
   }
 
   void apply_weights(const float* weights, RowGradients& input, Gradients& weighted) const {

@@ -50,6 +50,8 @@ class _LGBM(Boosted):
         max_delta_step: float = 0.0,
         path_smooth: float = 0.0,
         extra_trees: bool = False,
+        linear_tree: bool = False,
+        linear_lambda: float = 0.0,
         data_sample_strategy: str = "bagging",
         top_rate: float = 0.2,
         other_rate: float = 0.1,

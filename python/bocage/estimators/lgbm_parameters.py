@@ -96,6 +96,8 @@ LIGHTGBM = Family(
         "max_delta_step": "max_step",
         "path_smooth": "path_smoothing",
         "extra_trees": "random_thresholds",
+        "linear_tree": "linear_leaves",
+        "linear_lambda": "slope_l2",
         "colsample_bytree": "features_per_tree",
         "feature_fraction_bynode": "features_per_node",
         "feature_contri": "gain_factors",
@@ -175,8 +177,6 @@ LIGHTGBM = Family(
         """.split()  # noqa: SIM905
     ),
     refused={
-        "linear_tree": Refused("Leaves hold constants.", (False,)),
-        "linear_lambda": Refused("Leaves hold constants.", (0,)),
         "monotone_constraints_method": Refused(harmless=("basic",)),
         "forcedsplits_filename": Refused(harmless=("",)),
         "cegb_tradeoff": Refused(harmless=(1,)),
@@ -239,6 +239,10 @@ path_smooth : float, default=0
     Pulls each node's value towards its parent's, as this many rows would.
 extra_trees : bool, default=False
     Try one random threshold for each feature, and not all.
+linear_tree : bool, default=False
+    Make each leaf linear in the numeric features that its path splits, so that trends extrapolate.
+linear_lambda : float, default=0
+    The L2 penalty on the slopes of such leaves.
 data_sample_strategy : {"bagging", "goss", "minimal_variance"}, default="bagging"
     Draw rows uniformly; or keep those of large gradient and some others; or draw a share of
     `subsample`, with chances in proportion to the gradient.

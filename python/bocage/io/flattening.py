@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from bocage.data import Schema
 from bocage.data.columns import Kind
 from bocage.io.categories import BOOL_OR_NUMBER, Categories, levels_by_position
 from bocage.model import Model
-from bocage.model.nodes import Nodes
+from bocage.model.nodes import Equations, Nodes
 
 # The peers keep a bit for every integer up to a split's largest category.
 _LARGEST_CATEGORY_BY_VALUE = 2**17 - 1
@@ -33,6 +33,15 @@ class ScalarTree:
 
     nodes: Nodes
     values: NDArray[np.float64]  # for every node
+    scale: float = 1.0  # the averaging and the base score themselves
+    shift: float = 0.0
+
+    def equations(self) -> Equations:
+        """The leaves as linear functions, with the same folded in."""
+        own, factor = self.nodes.equations, self.nodes.tree.weight * self.scale
+        return own._replace(
+            intercepts=own.intercepts * factor + self.shift, slopes=own.slopes * factor
+        )
 
 
 def scalar_rounds(model: Model, averaged: bool = True) -> list[tuple[ScalarTree, ...]]:
@@ -42,13 +51,13 @@ def scalar_rounds(model: Model, averaged: bool = True) -> list[tuple[ScalarTree,
     by_output: list[list[ScalarTree]] = [[] for _ in range(ensemble.outputs)]
     for nodes in model.nodes():
         for output, values in enumerate(nodes.mean_values.T, nodes.tree.first_output):
-            by_output[output].append(ScalarTree(nodes, values * scale))
+            by_output[output].append(ScalarTree(nodes, values * scale, scale))
 
     empty = ScalarTree(Nodes(_core.Tree([_core.LEAF], [0], [0.0], [0.0], hessian=[1])), np.zeros(1))
     rounds = max(1, *map(len, by_output))
     for trees, base_score in zip(by_output, ensemble.base_scores, strict=True):
         trees += [empty] * (rounds - len(trees))
-        trees[0] = ScalarTree(trees[0].nodes, trees[0].values + base_score)
+        trees[0] = replace(trees[0], values=trees[0].values + base_score, shift=base_score)
     if _has_two_class_shares(model):
         del by_output[0]  # the peers give only the second class's probability
     return list(zip(*by_output, strict=True))

@@ -24,6 +24,8 @@ from bocage.io.importing import (
     task_of,
 )
 from bocage.model import Model
+from bocage.model.attributes import TREE_RATES
+from bocage.model.nodes import Equations
 
 Fields = Mapping[str, str]
 
@@ -42,7 +44,7 @@ def read_lightgbm(text: str, categories: Categories | None = None, wrapper: Any 
     loss, link = _loss_and_link(objective, options, settings)
     outputs = int(header.get("num_tree_per_iteration") or header["num_class"])
     schema = _schema(header, trailer, settings, categories)
-    trees, numbers = split_off_numbers(
+    trees, attributes = split_off_numbers(
         [_tree(block, index % outputs) for index, block in enumerate(blocks)]
     )
     ensemble = _core.Ensemble(
@@ -66,9 +68,14 @@ def read_lightgbm(text: str, categories: Categories | None = None, wrapper: Any 
         classes = np.array(json.loads(header["bocage_classes"]))
     elif task is None and objective in ("binary", "multiclass", "multiclassova"):
         classes = numbered_classes(ensemble, one_target=True)
-    model = Model(ensemble, schema, classes, loss=loss, attributes=numbers)
-    parameters = {} if objective == "custom" else {"objective": objective}
+    if notes.KEY not in header:  # our own files give every tree a shrinkage of 1
+        attributes[TREE_RATES] = np.array([float(block.get("shrinkage", 1)) for block in blocks])
+    model = Model(ensemble, schema, classes, loss=loss, attributes=attributes)
+    parameters: dict[str, Any] = {} if objective == "custom" else {"objective": objective}
     parameters["importance_type"] = getattr(wrapper, "importance_type", "split")
+    if ensemble.has_linear_leaves:
+        parameters["linear_tree"] = True
+        parameters["linear_lambda"] = float(settings.get("linear_lambda", 0))
     own = notes.read_notes(header.get(notes.KEY))
     return Imported(notes.with_notes(model, own), "LGBM", parameters, task or notes.task_in(own))
 
@@ -206,8 +213,6 @@ def _earliest_best_columns(evidence: NDArray[np.float64]) -> list[int]:
 
 def _tree(fields: Fields, output: int) -> NumberedTree:
     """LightGBM numbers splits and leaves apart. Here the leaves follow the splits."""
-    if fields.get("is_linear", "0") != "0":
-        raise CannotConvert("LightGBM's linear_tree", "bocage's leaves hold constants.")
     leaves = int(fields["num_leaves"])
     splits = leaves - 1
 
@@ -250,6 +255,16 @@ def _tree(fields: Fields, output: int) -> NumberedTree:
             index = int(threshold[node])
             left_codes[node] = codes_in_bitset(words[bounds[index] : bounds[index + 1]])
 
+    equations = None
+    if fields.get("is_linear", "0") != "0":
+        starts = np.cumsum([0, *numbers("num_features", leaves, np.int32)])
+        equations = Equations(
+            numbers("leaf_const", leaves),
+            starts,
+            numbers("leaf_features", starts[-1], np.int32),
+            numbers("leaf_coeff", starts[-1]),
+        )
+
     return build_tree(
         left=children("left_child"),
         right=children("right_child"),
@@ -263,6 +278,7 @@ def _tree(fields: Fields, output: int) -> NumberedTree:
         cover=of_nodes("weight"),
         gain=of_splits("split_gain"),
         first_output=output,
+        equations=equations,
     )
 
 

@@ -12,6 +12,7 @@ from bocage import _core
 from bocage.data.targets import Task
 from bocage.model import Model
 from bocage.model.attributes import NODE_NUMBERS
+from bocage.model.nodes import Equations
 
 
 class CannotConvert(ValueError):
@@ -80,10 +81,12 @@ def build_tree(
     zero_is_missing: ArrayLike = False,
     first_output: int = 0,
     weight: float = 1.0,
+    equations: Equations | None = None,
 ) -> NumberedTree:
     """A tree from arrays with an entry for each node, where a leaf's `left` is negative.
 
-    `left_codes` holds, for each categorical split, the codes that go left.
+    `left_codes` holds, for each categorical split, the codes that go left. `equations` has the
+    linear leaves, in the order of their nodes.
     """
     thresholds = np.array(threshold, dtype=np.float64)
     flags = np.where(missing_left, _core.MISSING_LEFT, 0)
@@ -93,6 +96,7 @@ def build_tree(
     thresholds[list(left_codes)] = np.arange(len(sets))
     gains = np.asarray(gain, dtype=np.float64)
     gain_unit = float(np.abs(gains).max(initial=0)) or 1.0
+    intercepts, term_starts, term_features, slopes = equations or (None,) * 4
     tree = _core.Tree(
         feature,
         left,
@@ -108,6 +112,10 @@ def build_tree(
         categories=np.concatenate(sets) if sets else None,
         first_output=first_output,
         weight=weight,
+        intercepts=intercepts,
+        term_starts=term_starts,
+        term_features=term_features,
+        slopes=slopes,
     )
     # The engine has checked the links, and put the nodes in breadth-first order.
     children, levels = np.column_stack([left, right]), [np.zeros(1, np.int32)]

@@ -61,6 +61,25 @@ def tree_sums(
     return graph.add("Mul", sums, graph.constant(scale))
 
 
+def leaf_rows(
+    graph: Graph, model: Model, trees: list[Nodes], features: str, column_of: NDArray[np.intp]
+) -> str:
+    """A column for each tree, with the leaf's row of its values, as float32."""
+    tests = _joined("nodes", [_tests(nodes, model.schema, column_of) for nodes in trees])
+    found = [np.flatnonzero(~nodes.is_split) for nodes in trees]
+    leaves = _joined("target", [{"nodeids": each} for each in found])
+    rows = np.concatenate([nodes.tree.child[~nodes.is_split] for nodes in trees])
+    return graph.add_ml(
+        "TreeEnsembleRegressor",
+        features,
+        n_targets=len(trees),
+        nodes_values_as_tensor=graph.tensor(tests.pop("nodes_values")),
+        target_weights_as_tensor=graph.tensor(rows.astype(np.float64)),
+        target_ids=leaves["target_treeids"].tolist(),
+        **{name: column.tolist() for name, column in (tests | leaves).items()},
+    )
+
+
 def _joined(prefix: str, trees: list[Columns]) -> Columns:
     joined = {name: np.concatenate([tree[name] for tree in trees]) for name in trees[0]}
     joined["treeids"] = np.repeat(np.arange(len(trees)), [len(tree["nodeids"]) for tree in trees])

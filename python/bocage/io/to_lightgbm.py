@@ -20,7 +20,7 @@ from bocage.io.flattening import (
     scalar_rounds,
 )
 from bocage.model import Model
-from bocage.model.nodes import Nodes, leaf_indices
+from bocage.model.nodes import Equations, Nodes, leaf_indices
 
 _FORMAT = "LightGBM"
 # Models from float32 libraries split at zero with thresholds of about this size.
@@ -37,8 +37,12 @@ def lightgbm_text(model: Model, given: Categories | None) -> str:
     objective, settings = _objective(model, outputs=len(rounds[0]))
     labels = model.schema.feature_labels
     trees = [tree for trees in rounds for tree in trees]
+    is_linear = model.ensemble.has_linear_leaves
+    if is_linear:
+        _refuse_renumbered_terms(model, categories)
+        settings = {"linear_tree": 1, **settings}
     blocks = [
-        f"Tree={index}\n{_lines(_tree_fields(tree, categories, labels))}\n\n"
+        f"Tree={index}\n{_lines(_tree_fields(tree, categories, labels, is_linear))}\n\n"
         for index, tree in enumerate(trees)
     ]
     header = {
@@ -163,7 +167,9 @@ def _value_ranges(model: Model, categories: PeerCategories) -> list[str]:
     return ranges
 
 
-def _tree_fields(tree: ScalarTree, categories: PeerCategories, labels: list[str]) -> dict[str, Any]:
+def _tree_fields(
+    tree: ScalarTree, categories: PeerCategories, labels: list[str], is_linear: bool
+) -> dict[str, Any]:
     nodes = tree.nodes
     _refuse_tiny_thresholds(nodes, labels)
     splits, indices = nodes.is_split, leaf_indices(nodes.tree, nodes.number)
@@ -207,9 +213,33 @@ def _tree_fields(tree: ScalarTree, categories: PeerCategories, labels: list[str]
         "internal_count": count[splits],
         "cat_boundaries": np.cumsum([0, *map(len, bitsets)]) if bitsets else None,
         "cat_threshold": np.concatenate(bitsets) if bitsets else None,
-        "is_linear": 0,
+        "is_linear": int(is_linear),
+        **(_linear_fields(tree.equations(), nodes.tree.child[leaves]) if is_linear else {}),
         "shrinkage": 1,
     }
+
+
+def _linear_fields(equations: Equations, rows: NDArray[np.int32]) -> dict[str, Any]:
+    terms = list(map(equations.terms, rows))
+    return {
+        "leaf_const": equations.intercepts[rows],
+        "num_features": np.diff(equations.starts)[rows],
+        "leaf_features": np.concatenate([equations.features[each] for each in terms]),
+        "leaf_coeff": np.concatenate([equations.slopes[each] for each in terms]),
+    }
+
+
+def _refuse_renumbered_terms(model: Model, categories: PeerCategories) -> None:
+    """A slope on an ordered category multiplies its position, by which LightGBM must know it."""
+    used = np.concatenate([tree.term_features for tree in model.ensemble.trees])
+    for feature, numbers in categories.numbers.items():
+        if feature in used and not np.array_equal(numbers, np.arange(len(numbers))):
+            label, levels = model.schema.feature_labels[feature], model.schema.levels[feature]
+            raise CannotExport(
+                _FORMAT,
+                f"its leaves are linear in the position of {label!r} among its levels, which "
+                f"LightGBM would number otherwise. Pass categories={ {label: levels.tolist()} }",
+            )
 
 
 def _refuse_tiny_thresholds(nodes: Nodes, labels: list[str]) -> None:

@@ -16,6 +16,7 @@ from bocage.io.flattening import CannotExport, refuse_computed_columns
 from bocage.io.float32_checks import refuse_float64_detail
 from bocage.io.lightgbm_format import ZERO_BAND
 from bocage.io.onnx_graph import Graph
+from bocage.io.onnx_linear_leaves import linear_tree_sums
 from bocage.io.onnx_trees import CODE_SHIFT, MISSING_CODE, tree_sums
 from bocage.model import Model
 from bocage.model.nodes import Nodes
@@ -172,8 +173,10 @@ def _raw_scores(
         terms.append(
             graph.add("MatMul", filled, graph.constant(weights.reshape(-1, ensemble.features).T))
         )
-    if trees:
-        terms.append(tree_sums(graph, model, trees, features, column_of, dtype))
+    if constant := [nodes for nodes in trees if not nodes.tree.is_linear]:
+        terms.append(tree_sums(graph, model, constant, features, column_of, dtype))
+    if linear := [nodes for nodes in trees if nodes.tree.is_linear]:
+        terms.append(linear_tree_sums(graph, model, linear, features, column_of))
     return functools.reduce(functools.partial(graph.add, "Add"), terms)
 
 

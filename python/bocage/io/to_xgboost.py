@@ -46,6 +46,8 @@ _REQUIRED_SETTINGS = {
 
 def xgboost_json(model: Model, given: Categories | None) -> str:
     """The model as the text that `xgboost.Booster(model_file=...)` reads."""
+    if model.ensemble.has_linear_leaves:
+        raise CannotExport(FORMAT, "its leaves are linear. Export it to LightGBM or ONNX")
     refuse_computed_columns(model, FORMAT)
     refuse_float64_detail(model, FORMAT)
     base_score, model = _base_score(model), model.under_offset()

@@ -13,3 +13,5 @@ SPARSE_FEATURES = "sparse_features"
 FORGOT_LEVELS = "forgot_levels"
 #: A quantile forest's training targets, and each one's share of each leaf.
 LEAF_TARGETS = "leaf_targets"
+#: By tree, what LightGBM calls its shrinkage. Only a refit reads it.
+TREE_RATES = "tree_rates"

@@ -46,11 +46,20 @@ def shares(totals: NDArray[np.float64]) -> NDArray[np.float64]:
     return totals / (totals.sum() or 1.0)
 
 
+def leaf_equation(schema: Schema, nodes: Nodes, node: int) -> tuple[float, dict[int, float]]:
+    """A leaf's intercept and slopes, for the numbers as the user wrote them."""
+    intercept, slopes = nodes.equation(node)
+    shift = sum(slope * schema.origins.get(feature, 0) for feature, slope in slopes.items())
+    return intercept - shift, slopes
+
+
 def node_table(schema: Schema, trees: Iterable[Nodes], trees_per_round: int) -> Any:
     """A pandas frame with a row for every node."""
     pandas = require("pandas", extra="plot")
     labels = np.array([*schema.feature_labels, None], dtype=object)  # a leaf picks the last
-    parts = [_node_columns(schema, nodes, labels) for nodes in trees]
+    trees = list(trees)
+    is_linear = any(nodes.tree.is_linear for nodes in trees)
+    parts = [_node_columns(schema, nodes, labels, is_linear) for nodes in trees]
     if not parts:
         raise ValueError("This model has no trees to list. A linear model has coef_ instead.")
     tree = np.repeat(np.arange(len(parts)), [len(part["node"]) for part in parts])
@@ -58,7 +67,9 @@ def node_table(schema: Schema, trees: Iterable[Nodes], trees_per_round: int) -> 
     return pandas.DataFrame({"tree": tree, "round": tree // trees_per_round, **columns})
 
 
-def _node_columns(schema: Schema, nodes: Nodes, labels: NDArray[Any]) -> dict[str, NDArray[Any]]:
+def _node_columns(
+    schema: Schema, nodes: Nodes, labels: NDArray[Any], is_linear: bool
+) -> dict[str, NDArray[Any]]:
     categories = np.full(len(nodes), None, dtype=object)
     for node in np.flatnonzero(nodes.categorical):
         categories[node] = left_categories(schema, nodes, int(node))
@@ -88,5 +99,10 @@ def _node_columns(schema: Schema, nodes: Nodes, labels: NDArray[Any]) -> dict[st
         "cover": nodes.cover,
         "value": values,
     }
+    if is_linear:
+        columns |= {"intercept": np.full(len(nodes), np.nan), "slopes": np.full(len(nodes), None)}
+        for node in np.flatnonzero(~nodes.is_split).tolist():
+            columns["intercept"][node], slopes = leaf_equation(schema, nodes, node)
+            columns["slopes"][node] = {labels[feature]: slope for feature, slope in slopes.items()}
     order = nodes.number.argsort()
     return {name: column[order] for name, column in columns.items()}

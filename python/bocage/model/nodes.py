@@ -4,11 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bocage import _core
+
+
+class Equations(NamedTuple):
+    """Leaves as linear functions, by row of the tree's values and before the tree's weight."""
+
+    intercepts: NDArray[np.float64]
+    starts: NDArray[np.uint32]  # row k has the terms from starts[k] to starts[k + 1]
+    features: NDArray[np.int32]
+    slopes: NDArray[np.float64]
+
+    def terms(self, row: int) -> slice:
+        return slice(self.starts[row], self.starts[row + 1])
 
 
 class Nodes:
@@ -52,7 +65,10 @@ class Nodes:
 
     @cached_property
     def values(self) -> NDArray[np.float64]:
-        """What each leaf adds to the outputs, as (nodes, width). Zero at a split."""
+        """What each leaf adds to the outputs, as (nodes, width). Zero at a split.
+
+        A linear leaf adds this only where a feature of its `equation` is missing.
+        """
         tree, leaves = self.tree, ~self.is_split
         values = np.zeros((len(self), tree.width))
         values[leaves] = tree.values[tree.child[leaves]] * tree.weight
@@ -69,6 +85,22 @@ class Nodes:
             share = np.divide(self.cover[left], total, np.full(len(splits), 0.5), where=total > 0)
             means[splits] = share[:, None] * means[left] + (1 - share[:, None]) * means[right]
         return means
+
+    @cached_property
+    def equations(self) -> Equations:
+        """The leaves of a tree with one output. A constant one has no terms."""
+        tree = self.tree
+        if tree.is_linear:
+            return Equations(tree.intercepts, tree.term_starts, tree.term_features, tree.slopes)
+        starts = np.zeros(len(tree.values) + 1, dtype=np.uint32)
+        return Equations(tree.values[:, 0], starts, tree.term_features, tree.slopes)
+
+    def equation(self, node: int) -> tuple[float, dict[int, float]]:
+        """What a leaf adds to its output: an intercept, and a slope for each of some features."""
+        equations, row, weight = self.equations, self.tree.child[node], self.tree.weight
+        features, slopes = (each[equations.terms(row)] for each in equations[2:])
+        by_feature = dict(zip(features.tolist(), (slopes * weight).tolist(), strict=True))
+        return float(equations.intercepts[row] * weight), by_feature
 
     @cached_property
     def parent(self) -> NDArray[np.int32]:

@@ -7,7 +7,7 @@ import numpy as np
 from bocage.data.columns import Kind
 from bocage.io import float32
 from bocage.model import Model
-from bocage.model.inspection import left_categories
+from bocage.model.inspection import leaf_equation, left_categories
 from bocage.model.nodes import Nodes
 from bocage.plotting.canvas import short_names, shortened
 
@@ -15,6 +15,7 @@ _NAME_LENGTH = 26
 _LIST_LENGTH = 30
 _LEVEL_LENGTH = 16
 _SHOWN_OUTPUTS = 3
+_SHOWN_TERMS = 4
 # Splits beside zero have thresholds in this range of sizes.
 _BESIDE_ZERO = (1e-46, 1e-30)
 
@@ -51,6 +52,8 @@ class Captions:
 
     def value(self, node: int) -> str:
         """What a leaf gives, or the leaves under a split give on average."""
+        if self._nodes.tree.is_linear and not self._nodes.is_split[node]:
+            return self._equation(node)
         values, classes = self._nodes.mean_values[node], self._model.classes
         is_vote = self._model.ensemble.average and len(values) > 1
         if is_vote and isinstance(classes, np.ndarray):
@@ -64,6 +67,16 @@ class Captions:
             return f"cover {_number(self._nodes.cover[node], 4)}"
         count = int(self._nodes.count[node])
         return f"{count:,} row{'' if count == 1 else 's'}"
+
+    def _equation(self, node: int) -> str:
+        intercept, slopes = leaf_equation(self._model.schema, self._nodes, node)
+        parts = [_number(intercept, 4)] + [
+            f"{'-' if slope < 0 else '+'} {_number(abs(slope), 3)} · {self._names[feature]}"
+            for feature, slope in slopes.items()
+        ]
+        if len(slopes) > _SHOWN_TERMS:
+            parts[_SHOWN_TERMS:] = [f"+ {len(slopes) - _SHOWN_TERMS + 1} more terms"]
+        return "\n".join(filter(None, [" ".join(parts[:3]), " ".join(parts[3:])]))
 
 
 def _number(value: float, digits: int) -> str:

@@ -87,6 +87,9 @@ def boost_config(
         settings.warn_if_chosen(_BINNING, "with exact splits")
     config.trees_per_output = settings.trees_per_output
     config.tree.prune = settings.prune_exact_trees and step == "exact"
+    config.linear_leaves, config.slope_l2 = settings.linear_leaves, settings.slope_l2
+    if not settings.linear_leaves:
+        settings.warn_if_chosen(["slope_l2"], "without linear_tree")
     _fill_tree(config.tree, settings, schema, extent)
     _fill_sample(config.sample, settings)
     _fill_uniform_sample(config.sample, settings, loss, extent)

@@ -87,6 +87,8 @@ class Settings:
     max_step: Annotated[float, NON_NEGATIVE] = 0.0
     path_smoothing: Annotated[float, NON_NEGATIVE] = 0.0
     random_thresholds: Annotated[bool, FLAG] = False
+    linear_leaves: Annotated[bool, FLAG] = False
+    slope_l2: Annotated[float, NON_NEGATIVE] = 0.0
     monotone: Any = None
     monotone_penalty: Annotated[float, NON_NEGATIVE] = 0.0
     interactions: Any = None

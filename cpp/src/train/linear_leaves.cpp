@@ -1,0 +1,112 @@
+#include "train/linear_leaves.h"
+
+#include "stats/fixed_point.h"
+
+namespace bocage {
+namespace {
+
+constexpr size_t kBlockRows = 16384;
+
+/// A power of two near the geometric mean of the residuals' sizes, which outliers hardly move.
+double typical_residual(const double* y, const double* scores, size_t rows, Collective& ranks) {
+  i64 sums[2] = {0, 0};  // of the biased exponents, and of the rows
+  for (size_t row = 0; row < rows; ++row) {
+    const i64 exponent = std::bit_cast<i64>(std::abs(y[row] - scores[row])) >> 52;
+    sums[0] += exponent;
+    sums[1] += exponent > 0;
+  }
+  ranks.allreduce(sums, Reduction::sum);
+  return sums[1] == 0 ? 1 : std::bit_cast<double>(sums[0] / sums[1] << 52);
+}
+
+}  // namespace
+
+void choose_terms(Tree& tree) {
+  std::vector<i32> parent(tree.size(), -1), node_of_leaf(tree.values.size());
+  for (size_t node = 0; node < tree.size(); ++node) {
+    if (tree.is_leaf(node)) {
+      node_of_leaf[tree.child[node]] = i32(node);
+    } else {
+      parent[tree.child[node]] = parent[tree.child[node] + 1] = i32(node);
+    }
+  }
+  std::vector<i32>& features = tree.term_features;
+  features.clear();
+  tree.term_starts = {0};
+  for (const i32 leaf : node_of_leaf) {
+    for (i32 node = parent[leaf]; node >= 0; node = parent[node]) {
+      if (!(tree.flags[node] & kCategorical)) features.push_back(tree.feature[node]);
+    }
+    const auto first = features.begin() + tree.term_starts.back();
+    std::sort(first, features.end());
+    features.erase(std::unique(first, features.end()), features.end());
+    tree.term_starts.push_back(u32(features.size()));
+  }
+}
+
+void LinearLeafFitter::fit(Tree& tree, RowGradients gradients, std::span<const u32> leaf_of_row,
+                           RawScores scores, double shrinkage) {
+  if (const size_t output = tree.first_output; parts_.objective.refits_leaves()) {
+    gradients.hessians =
+        secant_hessians(gradients, parts_.targets.column_for(output), scores[output]);
+  }
+  const std::vector<NormalEquations> equations =
+      sum_normal_equations(parts_.table, tree, gradients, leaf_of_row, columns_, parts_.row_ranks);
+  tree.intercepts = tree.values;
+  tree.slopes.assign(tree.term_features.size(), 0);
+  for (size_t leaf = 0; leaf < equations.size(); ++leaf) {
+    std::optional<LinearStep> step = solve(equations[leaf], parts_.slope_l2);
+    if (!step) continue;
+    restrain(*step, equations[leaf].hessian[0]);
+    double intercept = step->mean * shrinkage;
+    for (size_t term = 0; term < step->slopes.size(); ++term) {
+      step->slopes[term] *= shrinkage;
+      intercept -= step->slopes[term] * step->feature_means[term];
+    }
+    if (!std::isfinite(intercept)) continue;
+    tree.intercepts[leaf] = intercept;
+    std::ranges::copy(step->slopes, tree.slopes.begin() + tree.term_starts[leaf]);
+  }
+}
+
+/// A loss without curvature has no Newton step. With gradient / residual in place of the hessian,
+/// the step is one of iteratively reweighted least squares. Residuals count as no smaller than a
+/// typical one, or the rows that happen to lie on the fit would hold it in place.
+RowValues LinearLeafFitter::secant_hessians(const RowGradients& gradients, const double* y,
+                                            const double* scores) {
+  if (secants_.size() < gradients.rows) secants_ = Buffer<float>(gradients.rows);
+  const double typical = typical_residual(y, scores, gradients.rows, parts_.row_ranks);
+  parallel_blocks(gradients.rows, kBlockRows, [&](Range rows, size_t) {
+    for (size_t row = rows.begin; row < rows.end; ++row) {
+      const double distance = std::max(std::abs(y[row] - scores[row]) / typical, 1.0);
+      secants_[row] = float(std::abs(gradients.gradients.values[row]) / distance);
+    }
+  });
+  return {secants_.data(), gradients.gradients.unit / typical, gradients.gradients.largest};
+}
+
+/// Under a link the hessians hold for only a few units of score, and rows in which they have all
+/// but vanished can ask for any slope.
+void LinearLeafFitter::restrain(LinearStep& step, double hessian) const {
+  constexpr double kLongestSwing = 5;
+  step.mean = parts_.objective.safeguard(step.mean, hessian);
+  const Link link = parts_.objective.link();
+  if (link == Link::identity || link == Link::sorted || step.swing <= kLongestSwing) return;
+  for (double& slope : step.slopes) slope *= kLongestSwing / step.swing;
+}
+
+void drop_flat_terms(Tree& tree) {
+  size_t kept = 0, term = 0;
+  for (size_t leaf = 0; leaf < tree.values.size(); ++leaf) {
+    for (; term < tree.term_starts[leaf + 1]; ++term) {
+      if (tree.slopes[term] == 0) continue;
+      tree.slopes[kept] = tree.slopes[term];
+      tree.term_features[kept++] = tree.term_features[term];
+    }
+    tree.term_starts[leaf + 1] = u32(kept);
+  }
+  tree.slopes.resize(kept);
+  tree.term_features.resize(kept);
+}
+
+}  // namespace bocage
