@@ -1,6 +1,7 @@
 #include "train/booster.h"
 
 #include "common.h"
+#include "train/refit.h"
 
 namespace bocage {
 namespace {
@@ -87,6 +88,16 @@ py::array_t<double> copy_scores(PyBooster& self, size_t set) {
   return copy;
 }
 
+std::shared_ptr<Ensemble> refitted(const Ensemble& model, const Dataset& data,
+                                   const PyTargets& targets, const BoostConfig& boosting,
+                                   double decay, std::vector<double> rates, bool refits_base,
+                                   bool renews_statistics, int threads) {
+  const RefitConfig config{decay, std::move(rates), refits_base, renews_statistics};
+  const auto result = std::make_shared<Ensemble>();
+  run_engine(threads, [&] { *result = refit(model, data, targets, boosting, config); });
+  return result;
+}
+
 }  // namespace
 
 void bind_booster(py::module_& module) {
@@ -138,6 +149,9 @@ void bind_booster(py::module_& module) {
       .def_property_readonly("rounds", [](const PyBooster& self) { return self.booster->rounds(); })
       .def("ensemble",
            [](const PyBooster& self) { return std::make_shared<Ensemble>(self.booster->model()); });
+
+  module.def("refit", &refitted, "ensemble"_a, "dataset"_a, "targets"_a, "config"_a, py::kw_only(),
+             "decay"_a, "rates"_a, "refits_base"_a, "renews_statistics"_a, "threads"_a);
 }
 
 }  // namespace bocage
