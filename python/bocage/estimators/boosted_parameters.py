@@ -6,7 +6,7 @@ import numpy as np
 
 from bocage.estimators.parameters import seed_from
 from bocage.support.threads import resolve_threads
-from bocage.training.boosting.family import Rule
+from bocage.training.boosting.family import Choice, Rule
 
 
 def _threads(name: str, n_jobs: Any) -> dict[str, Any]:
@@ -21,6 +21,8 @@ def quantiles_or_width(name: str, alpha: Any) -> dict[str, Any]:
     """`alpha` serves the quantile loss, which takes a list too, and Huber's."""
     return {"quantiles": alpha} if np.ndim(alpha) else {"quantiles": alpha, "huber_delta": alpha}
 
+
+MULTI_STRATEGY = Choice({"one_output_per_tree": {}, "multi_output_tree": {"vector_leaves": True}})
 
 COMMON_PARAMETERS: dict[str, Rule] = {
     "n_estimators": "rounds",

@@ -50,6 +50,7 @@ class _LGBM(Boosted):
         max_delta_step: float = 0.0,
         path_smooth: float = 0.0,
         extra_trees: bool = False,
+        multi_strategy: str = "one_output_per_tree",
         linear_tree: bool = False,
         linear_lambda: float = 0.0,
         data_sample_strategy: str = "bagging",

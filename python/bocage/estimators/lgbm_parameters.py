@@ -5,7 +5,11 @@ import re
 from pathlib import Path
 from typing import Any
 
-from bocage.estimators.boosted_parameters import COMMON_PARAMETERS, quantiles_or_width
+from bocage.estimators.boosted_parameters import (
+    COMMON_PARAMETERS,
+    MULTI_STRATEGY,
+    quantiles_or_width,
+)
 from bocage.estimators.lgbm_aliases import ALIASES
 from bocage.estimators.parameters import seed_from
 from bocage.support.ranges import FLAG, Number, OneOf, Whole
@@ -96,6 +100,7 @@ LIGHTGBM = Family(
         "max_delta_step": "max_step",
         "path_smooth": "path_smoothing",
         "extra_trees": "random_thresholds",
+        "multi_strategy": MULTI_STRATEGY,
         "linear_tree": "linear_leaves",
         "linear_lambda": "slope_l2",
         "colsample_bytree": "features_per_tree",
@@ -239,6 +244,9 @@ path_smooth : float, default=0
     Pulls each node's value towards its parent's, as this many rows would.
 extra_trees : bool, default=False
     Try one random threshold for each feature, and not all.
+multi_strategy : {"one_output_per_tree", "multi_output_tree"}, default="one_output_per_tree"
+    With several classes, labels, targets or quantiles: a tree for each in every round, or one
+    tree whose leaves hold a value for each. That is far quicker, but cannot be monotone.
 linear_tree : bool, default=False
     Make each leaf linear in the numeric features that its path splits, so that trends extrapolate.
 linear_lambda : float, default=0

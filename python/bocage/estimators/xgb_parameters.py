@@ -5,7 +5,7 @@ from dataclasses import replace
 from numbers import Real
 from typing import Any
 
-from bocage.estimators.boosted_parameters import COMMON_PARAMETERS
+from bocage.estimators.boosted_parameters import COMMON_PARAMETERS, MULTI_STRATEGY
 from bocage.support.ranges import NON_NEGATIVE, OneOf, Whole
 from bocage.training.boosting.family import Choice, Convert, Family, Refused
 from bocage.training.boosting.settings import DEFAULT_METRIC, Settings, as_list
@@ -91,6 +91,7 @@ XGBOOST = Family(
         "colsample_bynode": "features_per_node",
         "feature_weights": "feature_weights",
         "missing": _missing,
+        "multi_strategy": MULTI_STRATEGY,
         "num_parallel_tree": "trees_per_output",
         "feature_types": _feature_types,
         "max_cat_to_onehot": Convert("max_one_hot", Whole(1), lambda levels: levels - 1),
@@ -132,7 +133,6 @@ XGBOOST = Family(
         """.split()  # noqa: SIM905
     ),
     refused={
-        "multi_strategy": Refused("Each output has its own trees.", ("one_output_per_tree",)),
         "feature_selector": Refused("Features are stepped in order.", ("cyclic",)),
         "top_k": Refused("Every feature is stepped.", (0,)),
         "process_type": Refused(harmless=("default",)),
@@ -187,6 +187,9 @@ missing : float, optional
     A number that stands for a missing value as NaN does, in `fit` and in every later prediction.
 num_parallel_tree : int, default=1
     Trees fitted to the same gradients in each round, and averaged.
+multi_strategy : {"one_output_per_tree", "multi_output_tree"}, default="one_output_per_tree"
+    With several classes, labels, targets or quantiles: a tree for each in every round, or one
+    tree whose leaves hold a value for each. That is far quicker, but cannot be monotone.
 feature_types : list of str, optional
     "c" for each column to treat as categories, else "q". Text and categorical columns always
     are categories.

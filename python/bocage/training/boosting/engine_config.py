@@ -27,7 +27,14 @@ _BINNING = ("max_bins", "min_bin_rows", "bin_sample_rows")
 _TREE_SHAPE = (
     *("growth", "max_depth", "max_leaves", "min_child_hessian", "min_gain", "max_step"),
     *("features_per_tree", "features_per_level", "features_per_node", "trees_per_output"),
-    *("sampling", "subsample", "max_one_hot", "max_category_set", "feature_weights"),
+    *(
+        "sampling",
+        "subsample",
+        "max_one_hot",
+        "max_category_set",
+        "vector_leaves",
+        "feature_weights",
+    ),
 )
 
 
@@ -86,6 +93,7 @@ def boost_config(
     if settings.step == "exact":
         settings.warn_if_chosen(_BINNING, "with exact splits")
     config.trees_per_output = settings.trees_per_output
+    config.vector_leaves = settings.vector_leaves
     config.tree.prune = settings.prune_exact_trees and step == "exact"
     config.linear_leaves, config.slope_l2 = settings.linear_leaves, settings.slope_l2
     if not settings.linear_leaves:

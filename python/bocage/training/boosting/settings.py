@@ -42,6 +42,7 @@ class Settings:
     first_order: bool = False
     average: bool = False  # the rounds are a random forest
     trees_per_output: Annotated[int, Whole(1, 1_000_000)] = 1
+    vector_leaves: bool = False  # each tree serves all outputs
 
     loss: str | Callable[..., Any] | None = None  # None to choose from the targets
     convention: str = "lightgbm"  # whose start values, hessians and spellings to follow
