@@ -2,6 +2,7 @@
 
 import numpy as np
 from test_package import python
+from test_service_rows import from_json, orders
 
 import bocage
 
@@ -31,5 +32,18 @@ os.chdir({str(tmp_path)!r})
 for read in read_model_file("model.bocage"), *(read_foreign(f"model.{{suffix}}", None)
                                                for suffix in ("txt", "json")):
     assert read.model.predict(np.ones((100, 3))).shape == (100,)
+"""
+    assert packages_loaded_by(program) & SLOW_TO_IMPORT == set()
+
+
+def test_a_predictor_answers_rows_from_json_with_numpy_alone(tmp_path):
+    X, y = orders()
+    bocage.LGBMRegressor(n_estimators=3).fit(X, y).save(tmp_path / "model.bocage")
+    program = f"""
+import bocage
+model, rows = bocage.Predictor.load({str(tmp_path / "model.bocage")!r}), {from_json(X[:20])}
+assert model.predict(rows[0]) == model.predict(rows)[0]
+assert model.shap_values(rows[0], background=rows).any()
+assert model.check(rows).drifted == []
 """
     assert packages_loaded_by(program) & SLOW_TO_IMPORT == set()

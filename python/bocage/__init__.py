@@ -32,6 +32,7 @@ _NAMES_BY_MODULE = {
     "callbacks": ["early_stopping", "log_evaluation", "record_evaluation", "reset_parameter"],
     "cross_validation": ["cv"],
     "data.dataset": ["Dataset"],
+    "io.predictor": ["Predictor"],
     "support.info": ["build_info"],
     "plotting": ["plot_importance", "plot_metric", "plot_tree"],
 }
@@ -70,6 +71,7 @@ if TYPE_CHECKING:
     from .estimators.xgb import XGBRegressor as XGBRegressor
     from .estimators.xgb_forest import XGBRFClassifier as XGBRFClassifier
     from .estimators.xgb_forest import XGBRFRegressor as XGBRFRegressor
+    from .io.predictor import Predictor as Predictor
     from .plotting import plot_importance as plot_importance
     from .plotting import plot_metric as plot_metric
     from .plotting import plot_tree as plot_tree

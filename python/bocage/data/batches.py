@@ -11,7 +11,7 @@ import numpy as np
 from bocage import _core
 from bocage.data import Summary, summarize, take_rows
 from bocage.data.joining import join_rows
-from bocage.data.rows import Encoding, Features, Rows, digest
+from bocage.data.rows import Encoding, Features, Rows, digest, profiler_of
 from bocage.data.targets import Examples, read_rows, spread
 
 _SAME_ROWS = "make_iterator must give the same rows, in the same order, each time it is called."
@@ -122,10 +122,17 @@ class BatchedRows(Rows):
         def tables() -> Iterator[_core.Table]:
             return map(schema.table, self._parts(rows))
 
+        # The profile is noted during the first of the passes that binning makes anyway.
+        profiler = profiler_of(schema, rows)
+        first_pass = iter([map(profiler.add, tables())])
+
+        def next_pass() -> Iterator[_core.Table]:
+            return next(first_pass, None) or tables()
+
         binned = _core.Dataset.from_batches(
-            tables, len(rows), schema.categories, encoding.binning, threads, rows.ranks.engine
+            next_pass, len(rows), schema.categories, encoding.binning, threads, rows.ranks.engine
         )
-        return Features(schema, binned, tables)
+        return Features(schema.with_profile(profiler.profile(rows.ranks)), binned, tables)
 
 
 def _companions(batch: Rows) -> dict[str, np.ndarray]:

@@ -1,22 +1,22 @@
-"""The kinds of X: arrays, sparse matrices, frames, and one row as a dict."""
+"""The kinds of X: arrays, sparse matrices, frames, and rows by name."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from bocage import _core
 from bocage.data.frames import ArrowSource, PandasSource, PolarsSource
+from bocage.data.records import Records, as_dict, is_row
 from bocage.data.sources import ArraySource, RowSource, Source, read_list
 from bocage.data.sparse_rows import canonical_csr
 from bocage.support.libraries import get_pyarrow, nw, sparse
 
 # narwhals' tests are slow beside a prediction, so each type is put to them once.
-_SOURCES: dict[type, Any] = {np.ndarray: ArraySource, dict: RowSource}
+_SOURCES: dict[type, Any] = {np.ndarray: ArraySource, dict: RowSource, Records: lambda X: X}
 
 
 def as_features(X: Any) -> Any:
-    """X as a two-dimensional array, a canonical CSR matrix, a frame or a dict of one row."""
+    """X as a two-dimensional array, a canonical CSR matrix, a frame, a dict or `Records`."""
     if type(X) not in _SOURCES:
         X = _recognise(X)
     if isinstance(X, np.ndarray):
@@ -31,7 +31,7 @@ def as_source(X: Any) -> Source:
 
 def count_rows(X: Any) -> int:
     """The number of rows in X, of any kind."""
-    if isinstance(X, Mapping):
+    if is_row(X):
         return 1
     return int((X if hasattr(X, "shape") else as_features(X)).shape[0])
 
@@ -56,10 +56,10 @@ def _recognise(X: Any) -> Any:
         return canonical_csr(X)
     if isinstance(X, np.ndarray):
         return X if np.ma.is_masked(X) else np.asarray(X)
-    if isinstance(X, Mapping):
-        return dict(X)
+    if is_row(X):
+        return as_dict(X)
     if isinstance(X, list | tuple):
-        return read_list(X)
+        return Records.of(X) if not X or is_row(X[0]) else read_list(X)
     for is_frame, source in (
         (nw.dependencies.is_pandas_dataframe, PandasSource),
         (nw.dependencies.is_polars_dataframe, PolarsSource),

@@ -38,20 +38,23 @@ class Codes:
     case and outer spaces, and what still matches none is unseen.
     """
 
+    #: The code of a value that matches no level.
+    unmatched: int
+
     def __init__(self, levels: np.ndarray, literal: bool) -> None:
         self.exact: dict[Any, int] = _in_the_other_precision(levels)
         self.exact.update(zip(levels.tolist(), itertools.count()))
-        self._other = -1 if literal else _core.UNSEEN_LEVEL
+        self.unmatched = -1 if literal else _core.UNSEEN_LEVEL
         self._is_loose = levels.dtype == object and not literal
 
     def of(self, values: Sequence[Any]) -> np.ndarray:
         """Each value's code, in the narrowest type that holds them all."""
         count = len(self.exact)
         narrowest = np.int8 if count < 2**7 else np.int16 if count < 2**15 else np.int32
-        found = map(self.exact.get, values, itertools.repeat(self._other))
+        found = map(self.exact.get, values, itertools.repeat(self.unmatched))
         codes = np.fromiter(found, narrowest, len(values))
         if self._is_loose and count and (unseen := np.flatnonzero(np.less(codes, 0)).tolist()):
-            codes[unseen] = [self._loose.get(_folded(values[at]), self._other) for at in unseen]
+            codes[unseen] = [self._loose.get(_folded(values[at]), self.unmatched) for at in unseen]
         return codes
 
     @cached_property
@@ -59,7 +62,7 @@ class Codes:
         codes: dict[str, int] = {}
         for level, code in self.exact.items():
             folded = _folded(level)
-            codes[folded] = self._other if folded in codes else code
+            codes[folded] = self.unmatched if folded in codes else code
         return codes
 
 

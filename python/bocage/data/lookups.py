@@ -65,6 +65,15 @@ class Lookups:
             for statistic in each.statistics
         ]
 
+    def players(self) -> NDArray[np.uint32]:
+        """For each feature, the first that is made from the same columns, and changes with it."""
+        first: dict[frozenset[int], int] = {}
+        derived = [
+            sources[0] if len(sources) == 1 else first.setdefault(frozenset(sources), feature)
+            for feature, sources in enumerate(self.sources, self._columns)
+        ]
+        return np.append(np.arange(self._columns), derived).astype(np.uint32)
+
     def shared_out(self, amounts: NDArray[np.float64], axis: int = 0) -> NDArray[np.float64]:
         """From an amount for each feature to one for each column: sources get equal shares."""
         if not self.tables:

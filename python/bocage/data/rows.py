@@ -11,7 +11,8 @@ from bocage import _core
 from bocage.data import Schema, Summary, as_features, infer_schema, summarize
 from bocage.data.levels import LevelRule
 from bocage.data.missing import Missing
-from bocage.data.shards import shared_schema
+from bocage.data.profile import Profiler
+from bocage.data.shards import row_runs, shared_schema
 from bocage.data.targets import Examples, is_one_number, read_examples
 from bocage.support.libraries import sparse
 from bocage.support.ranks import SOLO, Ranks
@@ -127,7 +128,7 @@ class Rows:
             # By content, since X is not copied and may have been changed.
             key = digest(_core.row_hashes(table, threads), schema.categories), encoding.bin_rules
             binned = self._kept(key, lambda: binned)
-        return Features(schema, binned, lambda: [table])
+        return Features(profiled(schema, table, rows, threads), binned, lambda: [table])
 
     def _kept(self, key: Hashable, make: Callable[[], T]) -> T:
         """What was last made under `key`, or else a new one."""
@@ -136,6 +137,18 @@ class Rows:
         if len(self._binnings) > self.kept_binnings:
             self._binnings.popitem(last=False)
         return kept
+
+
+def profiler_of(schema: Schema, rows: Examples) -> Profiler:
+    """What notes the profile of the training `rows`."""
+    return Profiler(schema.features, schema.levels, row_runs(rows), rows.ranks.total(len(rows)))
+
+
+def profiled(schema: Schema, table: _core.Table, rows: Examples, threads: int) -> Schema:
+    """`schema`, with the profile of the training `rows`, which `table` encodes."""
+    profiler = profiler_of(schema, rows)
+    profiler.add(table, threads)
+    return schema.with_profile(profiler.profile(rows.ranks))
 
 
 def digest(*arrays: np.ndarray) -> bytes:

@@ -1,7 +1,10 @@
 """How a user's columns become the engine's features."""
 
+import contextlib
+import copy
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -21,12 +24,16 @@ from bocage.data.levels import Codes, level_array
 from bocage.data.lookups import Lookups
 from bocage.data.names import check_distinct, column_labels, describe, match_columns, naming_column
 from bocage.data.peer_inputs import as_peer_reads_array, as_peer_reads_codes
+from bocage.data.profile import Profile
+from bocage.data.records import Records
 from bocage.data.sources import Source
 from bocage.data.sparse_rows import SparseFeatures, recoded
-from bocage.data.text import as_dates
+from bocage.data.text import as_dates, as_durations
+from bocage.data.values import read_objects
 from bocage.support.libraries import sparse
 
 _PLAIN_NUMBERS = frozenset({float, int, bool, np.bool_, *(each.type for each in ENGINE_DTYPES)})
+_NUMBERS_OR_NONE = _PLAIN_NUMBERS | {NoneType}
 
 
 class Schema:
@@ -72,6 +79,8 @@ class Schema:
         The `Column.python_type` of features whose levels had one. Exporters need to know.
     sparse_features : SparseFeatures, optional
         During a fit on sparse rows, what they stored. The model keeps it among its attributes.
+    profile : Profile, optional
+        During a fit, what the training rows held. The model keeps that among its attributes too.
     """
 
     def __init__(
@@ -93,6 +102,7 @@ class Schema:
         level_types: Mapping[int, str] | None = None,
         sparse_features: SparseFeatures | None = None,
         absent_is_missing: bool = False,
+        profile: Profile | None = None,
     ) -> None:
         self.features = features
         self.labels = None if names is None else column_labels(names)
@@ -115,6 +125,7 @@ class Schema:
         self.peer = peer
         self.level_types = dict(level_types or {})
         self.sparse_features = sparse_features
+        self.profile = profile
         times = (at for at, kind in self.kinds.items() if kind is not Kind.EMPTY)
         #: The features that do not reach the engine as the numbers they are.
         self.encoded = frozenset([*self.levels, *self.origins, *self.coded, *times])
@@ -137,9 +148,23 @@ class Schema:
 
     def replaced(self, **changes: Any) -> "Schema":
         """A schema with other values for some of the constructor's arguments."""
-        of_fit = {"seen_once": self.seen_once, "sparse_features": self.sparse_features}
+        of_fit = {name: getattr(self, name) for name in ("seen_once", "sparse_features", "profile")}
         arguments: dict[str, Any] = {**self.arguments(), **of_fit, **changes}
         return Schema(**arguments)
+
+    def with_profile(self, profile: Profile | None) -> "Schema":
+        """As `replaced`, without reading the levels again."""
+        schema = copy.copy(self)
+        schema.profile = profile
+        return schema
+
+    @cached_property
+    def telling_unseen(self) -> "Schema":
+        """The same columns, with one code for missing and another for unseen in every category."""
+        schema = self.replaced(ordered=(), lookups=())
+        for codes in schema.codes.values():
+            codes.unmatched = _core.UNSEEN_LEVEL
+        return schema
 
     @cached_property
     def names(self) -> tuple[str, ...] | None:
@@ -207,11 +232,16 @@ class Schema:
             return self._sparse_table(X)
 
         source = as_source(X)
+        if isinstance(source, Records):
+            return self._records_table(source)
         positions = self.positions_in(source)
         if source.rows == 1 and self.missing_value is None and (cells := source.first_row()):
             if not isinstance(positions, range):
                 cells = [cells[position] for position in positions]
-            return self._one_row(cells, source, positions)
+            try:
+                return self._one_row(cells, source, positions)
+            except OverflowError:
+                pass  # reading it as a column says which integer is too large
         columns = [self._read(source, position, at) for at, position in enumerate(positions)]
         return _core.Table.from_columns(columns, source.rows)
 
@@ -241,9 +271,9 @@ class Schema:
                 f"{describe(self.labels, feature)} is categorical, but the converted model knows "
                 "only the codes of its levels. Pass those, or give categories to bocage.convert."
             )
-        if column.kind is Kind.TEXT and kind in (Kind.DATETIME, Kind.ZONED):
+        if column.kind is Kind.TEXT and kind in (Kind.DATETIME, Kind.ZONED, Kind.DURATION):
             with naming_column(self.labels, feature):
-                column = as_dates(column)
+                column = as_durations(column) if kind is Kind.DURATION else as_dates(column)
         if column.kind is not kind:
             # A column that was empty during fit is in no split, so it may hold anything now.
             # But a model of format version 1 may have been trained further on numbers in it.
@@ -310,6 +340,45 @@ class Schema:
                 if cell is not None and type(cell) not in _PLAIN_NUMBERS:
                     cells[feature] = self._read(source, positions[feature], feature)[0]
         return _core.Table.from_array(np.array([cells], dtype=np.float64))
+
+    def _records_table(self, records: Records) -> _core.Table:
+        if records.rows == 0:
+            return _core.Table.from_array(np.empty((0, self.features)))
+        positions = self.positions_in(records)
+        if isinstance(positions, range) and self._labels_of(records) != self.labels:
+            records.check_one_order()
+        columns = []
+        for feature, position in enumerate(positions):
+            try:
+                cells = records.cells(position)
+            except ColumnTypeError as error:
+                raise ColumnTypeError(f"{describe(records.labels, position)} {error}") from None
+            columns.append(self._encode_cells(feature, cells))
+        return _core.Table.from_columns(columns, records.rows)
+
+    def _encode_cells(self, feature: int, cells: list[Any]) -> np.ndarray:
+        """Python values, each as it would be encoded alone."""
+        types = set(map(type, cells))
+        if feature not in self.encoded and types <= _NUMBERS_OR_NONE:
+            with contextlib.suppress(OverflowError):
+                return self._marked(np.array(cells, dtype=np.float64))
+        if self.kinds.get(feature) is Kind.TEXT and types <= {str, NoneType}:
+            with contextlib.suppress(KeyError):
+                exact, missing = (
+                    self.codes[feature].exact,
+                    -1 if feature in self.unordered else None,
+                )
+                codes = [missing if cell is None else exact[cell] for cell in cells]
+                return np.array(codes, dtype=np.float64)
+        if len(types - {NoneType}) <= 1:
+            with naming_column(self.labels, feature):
+                column = read_objects(cells)
+            return self.encode(feature, column)
+        encoded = np.empty(len(cells))
+        for each in dict.fromkeys(map(type, cells)):  # such as dates beside ISO text
+            rows = [row for row, cell in enumerate(cells) if type(cell) is each]
+            encoded[rows] = self._encode_cells(feature, [cells[row] for row in rows])
+        return encoded
 
     def check_width(self, width: int) -> None:
         """Refuse a table without names that has another number of columns."""

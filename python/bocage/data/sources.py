@@ -68,7 +68,9 @@ class RowSource(Source):
         return read_objects([self.cells[position]])
 
     def take(self, index: np.ndarray) -> Any:
-        raise ValueError("A dict is one row, for prediction. Fit on a frame or an array.")
+        raise ValueError(
+            "A dict or a Series is one row. Fit on a frame, an array or a list of rows."
+        )
 
     def first_row(self) -> list[Any]:
         return self.cells.copy()

@@ -1,10 +1,11 @@
-"""Text that spells dates or numbers, as a CSV reader leaves it.
+"""Text that spells dates or numbers, as a CSV or JSON reader leaves it.
 
 ISO dates have one meaning, and are read. "01/02/2024" and "1.234" have two, and are refused.
 """
 
 import re
 from collections.abc import Mapping
+from decimal import Decimal
 
 import numpy as np
 
@@ -17,6 +18,15 @@ _ISO_DATE = re.compile(
     r"(?(time) ?(?P<zone>Z|UTC|(?P<hours>[+-]\d\d)(?::?(?P<minutes>\d\d))?)?)\s*",
     re.ASCII,
 )
+_CLOCK = re.compile(
+    r"(?P<hours>[01]\d|2[0-3]):(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d(?:\.\d+)?))?"
+)
+# Years and months have no fixed length, so they are left out.
+_ISO_DURATION = re.compile(
+    r"(?P<minus>-)?P(?=.)(?:(?P<weeks>\d+)W)?(?:(?P<days>-?\d+)D)?"
+    r"(?:T(?=.)(?:(?P<hours>\d+)H)?(?:(?P<minutes>\d+)M)?(?:(?P<seconds>\d+(?:\.\d+)?)S)?)?"
+)
+_SECONDS_IN = {"weeks": 604_800, "days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
 _DAY = r"(?:0?[1-9]|[12]\d|3[01])"
 _YEAR = r"(?:1[6-9]|2[01])\d\d"
 _MONTH = (
@@ -95,6 +105,30 @@ def as_dates(column: Column) -> Column:
         times = times - np.array(list(map(_minutes_ahead, zones)), dtype="timedelta64[m]")
     codes = look_up(np.where(used, np.cumsum(used) - 1, -1), column.codes)
     return Column(Kind.ZONED if zones else Kind.DATETIME, times, codes)
+
+
+def as_durations(column: Column) -> Column:
+    """A column of text such as "P2DT1H" or "08:30:00", as JSON holds durations and times of day."""
+    assert column.codes is not None
+    used = count_codes(column.codes, len(column.values)) > 0
+    durations = np.array(list(map(_duration, column.values[used].tolist())), dtype="m8")
+    return Column(Kind.DURATION, durations, look_up(np.cumsum(used) - 1, column.codes))
+
+
+def _duration(text: str) -> np.timedelta64:
+    if text.strip() in _NO_VALUE:
+        return np.timedelta64("NaT", "us")
+    if match := _ISO_DURATION.fullmatch(text) or _CLOCK.fullmatch(text):
+        parts = match.groupdict()
+        seconds = sum(Decimal(parts.get(unit) or 0) * size for unit, size in _SECONDS_IN.items())
+        if abs(seconds) < 2**43:  # microseconds fit in 64 bits
+            return np.timedelta64(
+                round(seconds * (-(10**6) if parts.get("minus") else 10**6)), "us"
+            )
+    raise ColumnTypeError(
+        f"held durations during fit but now holds text, such as {text!r}. Convert it to durations, "
+        "or write them as in 'P2DT1H30M' or '01:30:00'."
+    )
 
 
 def _iso_date(text: str) -> re.Match[str]:

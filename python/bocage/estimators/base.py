@@ -14,8 +14,15 @@ from sklearn.utils import Tags
 from bocage.estimators.docs import documented
 from bocage.estimators.parameters import UnknownParameterError, signature_of, unknown_parameter
 from bocage.io.exporting import export
-from bocage.io.model_file import SavedEstimator, read_model_file, write_model_file
+from bocage.io.model_file import (
+    File,
+    SavedEstimator,
+    describe_file,
+    read_model_file,
+    write_model_file,
+)
 from bocage.model import Model
+from bocage.model.drift_report import DriftReport
 from bocage.model.model import Floats, Rounds
 from bocage.support.ranges import FLAG
 
@@ -56,16 +63,16 @@ class Estimator(BaseEstimator):
         super().set_params(**parameters)
         return self
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: File) -> None:
         """Write the fitted estimator to a model file, which holds no pickle.
 
-        The file appears whole or not at all: if saving fails, an earlier file stays as it was. Of
+        At a path, the file appears whole or not at all, and a failure leaves an earlier one. Of
         a parameter that is a Python object, such as a callable loss, only the name is kept.
 
         Parameters
         ----------
-        path : str or path
-            Where to write.
+        path : str, path or binary file
+            Where to write. An open file is written from where it stands, and left open.
         """
         parameters = self.get_params(deep=False)
         for name, value in parameters.items():
@@ -87,12 +94,12 @@ class Estimator(BaseEstimator):
         write_model_file(path, saved)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
+    def load(cls, path: File) -> Self:
         """Read an estimator of this class from a file that `save` wrote.
 
         Parameters
         ----------
-        path : str or path
+        path : str, path or binary file
             The model file.
 
         Returns
@@ -103,7 +110,8 @@ class Estimator(BaseEstimator):
         saved = read_model_file(path)
         if saved.name not in (base.__name__ for base in cls.__mro__):
             raise ValueError(
-                f"{os.fspath(path)!r} holds a {saved.name}, not a {cls.__name__}. Use bocage.load."
+                f"{describe_file(path)} holds a {saved.name}, not a {cls.__name__}. "
+                "Use bocage.load."
             )
         own = saved.subclass_parameters if not cls.__module__.startswith("bocage.") else {}
         return restored(cls, saved.parameters | own, saved.model, path)
@@ -145,17 +153,19 @@ class Estimator(BaseEstimator):
         return self._fitted_model().leaves(X, rounds, self._n_jobs())
 
     @documented
-    def shap_values(self, X: Any, *, rounds: Rounds = None) -> Floats:
+    def shap_values(self, X: Any, *, rounds: Rounds = None, background: Any = None) -> Floats:
         """Share out each row's raw score among its features.
 
         {takes_rounds}
+        {background}
 
         Returns
         -------
         ndarray of shape (rows, features) or (rows, features, outputs)
-            With ``expected_value_``, a row's values sum to its raw score, offset aside.
+            With ``expected_value_``, or the background's mean raw score, a row's values sum to its
+            raw score, offset aside.
         """
-        return self._fitted_model().shap_values(X, rounds, self._n_jobs())
+        return self._fitted_model().shap_values(X, rounds, self._n_jobs(), background=background)
 
     @documented
     def shap_interaction_values(self, X: Any, *, rounds: Rounds = None) -> Floats:
@@ -172,18 +182,40 @@ class Estimator(BaseEstimator):
         return self._fitted_model().shap_values(X, rounds, self._n_jobs(), pairs=True)
 
     @documented
-    def explain(self, X: Any, *, rounds: Rounds = None) -> Any:
+    def explain(self, X: Any, *, rounds: Rounds = None, background: Any = None) -> Any:
         """Compute SHAP values in the form that the ``shap`` package plots.
 
         {takes_rounds}
+        {background}
 
         Returns
         -------
         shap.Explanation
-            With the features' names and values. Categories are codes in ``data``, which colours
-            the plots, and levels in ``display_data``, which labels them.
+            With the features' names and values. Categories and dates are numbers in ``data``,
+            which colours the plots, and levels and ISO text in ``display_data``, which labels them.
         """
-        return self._fitted_model().explain(X, rounds, self._n_jobs())
+        return self._fitted_model().explain(X, rounds, self._n_jobs(), background)
+
+    @documented
+    def check(self, X: Any) -> DriftReport:
+        """Compare X with the training data, column by column.
+
+        Parameters
+        ----------
+        {X}
+
+        Returns
+        -------
+        DriftReport
+            Each column's shares of missing values, unseen levels and values out of range, and its
+            largest shift. It prints as a table, and ``drifted`` names the columns that changed.
+
+        Raises
+        ------
+        ValueError
+            If the model holds no summary of its training data, as a converted one does not.
+        """
+        return self._fitted_model().check(X, self._n_jobs())
 
     def importances(self, kind: str = "gain") -> NDArray[np.float64]:
         """Total a measure over the splits of each feature.
@@ -349,8 +381,10 @@ def restored(cls: Any, parameters: dict[str, Any], model: Model, path: Any) -> A
         estimator = cls(**{name: parameters[name] for name in parameters if name not in later})
         estimator.set_params(**later)
     except TypeError as error:
-        raise ValueError(f"{os.fspath(path)!r} cannot be loaded: {error}") from None
+        raise ValueError(f"{describe_file(path)} cannot be loaded: {error}") from None
     if issubclass(cls, ClassifierMixin) != (model.classes is not None):
-        raise ValueError(f"{os.fspath(path)!r} is damaged: its classes do not suit {cls.__name__}.")
+        raise ValueError(
+            f"{describe_file(path)} is damaged: its classes do not suit {cls.__name__}."
+        )
     estimator.model_ = model
     return estimator

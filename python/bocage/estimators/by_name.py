@@ -1,6 +1,5 @@
 """Estimators whose class is chosen by a file, or by another library's model."""
 
-import os
 from typing import Any
 
 from bocage.estimators import auto, bagging, forest, gbdt, lgbm, xgb, xgb_forest
@@ -8,7 +7,7 @@ from bocage.estimators.base import restored
 from bocage.estimators.boosted import Boosted
 from bocage.io.categories import Categories
 from bocage.io.conversion import read_foreign
-from bocage.io.model_file import read_model_file
+from bocage.io.model_file import File, describe_file, read_model_file
 from bocage.model import Model
 
 _CLASSES: dict[str, Any] = {
@@ -19,15 +18,16 @@ _CLASSES: dict[str, Any] = {
 }
 
 
-def load(path: str | os.PathLike[str]) -> Any:
+def load(path: File) -> Any:
     """Read an estimator of any class from a file that `save` wrote.
 
-    No code in the file is run, and a damaged file raises a ValueError.
+    No code in the file is run, and a damaged file raises a ValueError. `Predictor.load` reads
+    the same files without waiting for scikit-learn to be imported.
 
     Parameters
     ----------
-    path : str or path
-        The model file.
+    path : str, path or binary file
+        The model file. An open file is read from where it stands to the model's end.
 
     Returns
     -------
@@ -36,7 +36,9 @@ def load(path: str | os.PathLike[str]) -> Any:
     """
     saved = read_model_file(path)
     if saved.name not in _CLASSES:
-        raise ValueError(f"{os.fspath(path)!r} holds a {saved.name!r}, which bocage does not have.")
+        raise ValueError(
+            f"{describe_file(path)} holds a {saved.name!r}, which bocage does not have."
+        )
     return restored(_CLASSES[saved.name], saved.parameters, saved.model, path)
 
 

@@ -6,8 +6,12 @@ from bocage.support.docstrings import Documented, filled_from
 
 _SHARED = {
     "X": """\
-X : array, data frame, sparse matrix or dict
-    The rows, with the features seen in ``fit``. A dict of values by name is one row.""",
+X : array, data frame, sparse matrix, dict or list of dicts
+    The rows, with the features seen in ``fit``. A dict or a pandas Series is one row.""",
+    "background": """\
+background : like X, optional
+    The rows to compare with, all of which are used. The values are then interventional: a
+    feature that is left out takes the values that it has in these rows.""",
     "offset": """\
 offset : float, or array of shape (rows,) or (rows, outputs), optional
     Added to the raw score. Required if ``fit`` was given ``offset``.""",

@@ -1,14 +1,18 @@
 """An estimator's file: its class, its parameters and its model. See docs/model-format.md."""
 
+import io
 import os
 from dataclasses import dataclass
-from typing import Any, NamedTuple, NoReturn
+from typing import IO, Any, NamedTuple, NoReturn, TypeAlias, TypeGuard
 
 import numpy as np
 
 from bocage.io.atomic import write_atomically
 from bocage.model import Model, container
 from bocage.model.document import decode, document_of, explaining_damage, model_fields
+
+#: A path, or an open binary file, which is used from where it stands and left open.
+File: TypeAlias = str | os.PathLike[str] | IO[bytes]
 
 
 class SavedEstimator(NamedTuple):
@@ -38,8 +42,8 @@ class Unsaved:
     split = get_n_splits = __call__
 
 
-def write_model_file(path: str | os.PathLike[str], saved: SavedEstimator) -> None:
-    """Save an estimator, atomically."""
+def write_model_file(file: File, saved: SavedEstimator) -> None:
+    """Save an estimator; to a path, atomically."""
     estimator = {
         "name": saved.name,
         "parameters": _storable(saved.parameters),
@@ -55,18 +59,24 @@ def write_model_file(path: str | os.PathLike[str], saved: SavedEstimator) -> Non
             "labels, or save with pickle."
         )
 
-    write_atomically(path, container.encode({"estimator": estimator, **model}, name_only))
+    chunks = container.encode({"estimator": estimator, **model}, name_only)
+    if _is_path(file):
+        return write_atomically(file, chunks)
+    _check_binary(file, "write", 'open(path, "wb")')
+    content = b"".join(chunks)
+    while content:
+        written = file.write(content)
+        # Only an unbuffered file may take less than it is given.
+        content = content[written:] if isinstance(file, io.RawIOBase) else b""
 
 
-def read_model_file(path: str | os.PathLike[str]) -> SavedEstimator:
+def read_model_file(file: File) -> SavedEstimator:
     """Load an estimator's parts, or raise a ValueError that says what is wrong with the file."""
-    with explaining_damage(repr(os.fspath(path))):
-        with open(path, "rb") as stream:
-            # A large file of another kind is refused before it is read.
-            container.check_prefix(stream.read(64), os.fstat(stream.fileno()).st_size)
-            stream.seek(0)
-            content = np.fromfile(stream, dtype=np.uint8)
-        document = decode(content.data, lambda name: Unsaved(str(name)))
+    if not _is_path(file):
+        _check_binary(file, "read", 'open(path, "rb") or io.BytesIO(content)')
+    with explaining_damage(describe_file(file)):
+        content = _read_path(file) if _is_path(file) else _read_stream(file)
+        document = decode(content, lambda name: Unsaved(str(name)))
         estimator = document["estimator"]
         return SavedEstimator(
             str(estimator["name"]),
@@ -74,6 +84,47 @@ def read_model_file(path: str | os.PathLike[str]) -> SavedEstimator:
             dict(estimator["subclass_parameters"]),
             Model(**model_fields(document)),
         )
+
+
+def describe_file(file: File) -> str:
+    """How an error names a file, at the start of a sentence."""
+    return repr(os.fspath(file)) if _is_path(file) else f"The {type(file).__name__}"
+
+
+def _is_path(file: Any) -> TypeGuard[str | os.PathLike[str]]:
+    # Bytes with a NUL are no path, and are most likely a file's content.
+    return isinstance(file, str | os.PathLike) or (isinstance(file, bytes) and b"\0" not in file)
+
+
+def _check_binary(file: Any, method: str, example: str) -> None:
+    if isinstance(file, io.TextIOBase) or not hasattr(file, method):
+        raise TypeError(
+            f"Expected a path or a binary file, such as {example}; got {type(file).__name__}."
+        )
+
+
+def _read_path(path: str | os.PathLike[str]) -> memoryview:
+    with open(path, "rb") as stream:
+        # A large file of another kind is refused before it is read.
+        container.check_prefix(stream.read(64), os.fstat(stream.fileno()).st_size)
+        stream.seek(0)
+        return np.fromfile(stream, dtype=np.uint8).data
+
+
+def _read_stream(stream: Any) -> memoryview:
+    """One model's bytes and no more, from a stream that need not seek or fill each read."""
+    content = bytearray()
+
+    def read_up_to(size: int) -> None:
+        # In parts, so that a damaged size cannot ask for more memory than the stream has bytes.
+        while len(content) < size and (part := stream.read(min(size - len(content), 2**24))):
+            content.extend(part)
+
+    read_up_to(container.SMALLEST_FILE)
+    if not content:
+        raise ValueError("it has nothing left to read. If it was just written, call seek(0) first")
+    read_up_to(container.stated_size(content))
+    return memoryview(content)
 
 
 def unpickled(content: bytes, objects: list[Any]) -> Model:

@@ -15,3 +15,5 @@ FORGOT_LEVELS = "forgot_levels"
 LEAF_TARGETS = "leaf_targets"
 #: By tree, what LightGBM calls its shrinkage. Only a refit reads it.
 TREE_RATES = "tree_rates"
+#: What `check` compares with: the training columns, as `Profile.saved` describes them.
+PROFILE = "profile"

@@ -14,6 +14,7 @@ VERSION = 3
 
 _PREFIX = struct.Struct("<8sIIQ")  # magic, version, bytes of header, bytes of file
 _CHECKSUM = struct.Struct("<I")
+SMALLEST_FILE = _PREFIX.size + _CHECKSUM.size
 _ALIGNMENT = 8
 _RAW_KINDS = "biufMm"
 
@@ -34,16 +35,21 @@ def encode(document: Any, replace_object: Callable[[Any], Any]) -> list[Any]:
     return [*chunks, _CHECKSUM.pack(checksum)]
 
 
-def check_prefix(start: bytes | memoryview, size: int) -> None:
-    """Refuse a file of `size` bytes by its first bytes alone."""
-    if size < _PREFIX.size + _CHECKSUM.size or start[: len(MAGIC)] != MAGIC:
+def stated_size(start: bytes | bytearray | memoryview) -> int:
+    """The size of a file that starts with these bytes, unless they show that it cannot be read."""
+    if len(start) < SMALLEST_FILE or start[: len(MAGIC)] != MAGIC:
         raise ValueError(
             "it does not start like a bocage model. bocage.convert reads other libraries' files"
         )
-    _, version, _, expected = _PREFIX.unpack_from(start)
+    _, version, _, size = _PREFIX.unpack_from(start)
     if not 1 <= version <= VERSION:
         raise ValueError(f"it has format version {version}, not 1 to {VERSION}. Try a newer bocage")
-    if size != expected:
+    return int(size)
+
+
+def check_prefix(start: bytes | memoryview, size: int) -> None:
+    """Refuse a file of `size` bytes by its first bytes alone."""
+    if size != (expected := stated_size(start)):
         raise ValueError(f"it is damaged: it has {size} bytes, not {expected}")
 
 

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bocage import _core
-from bocage.data import Schema, as_features
+from bocage.data import Kind, Schema, as_features
+from bocage.model.times import TIME_KINDS, time_texts
 from bocage.support.extras import require
 from bocage.support.libraries import sparse
 
@@ -23,7 +24,7 @@ def as_explanation(
         values,
         base_values=np.full((table.rows, *values.shape[2:]), expected),
         data=numbers,
-        display_data=_labelled(schema, numbers) if schema.levels else None,
+        display_data=_labelled(schema, numbers) if schema.levels or _times(schema) else None,
         feature_names=list(schema.names or (f"Feature {at}" for at in range(schema.features))),
         output_names=list(map(str, classes)) if by_class else None,
     )
@@ -65,10 +66,19 @@ def _feature_numbers(schema: Schema, table: _core.Table) -> np.ndarray:
 
 
 def _labelled(schema: Schema, numbers: np.ndarray) -> NDArray[np.object_]:
-    """The same cells, with each category's level in place of its code."""
+    """The same cells, with each category's level in place of its code, and times as text."""
     cells = numbers.astype(object)
     for feature, levels in schema.levels.items():
         codes = numbers[:, feature]
         known = codes >= 0
         cells[known, feature] = levels[codes[known].astype(np.intp)]
+    for feature, kind in _times(schema).items():
+        known = np.isfinite(cells[:, feature].astype(np.float64))
+        texts = time_texts(cells[known, feature].astype(np.float64), kind)
+        # shap's bar plot strips a label's last zeros, which would turn the 30th into the 3rd.
+        cells[known, feature] = [text + " " * text.endswith("0") for text in texts]
     return cells
+
+
+def _times(schema: Schema) -> dict[int, Kind]:
+    return {feature: kind for feature, kind in schema.kinds.items() if kind in TIME_KINDS}

@@ -11,16 +11,20 @@ from numpy.typing import ArrayLike, NDArray
 
 from bocage import _core
 from bocage.data import Schema
+from bocage.data.profile import MOST_COLUMNS
 from bocage.data.targets import read_offsets
 from bocage.model import container, document, levels
 from bocage.model.attributes import (
     FORGOT_LEVELS,
     LEAF_TARGETS,
     NODE_NUMBERS,
+    PROFILE,
     REPLACED_BY_OFFSET,
     SPARSE_FEATURES,
 )
 from bocage.model.class_answers import class_probabilities, likeliest_labels
+from bocage.model.drift import drift_report
+from bocage.model.drift_report import DriftReport
 from bocage.model.explanation import as_explanation
 from bocage.model.inspection import node_table, shares, split_totals
 from bocage.model.nodes import Nodes, leaf_indices
@@ -123,21 +127,43 @@ class Model:
         return found
 
     def shap_values(
-        self, X: Any, rounds: Rounds, n_jobs: int | None, pairs: bool = False
+        self,
+        X: Any,
+        rounds: Rounds,
+        n_jobs: int | None,
+        pairs: bool = False,
+        background: Any = None,
     ) -> Floats:
         """Each column's share of each raw score or, with `pairs`, each pair of columns'."""
-        return self._shap_values(self.schema.table(X), rounds, n_jobs, pairs)
+        table = self.schema.table(X)
+        return self._shap_values(table, rounds, n_jobs, pairs, self._background(background))
 
     def expected_value(self, rounds: Rounds = None) -> float | Floats:
         """The raw score when no feature is known: a number, or one for each output."""
         expected = _core.expected_scores(self.ensemble, self.span(rounds))
         return float(expected[0]) if len(expected) == 1 else expected
 
-    def explain(self, X: Any, rounds: Rounds, n_jobs: int | None) -> Any:
+    def explain(self, X: Any, rounds: Rounds, n_jobs: int | None, background: Any = None) -> Any:
         """SHAP values as a ``shap.Explanation``."""
-        table = self.schema.table(X)
-        values = self._shap_values(table, rounds, n_jobs, pairs=False)
-        return as_explanation(self.schema, self.classes, table, values, self.expected_value(rounds))
+        table, others = self.schema.table(X), self._background(background)
+        values = self._shap_values(table, rounds, n_jobs, False, others)
+        if others is None:
+            expected = self.expected_value(rounds)
+        else:
+            threads = resolve_threads(n_jobs)
+            scores = self.predictor.predict(others, self.span(rounds), _RAW, None, threads)
+            expected = scores.mean(axis=0)
+        return as_explanation(self.schema, self.classes, table, values, expected)
+
+    def check(self, X: Any, n_jobs: int | None = None) -> DriftReport:
+        """How X differs from the training data."""
+        if PROFILE not in self.attributes:
+            raise ValueError(
+                "This model holds no summary of its training data, so it has nothing to compare X "
+                "with. Models that were converted, or fitted before bocage 0.3, have none. Fit it "
+                "again."
+            )
+        return drift_report(self.schema, self.attributes[PROFILE], X, resolve_threads(n_jobs))
 
     def importances(self, kind: str = "gain") -> Floats:
         """Each column's total "gain", "count" or "cover" of splits."""
@@ -210,8 +236,11 @@ class Model:
         known = self.schema.levels
         if fewer := [at for at, kept in schema.levels.items() if len(kept) < len(known[at])]:
             attributes[FORGOT_LEVELS] = fewer
+        if profile := self.schema.profile:
+            attributes[PROFILE] = profile.saved(self._checked_columns(), schema.levels)
         model = replace(self, attributes=attributes)
-        return model if schema is self.schema else model.with_levels_of(schema)
+        model = model if schema is self.schema else model.with_levels_of(schema)
+        return replace(model, schema=model.schema.with_profile(None))
 
     def __getstate__(self) -> tuple[bytes, list[Any]]:
         """The bytes of a model file, and the Python objects that those cannot hold."""
@@ -230,6 +259,20 @@ class Model:
                 document.decode(memoryview(content), objects.__getitem__)
             )
         vars(self).update(fields)
+
+    def _checked_columns(self) -> NDArray[np.intp]:
+        columns = self.schema.features
+        if columns <= MOST_COLUMNS:
+            return np.arange(columns)
+        sources = (column for each in self.schema.lookups.sources for column in each)
+        used = np.unique(np.array([*_core.used_features(self.ensemble), *sources], dtype=np.intp))
+        return used[used < columns]
+
+    def _background(self, background: Any) -> _core.Table | None:
+        try:
+            return None if background is None else self.schema.table(background)
+        except ValueError as error:
+            raise ValueError(f"In background: {error}") from None
 
     def _engine_answer(self, answer: Answer) -> _core.Answer:
         if answer == "raw":
@@ -256,10 +299,21 @@ class Model:
         return None
 
     def _shap_values(
-        self, table: _core.Table, rounds: Rounds, n_jobs: int | None, pairs: bool
+        self,
+        table: _core.Table,
+        rounds: Rounds,
+        n_jobs: int | None,
+        pairs: bool,
+        background: _core.Table | None,
     ) -> Floats:
-        threads = resolve_threads(n_jobs)
-        values = _core.shap_values(self.ensemble, table, self.span(rounds), pairs, threads)
+        span, threads = self.span(rounds), resolve_threads(n_jobs)
+        if background is None:
+            values = _core.shap_values(self.ensemble, table, span, pairs, threads)
+        else:
+            players = self.schema.lookups.players()
+            values = _core.interventional_values(
+                self.ensemble, table, background, players, span, threads
+            )
         for axis in (1, 2) if pairs else (1,):
             values = self.schema.lookups.shared_out(values, axis)
         return values[..., 0] if values.shape[-1] == 1 else values

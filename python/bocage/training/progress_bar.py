@@ -2,6 +2,9 @@
 
 from bocage.callbacks import EvalResult
 
+INTERRUPTED = "Interrupted"
+_WITHOUT_TIME_LEFT = "{desc}: {n_fmt}/{total_fmt} {unit}s [{elapsed}{postfix}]"
+
 
 class ProgressBar:
     """Rounds or trees done, time left and the deciding metric, in a terminal or a notebook."""
@@ -18,5 +21,8 @@ class ProgressBar:
             self._bar.set_postfix_str(text, refresh=False)
         self._bar.update(steps)
 
-    def close(self) -> None:
+    def close(self, why: str = INTERRUPTED) -> None:
+        """If steps remain, a line that says `why` replaces the bar, which would look stuck."""
+        if self._bar.n < self._bar.total:
+            self._bar.desc, self._bar.bar_format = why, _WITHOUT_TIME_LEFT
         self._bar.close()

@@ -10,7 +10,7 @@ from bocage.training.boosting.evaluation import record
 from bocage.training.boosting.hooks import Hooks
 from bocage.training.boosting.settings import Settings, as_list
 from bocage.training.boosting.stopping import Clock, Patience, find_result, stopping_rule
-from bocage.training.progress_bar import ProgressBar
+from bocage.training.progress_bar import INTERRUPTED, ProgressBar
 
 
 class Evaluator(Protocol):
@@ -110,6 +110,7 @@ class Loop:
     def _run_watched(self, env: CallbackEnv, rounds: range) -> None:
         is_shown = self._settings.verbose > 0 and self._ranks.rank == 0
         bar = ProgressBar(len(rounds)) if is_shown else None
+        why = "Stopped by a callback"
         try:
             self.hooks.start(env)
             self._clock.start_rounds()
@@ -120,11 +121,22 @@ class Loop:
                 env.evaluation_result_list = results = self._take_round()
                 if bar:
                     bar.advance(find_result(results, self.deciding) if self.deciding else None)
-                if self.hooks.after_round(env) or self._should_stop(iteration + 1):
+                if self.hooks.after_round(env):
                     break
+                if self._should_stop(iteration + 1):
+                    why = self._why_stopped()
+                    break
+        except BaseException as error:
+            why = why if isinstance(error, EarlyStopException) else INTERRUPTED
+            raise
         finally:
             if bar:
-                bar.close()
+                bar.close(why)
+
+    def _why_stopped(self) -> str:
+        if self.patience and self.patience.is_spent:
+            return f"Stopped early (best round {self.best_round})"
+        return "Stopped at the time limit"
 
     def _take_round(self) -> list[EvalResult]:
         for run in self._runs:

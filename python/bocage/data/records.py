@@ -1,0 +1,84 @@
+"""Rows as services hold them: a list of mappings from column names to values."""
+
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from bocage.data.columns import Column, ColumnTypeError
+from bocage.data.names import check_distinct
+from bocage.data.sources import Source
+from bocage.data.values import read_objects
+from bocage.support.libraries import get_pandas
+
+
+class Records(Source):
+    """Dicts, whose keys may come in any order."""
+
+    def __init__(self, dicts: Sequence[dict[Any, Any]]) -> None:
+        self.dicts = dicts
+        self.labels: list[Any] = list(dict.fromkeys(chain.from_iterable(dicts)))
+        self.shape = self.rows, self.width = len(dicts), len(self.labels)
+
+    @classmethod
+    def of(cls, rows: Sequence[Any]) -> "Records":
+        """From a list whose items pass `is_row`."""
+        if set(map(type, rows)) <= {dict}:
+            return cls(rows)
+        for number, row in enumerate(rows):
+            if not is_row(row):
+                raise ValueError(
+                    f"Row {number} of X is a {type(row).__name__}, but row 0 holds values by name. "
+                    "Pass every row as a dict."
+                )
+        return cls(list(map(as_dict, rows)))
+
+    def cells(self, position: int) -> list[Any]:
+        """One column as Python values."""
+        label = self.labels[position]
+        try:
+            return list(map(itemgetter(label), self.dicts))
+        except KeyError:
+            number = next(number for number, row in enumerate(self.dicts) if label not in row)
+            raise ColumnTypeError(
+                f"is not in row {number} of X. Add it; None stands for a missing value."
+            ) from None
+
+    def column(self, position: int) -> Column:
+        return read_objects(self.cells(position))
+
+    def take(self, index: np.ndarray) -> "Records":
+        return Records([self.dicts[row] for row in index.tolist()])
+
+    def check_one_order(self) -> None:
+        """For a model that pairs its features with the keys by position."""
+        for number, row in enumerate(self.dicts):
+            if list(row) != self.labels:
+                raise ValueError(
+                    "The model reads the keys of X by position, since it does not know their "
+                    f"names, but row {number} has {list(row)} and not {self.labels}. Give every "
+                    "row the same keys in the same order."
+                )
+
+
+def is_row(X: Any) -> bool:
+    """Whether X is one row of values by name: a mapping, or a row of a pandas frame."""
+    if isinstance(X, Mapping):
+        return True
+    pandas = get_pandas()
+    if pandas is None or not isinstance(X, pandas.Series):
+        return False
+    # A column is a Series too. A row has text as its index, or else a row's label as its name.
+    is_labelled = not (X.name is None or isinstance(X.name, str))
+    return is_labelled or any(isinstance(label, str) for label in X.index)
+
+
+def as_dict(row: Any) -> dict[Any, Any]:
+    """What passes `is_row`, as a dict."""
+    if isinstance(row, Mapping):
+        return dict(row)
+    labels = row.index.tolist()
+    check_distinct(labels, labels)
+    return dict(zip(labels, row.tolist(), strict=True))

@@ -1,0 +1,123 @@
+"""How a table differs from the profile of a model's training data, column by column."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bocage import _core
+from bocage.data import Schema
+from bocage.data.profile import MARKS, count_levels, count_tails
+from bocage.model.drift_report import ColumnDrift, DriftReport, Share
+from bocage.model.times import TIME_KINDS, time_texts
+
+#: The relative entropy of a change that matters: 50% to 60%, 1% to 4%, or next to none to 0.5%.
+_LEAST_DIVERGENCE = 0.02
+#: By Chernoff's bound, chance gives this much in all less than once in e^8, or 3,000, checks.
+_LEAST_EVIDENCE = 8.0
+
+
+class _Comparison(NamedTuple):
+    """`count` of `rows` now, against `training_count` of `training_rows`."""
+
+    count: int
+    rows: int
+    training_count: int
+    training_rows: int
+    allowance: float = 0.5  # rows that new data is expected to have beyond the training count
+
+    def divergence(self) -> float:
+        """The relative entropy of the share now from the share that was to be expected."""
+        now = self.count / max(self.rows, 1)
+        # Never 0 or 1, since the training rows cannot show that something never happens.
+        then = (self.training_count + self.allowance) / (self.training_rows + 1)
+        then = min(then, 1 - 0.5 / (self.training_rows + 1))
+        return sum(p * math.log(p / q) for p, q in ((now, then), (1 - now, 1 - then)) if p > 0)
+
+    def share(self, only_a_rise: bool = False) -> Share:
+        now, then = self.count / max(self.rows, 1), self.training_count / max(self.training_rows, 1)
+        # Both sides are samples, and the smaller one limits the evidence.
+        rows = self.rows * self.training_rows / max(self.rows + self.training_rows, 1)
+        divergence = self.divergence()
+        drifted = divergence > _LEAST_DIVERGENCE and rows * divergence > _LEAST_EVIDENCE
+        expected = (self.training_count + self.allowance) / (self.training_rows + 1)
+        return Share(now, then, drifted and (now > expected or not only_a_rise))
+
+
+def drift_report(schema: Schema, profile: Mapping[str, Any], X: Any, threads: int) -> DriftReport:
+    """Compare X with `profile`, as `Profile.saved` gives it."""
+    table = schema.telling_unseen.table(X)
+    if table.rows == 0:
+        raise ValueError("X has no rows to check.")
+    columns = profile["columns"]
+    missing = table.census(columns, threads)[0].astype(np.int64)
+    present = table.rows - missing
+    outside = count_tails(table, columns, profile["range"], present, threads).sum(axis=1)
+    marks = profile.get("marks", np.empty((len(columns), 0)))
+    tails = count_tails(table, columns, marks, present, threads)
+    by_level = count_levels(table, {at: schema.levels[at] for at in profile["levels"]}, threads)
+
+    def numbers(place: int, column: int) -> ColumnDrift:
+        rows, count = profile["rows"], int(min(outside[place], present[place]))
+        shifts = {
+            _tail_name(schema, column, number, mark): _Comparison(
+                int(tails[place, number]),
+                int(present[place]),
+                int(profile["tails"][place, number]),
+                int(profile["sampled"][place]),
+            )
+            for number, mark in enumerate(marks[place].tolist())
+        }
+        gaps = _Comparison(int(missing[place]), table.rows, int(profile["missing"][place]), rows)
+        # Of n + 1 values in random order, the last is the lowest or the highest 2 in n + 1 times.
+        beyond = _Comparison(
+            count, table.rows, 0, rows, 2 * rows / (rows - gaps.training_count + 1)
+        )
+        return ColumnDrift(gaps.share(), None, beyond.share(only_a_rise=True), *_largest(shifts))
+
+    names = schema.feature_labels
+    found = {
+        names[column]: numbers(place, column)
+        if column not in by_level
+        else _categories(schema, column, by_level[column], table, profile)
+        for place, column in enumerate(columns.tolist())
+    }
+    return DriftReport(table.rows, profile["rows"], found)
+
+
+def _categories(
+    schema: Schema, column: int, counts: np.ndarray, table: _core.Table, profile: Mapping[str, Any]
+) -> ColumnDrift:
+    then, rows = profile["levels"][column], profile["rows"]
+    known, unseen = int(counts[:-1].sum()), int(counts[-1])
+    common = schema.levels[column][then["codes"]].tolist()
+    if schema.kinds.get(column) in TIME_KINDS:
+        common = time_texts(np.array(common, dtype=np.float64), schema.kinds[column])
+    shifts = {
+        f"is {level!r}": _Comparison(int(counts[code]), known, count, then["known"])
+        for level, code, count in zip(common, then["codes"], then["rows"], strict=True)
+    }
+    gaps = _Comparison(
+        table.rows - known - unseen, table.rows, rows - then["known"] - then["unseen"], rows
+    )
+    # Good and Turing: new levels come about as often as levels of one row did.
+    new = _Comparison(unseen, table.rows, then["unseen"], rows, then["single"] + 0.5)
+    return ColumnDrift(gaps.share(), new.share(only_a_rise=True), None, *_largest(shifts))
+
+
+def _largest(shifts: Mapping[str, _Comparison]) -> tuple[Share | None, str | None]:
+    comparable = {name: each for name, each in shifts.items() if each.rows and each.training_rows}
+    if not comparable:
+        return None, None
+    name = max(comparable, key=lambda name: comparable[name].divergence())
+    return comparable[name].share(), name
+
+
+def _tail_name(schema: Schema, column: int, number: int, mark: float) -> str:
+    value, kind = mark + schema.origins.get(column, 0), schema.kinds.get(column)
+    if kind is not None and kind in TIME_KINDS:
+        (text,) = time_texts(np.array([value]), kind)
+    else:
+        text = f"{value:,.0f}" if 1e4 <= abs(value) < 1e20 else f"{value:.4g}"
+    return f"{'below' if number < len(MARKS) // 2 else 'above'} {text}"
