@@ -145,7 +145,11 @@ void bind_ensemble(py::module_& module) {
       .value("logistic", Link::logistic)
       .value("softmax", Link::softmax)
       .value("exp", Link::exp)
-      .value("sorted", Link::sorted);
+      .value("sorted", Link::sorted)
+      .value("signed_square", Link::signed_square)
+      .value("softplus", Link::softplus)
+      .value("step", Link::step)
+      .value("gaps", Link::gaps);
 
   py::class_<Ensemble, std::shared_ptr<Ensemble>> ensemble(module, "Ensemble");
   ensemble

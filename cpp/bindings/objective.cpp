@@ -8,6 +8,9 @@
 #include "base/math.h"
 #include "common.h"
 #include "metric/metric.h"
+#include "objective/link.h"
+#include "objective/loss_traits.h"
+#include "objective/risk_sets.h"
 
 namespace bocage {
 namespace {
@@ -37,7 +40,11 @@ void check_values(const Targets& targets) {
     if (!refused.empty()) reject("In ", what, targets.name, ", ", refused, ".");
   };
   const auto finite = [](double value) { return std::isfinite(value); };
-  check("", targets.y, targets.columns, finite);
+  check("", targets.y, targets.are_times ? 1 : targets.columns, finite);
+  for (size_t row = 0; targets.are_times && row < targets.rows; ++row) {
+    if (targets.y[0][row] >= 0 && targets.y[1][row] >= targets.y[0][row]) continue;
+    reject(targets.name, " must hold a lower and an upper bound on each time, from 0.");
+  }
   check("the offset of ", targets.offsets, targets.offset_columns, finite);
   check("the weights of ", {targets.weights.data(), 0}, !targets.weights.empty(),
         [](double weight) { return weight > 0 && weight < kInfinity; });
@@ -54,8 +61,10 @@ std::span<const i64> checked_query_starts(const Array<i64>& array, size_t rows) 
 
 PyTargets make_targets(const Array<double>& y, const Optional<double>& weights,
                        const Optional<double>& offsets, const Optional<i64>& query_starts,
-                       const Optional<i64>& row_numbers, std::string name) {
-  if (y.ndim() != 2) reject("y must have the shape (columns, rows).");
+                       const Optional<i64>& row_numbers, std::string name,
+                       const Optional<double>& given_weights, bool are_times) {
+  if (y.ndim() != 2 || (are_times && y.shape(0) != 2))
+    reject("y must have the shape (columns, rows).");
   PyTargets targets;
   const auto keep = [&](const auto& array) -> const auto& {
     targets.owners.push_back(array);
@@ -66,6 +75,10 @@ PyTargets make_targets(const Array<double>& y, const Optional<double>& weights,
   targets.rows = size_t(y.shape(1));
   targets.y = planes_of(keep(y), targets.rows, "y");
   if (weights) targets.weights = one_per_row(keep(*weights), targets.rows, "weights");
+  if (given_weights) {
+    targets.given_weights = one_per_row(keep(*given_weights), targets.rows, "given_weights");
+  }
+  targets.are_times = are_times;
   if (row_numbers)
     targets.row_numbers = one_per_row(keep(*row_numbers), targets.rows, "row_numbers");
   if (query_starts) targets.query_starts = checked_query_starts(keep(*query_starts), targets.rows);
@@ -154,12 +167,30 @@ double evaluate_metric(const MetricConfig& config, const PyTargets& targets,
   return value;
 }
 
+/// Breslow's estimate for a score of 0: the times of events, and the hazard at each.
+py::tuple baseline_hazard(const PyTargets& targets, const Array<double>& scores) {
+  RiskSets sets(targets, "The cox loss", solo());
+  const auto totals = sets.total_risks(one_per_row(scores, targets.rows, "scores").data());
+  Array<double> hazards(py::ssize_t(totals.size()));
+  for (size_t set = 0; set < totals.size(); ++set) {
+    hazards.mutable_data()[set] = sets.events()[set] / totals[set];
+  }
+  return py::make_tuple(Array<double>(py::ssize_t(totals.size()), sets.times().data()), hazards);
+}
+
+std::vector<double> link_row(Link link, double link_scale, std::vector<double> scores) {
+  const Planes<double> planes{scores.data(), 1};
+  apply_link(link, link_scale, scores.size(), 1, planes, planes);
+  return scores;
+}
+
 }  // namespace
 
 void bind_objective(py::module_& module) {
   py::class_<PyTargets>(module, "Targets")
       .def(py::init(&make_targets), "y"_a, "weights"_a = py::none(), "offsets"_a = py::none(),
-           "query_starts"_a = py::none(), "row_numbers"_a = py::none(), "name"_a = "y")
+           "query_starts"_a = py::none(), "row_numbers"_a = py::none(), "name"_a = "y",
+           "given_weights"_a = py::none(), "are_times"_a = false)
       .def_readonly("rows", &Targets::rows)
       .def_readonly("columns", &Targets::columns);
 
@@ -173,35 +204,80 @@ void bind_objective(py::module_& module) {
       .def_readwrite("exponential", &RelevanceGain::exponential)
       .def_readwrite("table", &RelevanceGain::table);
 
-  py::class_<LossConfig>(module, "LossConfig")
+  py::enum_<Noise>(module, "Noise")
+      .value("normal", Noise::normal)
+      .value("logistic", Noise::logistic)
+      .value("extreme", Noise::extreme);
+
+  py::enum_<ScoreMeaning>(module, "ScoreMeaning")
+      .value("plain", ScoreMeaning::plain)
+      .value("log_odds", ScoreMeaning::log_odds)
+      .value("log_hazard", ScoreMeaning::log_hazard);
+
+  py::enum_<TargetKind>(module, "TargetKind")
+      .value("numbers", TargetKind::numbers)
+      .value("shares", TargetKind::shares)
+      .value("two_classes", TargetKind::two_classes)
+      .value("classes", TargetKind::classes)
+      .value("relevance", TargetKind::relevance)
+      .value("times", TargetKind::times);
+
+  py::class_<LossTraits>(module, "LossTraits")
+      .def_readonly("targets", &LossTraits::targets)
+      .def_readonly("link", &LossTraits::link)
+      .def_readonly("link_scale", &LossTraits::link_scale)
+      .def_readonly("settings", &LossTraits::settings)
+      .def_readonly("counterpart", &LossTraits::counterpart)
+      .def_readonly("scores", &LossTraits::scores)
+      .def("outputs_for", &LossTraits::outputs_for, "target_columns"_a);
+
+  py::class_<LossShape>(module, "LossShape")
+      .def_readwrite("quantiles", &LossShape::quantiles)
+      .def_readwrite("huber_delta", &LossShape::huber_delta)
+      .def_readwrite("fair_width", &LossShape::fair_width)
+      .def_readwrite("tweedie_power", &LossShape::tweedie_power)
+      .def_readwrite("aft_noise", &LossShape::aft_noise)
+      .def_readwrite("aft_scale", &LossShape::aft_scale)
+      .def_readwrite("rank_gain", &LossShape::rank_gain);
+
+  py::class_<LossConfig, LossShape>(module, "LossConfig")
       .def(py::init())
+      .def_property_readonly("traits", &loss_traits)
       .def_readwrite("name", &LossConfig::name)
       .def_readwrite("convention", &LossConfig::convention)
       .def_readwrite("classes", &LossConfig::classes)
-      .def_readwrite("quantiles", &LossConfig::quantiles)
-      .def_readwrite("huber_delta", &LossConfig::huber_delta)
-      .def_readwrite("tweedie_power", &LossConfig::tweedie_power)
+      .def_readwrite("steepness", &LossConfig::steepness)
+      .def_readwrite("fits_roots", &LossConfig::fits_roots)
+      .def_readwrite("shortens_softmax_steps", &LossConfig::shortens_softmax_steps)
+      .def_readwrite("seed", &LossConfig::seed)
       .def_readwrite("poisson_damping", &LossConfig::poisson_damping)
       .def_readwrite("positive_weight", &LossConfig::positive_weight)
       .def_readwrite("start_from_average", &LossConfig::start_from_average)
       .def_readwrite("rank_truncation", &LossConfig::rank_truncation)
       .def_readwrite("rank_normalize", &LossConfig::rank_normalize)
       .def_readwrite("rank_by_distance", &LossConfig::rank_by_distance)
-      .def_readwrite("rank_gain", &LossConfig::rank_gain)
       .def_property("custom", &get_custom, &set_custom);
 
-  py::class_<MetricConfig>(module, "MetricConfig")
+  py::class_<MetricConfig, LossShape>(module, "MetricConfig")
       .def(py::init())
+      .def(py::init([](const LossConfig& loss) {
+             MetricConfig config;
+             static_cast<LossShape&>(config) = loss;
+             config.scores = loss_traits(loss).scores;
+             return config;
+           }),
+           "loss"_a)
       .def_readwrite("name", &MetricConfig::name)
-      .def_readwrite("quantiles", &MetricConfig::quantiles)
-      .def_readwrite("huber_delta", &MetricConfig::huber_delta)
-      .def_readwrite("tweedie_power", &MetricConfig::tweedie_power)
       .def_readwrite("threshold", &MetricConfig::threshold)
       .def_readwrite("top", &MetricConfig::top)
       .def_readwrite("empty_query_score", &MetricConfig::empty_query_score)
-      .def_readwrite("rank_gain", &MetricConfig::rank_gain);
+      .def_readwrite("confusion_costs", &MetricConfig::confusion_costs);
 
   module.def("portable_log", [](double x) { return math::log(x); });
+  module.attr("LEAST_GAP") = kLeastGap;
+  module.def("apply_link", &link_row, "link"_a, "link_scale"_a, "scores"_a);
+  module.def("invert_link", &invert_link, "link"_a, "link_scale"_a, "predictions"_a);
+  module.def("baseline_hazard", &baseline_hazard, "targets"_a, "scores"_a);
   module.def("initial_scores", &initial_scores, "config"_a, "targets"_a);
   module.def("loss_derivatives", &loss_derivatives, "config"_a, "targets"_a, "scores"_a);
   module.def("evaluate_metric", &evaluate_metric, "config"_a, "targets"_a, "scores"_a, "link"_a,

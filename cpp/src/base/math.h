@@ -116,6 +116,11 @@ inline constexpr double kLn2Low = 0x1.a39ef35793c76p-33;
   return exp(exponent * log(base));
 }
 
+/// 1 - e^-x for x >= 0, with a relative error under 1e-12 however small x is.
+[[gnu::always_inline]] inline double exp_complement(double x) {
+  return x < 1e-3 ? x * (1 - x * (1. / 2 - x * (1. / 6 - x * (1. / 24)))) : 1 - bounded_exp(-x);
+}
+
 /// 1 / (1 + e^-x).
 [[gnu::always_inline]] inline double logistic(double x) { return 1 / (1 + exp(-x)); }
 

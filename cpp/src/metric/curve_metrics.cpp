@@ -75,7 +75,7 @@ class CurveMetric final : public Metric {
 
   double evaluate(RawScores scores) const override {
     // The other links keep the order of the scores.
-    if (inputs_.has_classes()) scores = class_shares(scores);
+    if (inputs_.link == Link::softmax) scores = class_shares(scores);
     double sum = 0, total = 0;
     for (size_t output = 0; output < inputs_.outputs; ++output) {
       if (totals_[output].positive == 0) continue;
@@ -126,9 +126,90 @@ class CurveMetric final : public Metric {
   mutable std::vector<ScoredRow> rows_, spare_;
 };
 
+/// AUC-mu (Kleiman and Page 2019): the mean, over pairs of classes, of how well the difference in
+/// the expected cost of naming each tells their rows apart. As in LightGBM, raw scores stand in for
+/// probabilities. Classes without rows are left out.
+class PairwiseAuc final : public Metric {
+ public:
+  explicit PairwiseAuc(const MetricInputs& inputs)
+      : inputs_(inputs), members_(inputs.outputs), totals_(inputs.outputs) {
+    const Targets& targets = inputs.targets;
+    const size_t given = inputs.config.confusion_costs.size(),
+                 cells = inputs.outputs * inputs.outputs;
+    if (given != 0 && given != cells) {
+      reject(inputs.title(), " needs ", cells, " weights for ", inputs.outputs,
+             " classes, but has ", given, ".");
+    }
+    weights_ = all_whole_weights(inputs);
+    const auto labels = global_join<double>(inputs.ranks, {targets.y[0], targets.rows});
+    for (size_t row = 0; row < labels.size(); ++row) {
+      members_[size_t(labels[row])].push_back(u32(row));
+      totals_[size_t(labels[row])] += weights_[row];
+    }
+    if (members_[size_t(labels[0])].size() < labels.size()) return;
+    reject(inputs.title(), " needs two classes, but ", targets.name, " has only one.");
+  }
+
+  double evaluate(RawScores scores) const override {
+    std::vector<std::vector<double>> joined;
+    for (size_t k = 0; k < inputs_.outputs; ++k) {
+      joined.push_back(global_join<double>(inputs_.ranks, {scores[k], inputs_.targets.rows}));
+    }
+    double sum = 0, pairs = 0;
+    for (size_t first = 0; first < inputs_.outputs; ++first) {
+      for (size_t second = 0; second < first; ++second) {
+        if (totals_[first] == 0 || totals_[second] == 0) continue;
+        sum += area(first, second, joined);
+        ++pairs;
+      }
+    }
+    return sum / pairs;
+  }
+
+ private:
+  double cost(size_t label, size_t named) const {
+    const std::vector<double>& costs = inputs_.config.confusion_costs;
+    return label == named ? 0 : costs.empty() ? 1 : costs[label * inputs_.outputs + named];
+  }
+
+  double area(size_t first, size_t second, const std::vector<std::vector<double>>& scores) const {
+    const double orientation = cost(first, second) + cost(second, first);
+    std::vector<std::pair<const double*, double>> terms;
+    for (size_t k = 0; k < inputs_.outputs; ++k) {
+      const double factor = orientation * (cost(second, k) - cost(first, k));
+      if (factor != 0) terms.emplace_back(scores[k].data(), factor);
+    }
+    std::vector<ScoredRow> rows;
+    for (const size_t label : {first, second}) {
+      for (const u32 row : members_[label]) {
+        double lead = 0;
+        for (const auto& [score, factor] : terms) lead += factor * score[row];
+        rows.push_back({math::order_key(lead), math::sign_of(label == first) * weights_[row]});
+      }
+    }
+    std::vector<ScoredRow> spare(rows.size());
+    sort_by_key(rows, spare);
+    return roc_area(rows, {totals_[first], totals_[second]});
+  }
+
+  const MetricInputs inputs_;
+  std::vector<i64> weights_;               // of all ranks' rows
+  std::vector<std::vector<u32>> members_;  // by class
+  std::vector<i64> totals_;
+};
+
 }  // namespace
 
 std::unique_ptr<Metric> make_curve_metric(const MetricInputs& inputs) {
+  if (inputs.config.name == "auc_mu") {
+    if (!inputs.has_classes()) {
+      MetricInputs of_two = inputs;  // for which it is the plain AUC
+      of_two.config.name = "auc";
+      return make_curve_metric(of_two);
+    }
+    require_classes(inputs.targets, inputs.outputs, inputs.title(), inputs.ranks);
+    return std::make_unique<PairwiseAuc>(inputs);
+  }
   const bool roc = inputs.config.name == "auc";
   if (!roc && inputs.config.name != "average_precision") return nullptr;
   if (inputs.has_classes()) {

@@ -2,8 +2,17 @@
 
 #include "base/errors.h"
 #include "metric/makers.h"
+#include "stats/order_statistics.h"
 
 namespace bocage {
+
+std::vector<i64> all_whole_weights(const MetricInputs& inputs) {
+  const Targets& targets = inputs.targets;
+  const WholeWeights whole(targets.rows, targets.weights, inputs.ranks);
+  std::vector<i64> own(targets.rows);
+  for (size_t row = 0; row < targets.rows; ++row) own[row] = whole[row];
+  return global_join<i64>(inputs.ranks, own);
+}
 
 void require_column_per_output(const MetricInputs& inputs) {
   if (inputs.has_classes()) {
@@ -21,8 +30,10 @@ std::unique_ptr<Metric> make_metric(const MetricConfig& config, Link link, doubl
     reject("There are no rows in ", targets.name, " to compute a metric on.");
   }
   require_offsets(targets, outputs, ranks);
+  if (config.scores == ScoreMeaning::log_odds) link = Link::logistic;
   const MetricInputs inputs{config, link, link_scale, targets, outputs, ranks};
-  for (const auto make : {make_pointwise_metric, make_curve_metric, make_ranking_metric}) {
+  for (const auto make :
+       {make_survival_metric, make_pointwise_metric, make_curve_metric, make_ranking_metric}) {
     if (auto metric = make(inputs)) return metric;
   }
   reject("There is no metric named '", config.name, "'.");

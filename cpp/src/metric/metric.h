@@ -9,16 +9,13 @@
 
 namespace bocage {
 
-struct MetricConfig {
-  /// A recipe of pointwise_metrics.cpp, or auc, average_precision, ndcg, map or precision.
-  std::string name = "squared_error";
-  std::vector<double> quantiles = {0.5};
-  double huber_delta = 1;
-  double tweedie_power = 1.5;
+struct MetricConfig : LossShape {
+  std::string name = "squared_error";  // one that a maker in makers.h knows
+  ScoreMeaning scores = ScoreMeaning::plain;
   double threshold = 0.5;  // of the binary error rate: a greater prediction is positive
   size_t top = 0;  // the k of NDCG@k, MAP@k and the top-k error; 0 for all rows, or for one class
-  double empty_query_score = 1;  // of a query without a relevant row
-  RelevanceGain rank_gain;
+  double empty_query_score = 1;         // of a query without a relevant row
+  std::vector<double> confusion_costs;  // of auc_mu: [true class][predicted class]; empty for all 1
 };
 
 /// A metric keeps the Targets and Collective it was made with.

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "base/errors.h"
+#include "base/math.h"
 #include "metric/makers.h"
 #include "metric/row_errors.h"
 #include "objective/link.h"
@@ -49,7 +50,7 @@ class MeanOverRows : public Metric {
 };
 
 /// What becomes of the mean error.
-enum class Summary { mean, root, explained_share };
+enum class Summary { mean, root, explained_share, less_entropy };
 
 struct Recipe {
   std::string_view name;
@@ -67,6 +68,8 @@ constexpr Recipe kRecipes[] = {
     {"mape", RowError::percentage},
     {"clipped_mape", RowError::percentage},
     {"quantile", RowError::pinball},
+    {"expectile", RowError::expectile},
+    {"fair", RowError::fair},
     {"huber", RowError::huber},
     {"pseudo_huber", RowError::pseudo_huber},
     {"poisson", RowError::poisson, Domain::not_negative},
@@ -77,6 +80,7 @@ constexpr Recipe kRecipes[] = {
     {"gamma_deviance", RowError::gamma_deviance, Domain::positive},
     {"tweedie_deviance", RowError::tweedie_deviance, Domain::not_negative},
     {"log_loss", RowError::log_loss, Domain::probability},
+    {"kullback_leibler", RowError::log_loss, Domain::probability, Summary::less_entropy},
     {"exponential", RowError::exponential_of_score, Domain::probability},
     {"error", RowError::wrong_side, Domain::probability},
 };
@@ -92,12 +96,13 @@ class ColumnMetric final : public MeanOverRows {
       : MeanOverRows(inputs, takes_scores(recipe.error) ? Link::identity : inputs.link),
         recipe_(recipe),
         settings_(std::move(settings)),
-        variance_(recipe.summary == Summary::explained_share ? target_variance() : 0) {}
+        variance_(recipe.summary == Summary::explained_share ? target_variance() : 0),
+        entropy_(recipe.summary == Summary::less_entropy ? target_entropy() : 0) {}
 
   double evaluate(RawScores scores) const override {
     const double mean = MeanOverRows::evaluate(scores) / double(inputs_.outputs);
     if (recipe_.summary == Summary::root) return std::sqrt(mean);
-    if (recipe_.summary == Summary::mean) return mean;
+    if (recipe_.summary != Summary::explained_share) return mean - entropy_;
     return variance_ > 0 ? 1 - mean / variance_ : double(mean == 0);
   }
 
@@ -121,14 +126,52 @@ class ColumnMetric final : public MeanOverRows {
     return mean_of([&](double y) { return (y - mean) * (y - mean); });
   }
 
+  /// The log loss of predicting each target exactly.
+  double target_entropy() const {
+    const Targets& targets = inputs_.targets;
+    const auto term = [&](size_t row) {
+      double sum = 0;
+      for (size_t column = 0; column < targets.columns; ++column) {
+        add_row_errors(RowError::log_loss, 0, 1, targets.y[column] + row, targets.y[column] + row,
+                       &sum);
+      }
+      return targets.weight(row) * sum;
+    };
+    return sum_rows(inputs_.ranks, targets.rows, term) / total_weight_ / double(targets.columns);
+  }
+
   Recipe recipe_;
   std::vector<double> settings_;  // one, or one for each output
   double variance_;
+  double entropy_;
+};
+
+/// The log loss of 1 - e^(-exposure * rate). A row's weight is its exposure, and not a weight.
+class IntensityLogLoss final : public Metric {
+ public:
+  explicit IntensityLogLoss(const MetricInputs& inputs)
+      : inputs_(inputs), rows_(double(global_sum(inputs.ranks, i64(inputs.targets.rows)))) {}
+
+  double evaluate(RawScores scores) const override {
+    const Targets& targets = inputs_.targets;
+    return sum_rows(inputs_.ranks, targets.rows,
+                    [&](size_t row) {
+                      const double y = targets.y[0][row];
+                      const double hazard = targets.exposure(row) * math::softplus(scores[0][row]);
+                      return (1 - y) * hazard -
+                             y * math::log(math::max(math::exp_complement(hazard), 1e-300));
+                    }) /
+           rows_;
+  }
+
+ private:
+  const MetricInputs inputs_;
+  const double rows_;
 };
 
 class MulticlassLogLoss final : public MeanOverRows {
  public:
-  explicit MulticlassLogLoss(const MetricInputs& inputs) : MeanOverRows(inputs, Link::softmax) {}
+  explicit MulticlassLogLoss(const MetricInputs& inputs) : MeanOverRows(inputs, inputs.link) {}
 
  private:
   void add_errors(Range rows, Planes<const double> shares, double* errors) const override {
@@ -185,7 +228,11 @@ std::vector<double> settings_of(const Recipe& recipe, const MetricInputs& inputs
   switch (recipe.error) {
     case RowError::percentage:
       return {recipe.name == "clipped_mape" ? 1 : std::numeric_limits<double>::epsilon()};
+    case RowError::fair:
+      check_positive("The width of the fair loss", config.fair_width);
+      return {config.fair_width};
     case RowError::pinball:
+    case RowError::expectile:
       check_quantiles(config.quantiles);
       if (config.quantiles.size() > 1 && config.quantiles.size() != inputs.outputs) {
         reject(inputs.title(), " has ", config.quantiles.size(), " quantiles for a model of ",
@@ -212,9 +259,16 @@ std::unique_ptr<Metric> make_pointwise_metric(const MetricInputs& inputs) {
     if (name == "error") return std::make_unique<MulticlassError>(inputs);
     return std::make_unique<MulticlassLogLoss>(inputs);
   }
+  if (name == "intensity") {
+    require_one_column(inputs.targets, inputs.title());
+    require_column_per_output(inputs);
+    require_domain(inputs.targets, Domain::probability, inputs.title(), inputs.ranks);
+    return std::make_unique<IntensityLogLoss>(inputs);
+  }
+  const bool has_levels = inputs.link == Link::sorted || inputs.link == Link::gaps;
   for (const Recipe& general : kRecipes) {
     if (general.name != name) continue;
-    if (inputs.link != Link::sorted || inputs.targets.columns != 1) {
+    if (!has_levels || inputs.targets.columns != 1) {
       require_column_per_output(inputs);
     }
     const Recipe recipe = specialize(general, inputs);

@@ -13,6 +13,8 @@ enum class RowError {
   absolute,
   percentage,    // the least |y| to divide by
   pinball,       // the quantile
+  expectile,     // its level
+  fair,          // the width
   huber,         // delta
   pseudo_huber,  // delta
   poisson,       // negative log-likelihoods, without the terms in y alone...

@@ -68,6 +68,15 @@ void add_row_errors(RowError error, double setting, size_t count, const double* 
     case RowError::pinball:
       return add(rows,
                  [=](double y, double p) { return (y - p) * (y < p ? setting - 1 : setting); });
+    case RowError::expectile:
+      return add(rows, [=](double y, double p) {
+        return (y - p) * (y - p) * (y < p ? 1 - setting : setting);
+      });
+    case RowError::fair:
+      return add(rows, [=](double y, double p) {
+        const double widths = std::fabs(y - p) / setting;
+        return setting * setting * (widths - math::log1p(widths));
+      });
     case RowError::huber:
       return add(rows, [=](double y, double p) {
         const double near = math::min(std::fabs(y - p), setting);

@@ -11,7 +11,11 @@ enum class Link {
   logistic,  // 1 / (1 + exp(-link_scale * score)), output by output
   softmax,
   exp,
-  sorted,  // ascending across the outputs, so that quantiles never cross
+  sorted,         // ascending across the outputs, so that quantiles never cross
+  signed_square,  // score * |score|, for a model that was fitted to square roots
+  softplus,       // ln(1 + exp(score))
+  step,           // 1 for a score above 0, and otherwise 0
+  gaps,           // each output after the first is the one before plus the softplus of its score
 };
 
 /// A row's raw score starts at its base score plus its offset, if any. Then come the linear terms

@@ -141,7 +141,7 @@ void validate(const Ensemble& ensemble) {
       size != 0 && size != outputs * ensemble.features) {
     reject("The model has ", size, " coefficients, not ", outputs * ensemble.features, ".");
   }
-  if (ensemble.link < Link::identity || ensemble.link > Link::sorted) {
+  if (ensemble.link < Link::identity || ensemble.link > Link::gaps) {
     reject("The model's link, ", int(ensemble.link), ", is unknown.");
   }
   require_finite(ensemble.base_scores, "a base score");

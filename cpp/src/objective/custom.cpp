@@ -9,14 +9,11 @@ namespace {
 
 class CustomLoss final : public Loss {
  public:
-  CustomLoss(const LossInputs& inputs, Link link, size_t outputs)
-      : Loss(inputs, outputs),
-        link_(link),
-        memory_(2 * outputs * targets_.rows),
+  explicit CustomLoss(const LossInputs& inputs)
+      : Loss(inputs),
+        memory_(2 * outputs_ * targets_.rows),
         gradients_{memory_.data(), targets_.rows},
-        hessians_{gradients_[outputs], targets_.rows} {}
-
-  Link link() const override { return link_; }
+        hessians_{gradients_[outputs_], targets_.rows} {}
 
   void begin_round(RawScores scores, size_t round) override {
     std::string complaint;
@@ -49,7 +46,6 @@ class CustomLoss final : public Loss {
            ". It must return finite numbers.";
   }
 
-  Link link_;
   std::vector<double> memory_;
   Planes<double> gradients_;
   Planes<double> hessians_;
@@ -58,14 +54,20 @@ class CustomLoss final : public Loss {
 }  // namespace
 
 std::unique_ptr<Objective> make_custom_loss(const LossInputs& inputs) {
-  const LossConfig& config = inputs.config;
-  if (config.name != "custom") return nullptr;
-  if (!config.custom) reject("A custom loss needs a function that returns its derivatives.");
-  if (config.classes == 0 || config.classes == 2) {
-    const Link link = config.classes == 2 ? Link::logistic : Link::identity;
-    return std::make_unique<CustomLoss>(inputs, link, inputs.targets.columns);
+  if (!inputs.config.custom) reject("A custom loss needs a function that returns its derivatives.");
+  return std::make_unique<CustomLoss>(inputs);
+}
+
+/// It has the link and the outputs of the usual loss for its number of classes.
+std::optional<LossPlan> plan_custom_loss(const LossConfig& config) {
+  if (config.name != "custom") return {};
+  LossTraits traits;
+  if (config.classes == 2) {
+    traits = {.targets = TargetKind::shares, .link = Link::logistic};
+  } else if (config.classes > 0) {
+    traits = {.targets = TargetKind::classes, .link = Link::softmax, .outputs = config.classes};
   }
-  return std::make_unique<CustomLoss>(inputs, Link::softmax, config.classes);
+  return LossPlan{traits, make_custom_loss};
 }
 
 }  // namespace bocage

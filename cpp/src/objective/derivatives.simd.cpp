@@ -37,6 +37,35 @@ void squared_derivatives(LossRows rows) {
   fill(rows, [](double y, double score) { return Derivatives{score - y, 1}; });
 }
 
+void squared_log_derivatives(LossRows rows) {
+  // The true hessian is negative where the prediction is over e times too large.
+  constexpr double kLeastCurvature = 1. / 32;
+  fill(rows, [](double y, double score) {
+    const double per_prediction = 1 / math::clamp(1 + score, 1e-6, 1e100);
+    const double shortfall = math::log((1 + y) * per_prediction);
+    return Derivatives{-shortfall * per_prediction,
+                       math::max(1 + shortfall, kLeastCurvature) * per_prediction * per_prediction};
+  });
+}
+
+void expectile_derivatives(LossRows rows, double level) {
+  fill(rows, [=](double y, double prediction) {
+    const double side = prediction < y ? level : 1 - level;
+    return Derivatives{side * (prediction - y), side};
+  });
+}
+
+void chain_through_gap(LossRows rows, double* __restrict gradients_below,
+                       double* __restrict hessians_below) {
+  for (size_t i = 0; i < rows.count; ++i) {
+    gradients_below[i] += rows.gradients[i];
+    hessians_below[i] += rows.hessians[i];
+    const double slope = 1 / (1 + math::bounded_exp(-rows.scores[i]));
+    rows.gradients[i] *= slope;
+    rows.hessians[i] *= slope * slope;
+  }
+}
+
 void slope_derivatives(LossRows rows, double under, double equal, double over) {
   fill(rows, [=](double y, double score) {
     return Derivatives{score < y ? under : score > y ? over : equal, 1};
@@ -65,6 +94,14 @@ void pseudo_huber_derivatives(LossRows rows, double delta) {
     const double shrink = 1 / std::sqrt(1 + scaled * scaled);
     const double bounded = math::max(shrink, least);
     return Derivatives{delta * scaled * shrink, bounded * bounded * bounded};
+  });
+}
+
+void fair_derivatives(LossRows rows, double width) {
+  fill(rows, [=](double y, double score) {
+    const double shrink = width / (std::fabs(score - y) + width);
+    const double bounded = math::max(shrink, 1 / (1 + kFarScales));
+    return Derivatives{(score - y) * shrink, bounded * bounded};
   });
 }
 
@@ -123,15 +160,16 @@ void tweedie_derivatives(LossRows rows, double power) {
   });
 }
 
-void logistic_derivatives(LossRows rows, double positive_weight) {
+void logistic_derivatives(LossRows rows, double positive_weight, double steepness) {
   fill(rows, [=](double y, double score) {
     // Neither probability is found as 1 minus the other, which would lose the small one.
-    const double odds_against = math::bounded_exp(-score);
+    const double odds_against = math::bounded_exp(-steepness * score);
     const double p = 1 / (1 + odds_against);
     const double q = odds_against * p;
     const double positive = y * positive_weight;
-    return Derivatives{(1 - y) * p - positive * q,
-                       (1 - y + positive) * math::max(p * q, kLeastClassHessian)};
+    return Derivatives{
+        steepness * ((1 - y) * p - positive * q),
+        steepness * steepness * (1 - y + positive) * math::max(p * q, kLeastClassHessian)};
   });
 }
 
@@ -142,6 +180,25 @@ void exponential_derivatives(LossRows rows) {
     const double positive = y / growth;
     return Derivatives{negative - positive, negative + positive};
   });
+}
+
+void hinge_derivatives(LossRows rows) {
+  fill(rows, [](double y, double score) {
+    const double side = 2 * y - 1, is_short = side * score < 1 ? 1.0 : 0.0;
+    return Derivatives{-side * is_short, is_short};
+  });
+}
+
+void intensity_derivatives(LossRows rows) {
+  for (size_t i = 0; i < rows.count; ++i) {
+    const double y = rows.y[i], exposure = rows.hessians[i];
+    const double odds = math::bounded_exp(math::clamp(rows.scores[i], -100, 100));
+    const double p = math::max(math::exp_complement(exposure * math::log1p(odds)), 1e-100);
+    const double slope = exposure * odds / (1 + odds);  // of exposure * rate
+    const double bend = ((1 - p) * exposure * odds - p) / (p * p);
+    rows.gradients[i] = (1 - y / p) * slope;
+    rows.hessians[i] = math::max(slope / (1 + odds) * (1 + y * bend), kLeastClassHessian);
+  }
 }
 
 void softmax_derivatives(LossRows rows, double label, double hessian_factor) {

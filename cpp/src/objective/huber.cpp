@@ -7,9 +7,8 @@ namespace {
 
 class HuberLoss : public RobustLoss {
  protected:
-  explicit HuberLoss(const LossInputs& inputs)
-      : RobustLoss(inputs, inputs.targets.columns, inputs.targets.weights),
-        deltas_(outputs_, config_.huber_delta) {}
+  HuberLoss(const LossInputs& inputs, double delta)
+      : RobustLoss(inputs, inputs.targets.weights), deltas_(outputs_, delta) {}
 
   std::vector<double> deltas_;  // by output
 
@@ -54,13 +53,17 @@ class HuberLoss : public RobustLoss {
 /// scale. So a leaf whose rows are mostly far off takes the line search instead.
 class FixedHuber final : public HuberLoss {
  public:
-  FixedHuber(const LossInputs& inputs, bool smooth) : HuberLoss(inputs), smooth_(smooth) {}
+  using Formula = Kernel<void(LossRows, double)>;
+
+  /// `reach` is how many deltas make a row far off.
+  FixedHuber(const LossInputs& inputs, Formula kernel, double delta, double reach)
+      : HuberLoss(inputs, delta), kernel_(kernel), reach_(reach) {}
 
  private:
-  double newton_reach(size_t output) const override { return kFarDeltas * deltas_[output]; }
+  double newton_reach(size_t output) const override { return reach_ * deltas_[output]; }
 
   void differentiate(size_t output, LossRows rows) const override {
-    (smooth_ ? pseudo_huber_derivatives : huber_derivatives)(rows, deltas_[output]);
+    kernel_(rows, deltas_[output]);
   }
 
   /// The mean, unless outliers have dragged it far from the median.
@@ -70,13 +73,15 @@ class FixedHuber final : public HuberLoss {
     return std::fabs(mean - median) <= newton_reach(output) ? mean : median;
   }
 
-  bool smooth_;
+  Formula kernel_;
+  double reach_;
 };
 
 /// Each round sets delta to a quantile of the absolute residuals.
 class AdaptiveHuber final : public HuberLoss {
  public:
-  explicit AdaptiveHuber(const LossInputs& inputs) : HuberLoss(inputs), distances_(targets_.rows) {}
+  explicit AdaptiveHuber(const LossInputs& inputs)
+      : HuberLoss(inputs, inputs.config.huber_delta), distances_(targets_.rows) {}
 
   void begin_round(RawScores scores, size_t) override {
     for (size_t output = 0; output < outputs_; ++output) {
@@ -97,19 +102,34 @@ class AdaptiveHuber final : public HuberLoss {
   std::vector<double> distances_;
 };
 
-}  // namespace
-
-std::unique_ptr<Objective> make_huber_loss(const LossInputs& inputs) {
+std::unique_ptr<Objective> make_huber(const LossInputs& inputs) {
   const LossConfig& config = inputs.config;
   if (config.name == "huber" && config.convention == Convention::sklearn) {
     check_quantiles({config.huber_delta});
     return std::make_unique<AdaptiveHuber>(inputs);
   }
-  if (config.name == "huber" || config.name == "pseudo_huber") {
-    check_huber_delta(config.huber_delta);
-    return std::make_unique<FixedHuber>(inputs, config.name == "pseudo_huber");
+  check_huber_delta(config.huber_delta);
+  const auto kernel = config.name == "huber" ? huber_derivatives : pseudo_huber_derivatives;
+  return std::make_unique<FixedHuber>(inputs, kernel, config.huber_delta, kFarDeltas);
+}
+
+/// Newton's step for a residual of k widths is k + 1 times too long, which shrinkage makes up for
+/// only while k is small.
+std::unique_ptr<Objective> make_fair(const LossInputs& inputs) {
+  constexpr double kFarWidths = 8;
+  check_positive("The width of the fair loss", inputs.config.fair_width);
+  return std::make_unique<FixedHuber>(inputs, fair_derivatives, inputs.config.fair_width,
+                                      kFarWidths);
+}
+
+}  // namespace
+
+std::optional<LossPlan> plan_huber_loss(const LossConfig& config) {
+  if (config.name == "fair") {
+    return LossPlan{may_fit_roots(config, {.settings = {"fair_width"}}), make_fair};
   }
-  return nullptr;
+  if (config.name != "huber" && config.name != "pseudo_huber") return {};
+  return LossPlan{{.settings = {"huber_delta"}}, make_huber};
 }
 
 }  // namespace bocage

@@ -57,6 +57,17 @@ void apply_link(Link link, double link_scale, size_t outputs, size_t rows,
       for (size_t i = 0; i < rows; ++i) prediction[i] = math::logistic(link_scale * score[i]);
     } else if (link == Link::exp) {
       for (size_t i = 0; i < rows; ++i) prediction[i] = math::exp(score[i]);
+    } else if (link == Link::signed_square) {
+      for (size_t i = 0; i < rows; ++i) prediction[i] = score[i] * std::fabs(score[i]);
+    } else if (link == Link::softplus) {
+      for (size_t i = 0; i < rows; ++i) prediction[i] = math::softplus(score[i]);
+    } else if (link == Link::step) {
+      for (size_t i = 0; i < rows; ++i) prediction[i] = score[i] > 0 ? 1.0 : 0.0;
+    } else if (link == Link::gaps && output > 0) {
+      const double* below = predictions[output - 1];
+      for (size_t i = 0; i < rows; ++i) {
+        prediction[i] = below[i] + (kLeastGap + math::softplus(score[i]));
+      }
     } else if (prediction != score) {
       std::copy_n(score, rows, prediction);
     }

@@ -16,11 +16,7 @@ constexpr double kScoreOfZero = -50;
 class LogLinkLoss final : public PointwiseLoss {
  public:
   LogLinkLoss(const LossInputs& inputs, double power, double hessian_factor)
-      : PointwiseLoss(inputs, inputs.targets.columns),
-        power_(power),
-        hessian_factor_(hessian_factor) {}
-
-  Link link() const override { return Link::exp; }
+      : PointwiseLoss(inputs), power_(power), hessian_factor_(hessian_factor) {}
 
   /// Newton's step is kept while it is near the best one, both being functions of the same ratio.
   double safeguard(double newton_step, double hessian) const override {
@@ -67,18 +63,29 @@ class LogLinkLoss final : public PointwiseLoss {
   double hessian_factor_;
 };
 
-}  // namespace
-
-std::unique_ptr<Objective> make_log_link_loss(const LossInputs& inputs) {
+std::unique_ptr<Objective> make_log_link(const LossInputs& inputs) {
   const LossConfig& config = inputs.config;
   const bool poisson = config.name == "poisson";
-  if (!poisson && config.name != "gamma" && config.name != "tweedie") return nullptr;
   const double power = poisson ? 1 : config.name == "gamma" ? 2 : config.tweedie_power;
   check_tweedie_power(power);
   require_domain(inputs.targets, power == 2 ? Domain::positive : Domain::not_negative,
                  inputs.title(), inputs.ranks);
   const double hessian_factor = poisson ? math::exp(config.poisson_damping) : 1;
   return std::make_unique<LogLinkLoss>(inputs, power, hessian_factor);
+}
+
+}  // namespace
+
+std::optional<LossPlan> plan_log_link_loss(const LossConfig& config) {
+  LossTraits traits{.link = Link::exp};
+  if (config.name == "poisson") {
+    traits.settings = {"poisson_damping"};
+  } else if (config.name == "tweedie") {
+    traits.settings = {"tweedie_power"};
+  } else if (config.name != "gamma") {
+    return {};
+  }
+  return LossPlan{traits, make_log_link};
 }
 
 }  // namespace bocage

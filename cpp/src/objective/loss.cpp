@@ -3,20 +3,36 @@
 #include "base/errors.h"
 #include "base/limits.h"
 #include "base/math.h"
+#include "objective/link.h"
 
 namespace bocage {
+namespace {
 
-Loss::Loss(const LossInputs& inputs, size_t outputs)
+LossPlan plan_loss(const LossConfig& config) {
+  for (const auto plan :
+       {plan_squared_loss, plan_pinball_loss, plan_expectile_loss, plan_huber_loss,
+        plan_log_link_loss, plan_classification_loss, plan_ranking_loss, plan_listwise_loss,
+        plan_survival_loss, plan_custom_loss}) {
+    if (auto found = plan(config)) return *found;
+  }
+  reject("There is no loss named '", config.name, "'.");
+}
+
+}  // namespace
+
+Loss::Loss(const LossInputs& inputs)
     : config_(inputs.config),
+      traits_(inputs.traits),
+      roots_(inputs.roots),
       targets_(inputs.targets),
       ranks_(inputs.ranks),
-      outputs_(outputs),
+      outputs_(traits_.outputs_for(targets_.columns)),
       total_weight_(total_weight(targets_, ranks_)) {
-  if (outputs == 0 || outputs > kMaxOutputs) {
-    reject(inputs.title(), " would have ", outputs, " outputs. It can have 1 to ", kMaxOutputs,
+  if (outputs_ == 0 || outputs_ > kMaxOutputs) {
+    reject(inputs.title(), " would have ", outputs_, " outputs. It can have 1 to ", kMaxOutputs,
            ".");
   }
-  require_offsets(targets_, outputs, ranks_);
+  require_offsets(targets_, outputs_, ranks_);
 }
 
 std::vector<double> Loss::initial_scores() const {
@@ -51,9 +67,13 @@ double Loss::mean_residual(size_t output) const {
 }
 
 std::vector<double> Loss::allow_for_offsets(std::vector<double> constants) const {
+  if (global_sum(ranks_, targets_.offsets.data != nullptr) == 0) return constants;
+  return newton_constants(std::move(constants), 1 / config_.steepness);
+}
+
+std::vector<double> Loss::newton_constants(std::vector<double> constants, double unit) const {
   constexpr int kMostSteps = 50;
   constexpr double kTolerance = 1e-10;
-  if (global_sum(ranks_, targets_.offsets.data != nullptr) == 0) return constants;
   std::vector<double> memory(outputs_ * targets_.rows);
   const Planes<double> scores{memory.data(), targets_.rows};
   for (size_t output = 0; output < outputs_; ++output) {
@@ -71,7 +91,7 @@ std::vector<double> Loss::allow_for_offsets(std::vector<double> constants) const
     });
     largest_step = 0;
     for (size_t output = 0; output < outputs_; ++output) {
-      const double step = math::clamp(-sums[output] / sums[outputs_ + output], -1, 1);
+      const double step = math::clamp(-sums[output] / sums[outputs_ + output], -unit, unit);
       constants[output] += step;
       largest_step = math::max(largest_step, std::fabs(step));
     }
@@ -92,13 +112,34 @@ std::vector<double> PointwiseLoss::best_constants() const {
   return constants;
 }
 
-std::unique_ptr<Objective> make_objective(const LossConfig& config, const Targets& targets,
+LossTraits may_fit_roots(const LossConfig& config, LossTraits traits) {
+  traits.settings.push_back("fits_roots");
+  if (config.fits_roots) traits.link = Link::signed_square;
+  return traits;
+}
+
+LossTraits loss_traits(const LossConfig& config) { return plan_loss(config).traits; }
+
+std::unique_ptr<Objective> make_objective(const LossConfig& config, const Targets& given,
                                           Collective& ranks) {
-  for (const auto make : {make_squared_loss, make_pinball_loss, make_huber_loss, make_log_link_loss,
-                          make_classification_loss, make_ranking_loss, make_custom_loss}) {
-    if (auto objective = make({config, targets, ranks})) return objective;
+  const auto [traits, make_loss] = plan_loss(config);
+  Targets targets = given;
+  LossInputs inputs{config, traits, targets, ranks};
+  if (config.custom) return make_custom_loss(inputs);
+  if (traits.targets != TargetKind::times) {
+    if (targets.are_times) reject(inputs.title(), " cannot fit censored times. Use cox or aft.");
+    if (traits.outputs) require_one_column(targets, inputs.title());
   }
-  reject("There is no loss named '", config.name, "'.");
+  if (traits.link == Link::signed_square) {
+    auto roots = std::make_shared<std::vector<double>>();
+    for (size_t column = 0; column < given.columns; ++column) {
+      std::transform(given.y[column], given.y[column] + given.rows, std::back_inserter(*roots),
+                     signed_root);
+    }
+    targets.y = {roots->data(), given.rows};
+    inputs.roots = roots;
+  }
+  return make_loss(inputs);
 }
 
 }  // namespace bocage

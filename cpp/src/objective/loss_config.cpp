@@ -18,10 +18,12 @@ void check_quantiles(const std::vector<double>& quantiles) {
   }
 }
 
-void check_huber_delta(double delta) {
-  if (delta > 0 && delta < kInfinity) return;
-  reject("The delta of a Huber loss must be a positive number, but it is ", delta, ".");
+void check_positive(const char* subject, double value) {
+  if (value > 0 && value < kInfinity) return;
+  reject(subject, " must be a positive number, but it is ", value, ".");
 }
+
+void check_huber_delta(double delta) { check_positive("The delta of a Huber loss", delta); }
 
 void check_tweedie_power(double power) {
   if (power >= 1 && power <= 2) return;

@@ -38,6 +38,12 @@ class Objective {
   virtual void derivatives(Range rows, RawScores scores, Planes<double> gradients,
                            Planes<double> hessians) const = 0;
 
+  /// The same, but only as precise as floats, which may be much quicker.
+  virtual void rough_derivatives(Range rows, RawScores scores, Planes<double> gradients,
+                                 Planes<double> hessians) const {
+    derivatives(rows, scores, gradients, hessians);
+  }
+
   /// Corrects a leaf's Newton step where the quadratic model of the loss is not to be trusted.
   /// `hessian` is the sum over the leaf's rows.
   virtual double safeguard(double newton_step, double /*hessian*/) const { return newton_step; }

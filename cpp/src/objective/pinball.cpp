@@ -9,12 +9,10 @@ namespace {
 class Pinball : public RobustLoss {
  public:
   Pinball(const LossInputs& inputs, std::vector<double> levels, double slope)
-      : RobustLoss(inputs, std::max(levels.size(), inputs.targets.columns), inputs.targets.weights),
+      : RobustLoss(inputs, inputs.targets.weights),
         levels_(std::move(levels)),
         slope_(slope),
         ties_pull_up_(outputs_) {}
-
-  Link link() const override { return levels_.size() > 1 ? Link::sorted : Link::identity; }
 
   /// A row that is fitted exactly has gradient 0. scikit-learn counts it as fitted too low, and we
   /// follow it unless no row is fitted too high, when equal gradients would leave nothing to split.
@@ -83,7 +81,7 @@ class SmoothedPinball final : public Pinball {
 class PercentageError final : public RobustLoss {
  public:
   explicit PercentageError(const LossInputs& inputs)
-      : RobustLoss(inputs, 1, relative_weights(inputs.targets)) {}
+      : RobustLoss(inputs, relative_weights(inputs.targets)) {}
 
  private:
   static std::vector<double> relative_weights(const Targets& targets) {
@@ -97,24 +95,30 @@ class PercentageError final : public RobustLoss {
   void differentiate(size_t, LossRows rows) const override { mape_derivatives(rows); }
 };
 
-}  // namespace
-
-std::unique_ptr<Objective> make_pinball_loss(const LossInputs& inputs) {
+std::unique_ptr<Objective> make_pinball(const LossInputs& inputs) {
   const LossConfig& config = inputs.config;
-  if (config.name == "mape") {
-    require_one_column(inputs.targets, inputs.title());
-    return std::make_unique<PercentageError>(inputs);
-  }
   const bool absolute = config.name == "absolute_error";
-  if (!absolute && config.name != "quantile") return nullptr;
   const std::vector<double> levels = absolute ? std::vector{0.5} : config.quantiles;
   check_quantiles(levels);
-  if (levels.size() > 1) require_one_column(inputs.targets, "A list of quantiles");
   const double slope = absolute ? 2 : 1;
   if (config.convention == Convention::xgboost) {
     return std::make_unique<SmoothedPinball>(inputs, levels, slope);
   }
   return std::make_unique<Pinball>(inputs, levels, slope);
+}
+
+}  // namespace
+
+std::optional<LossPlan> plan_pinball_loss(const LossConfig& config) {
+  if (config.name == "mape") {
+    return LossPlan{may_fit_roots(config, {.outputs = 1}), make<PercentageError>};
+  }
+  if (config.name == "absolute_error") return LossPlan{may_fit_roots(config, {}), make_pinball};
+  if (config.name != "quantile") return {};
+  const LossTraits one{.settings = {"quantiles"}};
+  const LossTraits several{
+      .link = Link::sorted, .outputs = config.quantiles.size(), .settings = one.settings};
+  return LossPlan{config.quantiles.size() > 1 ? several : may_fit_roots(config, one), make_pinball};
 }
 
 }  // namespace bocage

@@ -24,8 +24,9 @@ struct RankedQuery {
   double* scratch;  // as long as three of the others
 };
 
-/// Gives each pair a logistic loss on its difference of scores, weighted by that change, and if
-/// `by_distance`, divided by that difference. Returns the pairs' summed |gradient|.
-BOCAGE_KERNEL(double, pair_derivatives, (RankedQuery query, bool by_distance));
+/// Gives each pair a logistic loss on its difference of scores times `steepness`, weighted by that
+/// change, and if `by_distance`, divided by that difference. Returns the pairs' summed |gradient|.
+/// All derivatives are by the scores times `steepness`.
+BOCAGE_KERNEL(double, pair_derivatives, (RankedQuery query, double steepness, bool by_distance));
 
 }  // namespace bocage

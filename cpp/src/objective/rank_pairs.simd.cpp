@@ -28,7 +28,7 @@ struct LaneSums {
 
 }  // namespace
 
-double pair_derivatives(RankedQuery query, bool by_distance) {
+double pair_derivatives(RankedQuery query, double steepness, bool by_distance) {
   // A pair's probability is a ratio of odds, so there is one exponential a row, not one a pair.
   const size_t padded = round_up(query.count, kPairLanes);
   double* odds = query.scratch;
@@ -36,7 +36,7 @@ double pair_derivatives(RankedQuery query, bool by_distance) {
   double* own_hessians = own_gradients + padded;
   const double best = query.scores[0];
   for (size_t i = 0; i < padded; ++i) {
-    odds[i] = math::bounded_exp(query.scores[i] - best + 300);
+    odds[i] = math::bounded_exp(steepness * (query.scores[i] - best) + 300);
   }
   std::fill(odds + query.count, odds + padded, 1.0);
   std::fill_n(query.gradients, padded, 0.0);

@@ -45,7 +45,7 @@ void precision_changes(size_t count, const double* relevant, double* upper, doub
 class LambdaMart final : public Loss {
  public:
   LambdaMart(const LossInputs& inputs, PairWeight weight, std::vector<double> gains)
-      : Loss(inputs, 1), weight_(weight), gains_(std::move(gains)) {
+      : Loss(inputs), weight_(weight), gains_(std::move(gains)) {
     const size_t positions = round_up(longest_query(targets_), kPairLanes);
     if (weight == PairWeight::ndcg) {
       upper_ = lower_ = position_discounts(positions);
@@ -57,18 +57,10 @@ class LambdaMart final : public Loss {
 
   void derivatives(Range rows, RawScores scores, Planes<double> gradients,
                    Planes<double> hessians) const override {
-    if (rows.size() == 0) return;
-    const auto starts = targets_.query_starts;
     Workspace workspace;
-    size_t query = std::lower_bound(starts.begin(), starts.end(), i64(rows.begin)) - starts.begin();
-    for (; size_t(starts[query]) < rows.end; ++query) {
-      const Range own = targets_.query(query);
-      const size_t skipped = own.begin - rows.begin;
-      differentiate(
-          own.begin,
-          rows_of(0, own, scores, from_row(gradients, skipped), from_row(hessians, skipped)),
-          workspace);
-    }
+    for_each_query(rows, scores, gradients, hessians, [&](size_t first_row, LossRows query) {
+      differentiate(first_row, query, workspace);
+    });
   }
 
  private:
@@ -103,13 +95,15 @@ class LambdaMart final : public Loss {
       query.lower = ranked[kLower];
     }
     const bool all_tied = query.scores[0] == query.scores[rows.count - 1];
-    const double magnitude = pair_derivatives(query, config_.rank_by_distance && !all_tied);
+    const double steepness = config_.steepness;
+    const double magnitude =
+        steepness * pair_derivatives(query, steepness, config_.rank_by_distance && !all_tied);
 
     const bool damp = config_.rank_normalize && magnitude > 0;
     const double factor = damp ? math::log1p(magnitude) / (math::kLn2 * magnitude) : 1;
-    const double hessian_factor = config_.convention == Convention::xgboost ? 2 : 1;
+    const double hessian_factor = steepness * (config_.convention == Convention::xgboost ? 2 : 1);
     for (size_t i = 0; i < rows.count; ++i) {
-      const double weight = factor * targets_.weight(first_row + order[i]);
+      const double weight = factor * steepness * targets_.weight(first_row + order[i]);
       rows.gradients[order[i]] = weight * query.gradients[i];
       rows.hessians[order[i]] = weight * hessian_factor * math::max(query.hessians[i], 0);
     }
@@ -120,24 +114,34 @@ class LambdaMart final : public Loss {
   std::vector<double> upper_, lower_;  // by position; see RankedQuery
 };
 
-}  // namespace
-
-std::unique_ptr<Objective> make_ranking_loss(const LossInputs& inputs) {
-  const auto& [config, targets, ranks] = inputs;
-  const bool ndcg = config.name == "rank_ndcg";
-  const bool map = config.name == "rank_map";
-  if (!ndcg && !map && config.name != "rank_pairwise") return nullptr;
+std::unique_ptr<Objective> make_lambda_mart(const LossInputs& inputs) {
+  const LossConfig& config = inputs.config;
+  const Targets& targets = inputs.targets;
+  Collective& ranks = inputs.ranks;
+  check_positive("The steepness of a logistic loss", config.steepness);
   require_queries(targets, inputs.title(), ranks);
-  if (ndcg) {
+  if (config.name == "rank_ndcg") {
     return std::make_unique<LambdaMart>(
         inputs, PairWeight::ndcg,
         normalized_gains(targets, config.rank_gain, config.rank_truncation, inputs.title(), ranks));
   }
-  if (map) {
+  if (config.name == "rank_map") {
     return std::make_unique<LambdaMart>(inputs, PairWeight::average_precision,
                                         relevant_rows(targets));
   }
   return std::make_unique<LambdaMart>(inputs, PairWeight::equal, label_places(targets));
+}
+
+}  // namespace
+
+std::optional<LossPlan> plan_ranking_loss(const LossConfig& config) {
+  const std::string& name = config.name;
+  if (name != "rank_ndcg" && name != "rank_map" && name != "rank_pairwise") return {};
+  return LossPlan{
+      {.targets = TargetKind::relevance,
+       .outputs = 1,
+       .settings = {"rank_truncation", "rank_normalize", "rank_by_distance", "steepness"}},
+      make_lambda_mart};
 }
 
 }  // namespace bocage

@@ -18,8 +18,8 @@ class RobustLoss : public PointwiseLoss {
                     std::span<double> steps) const final;
 
  protected:
-  RobustLoss(const LossInputs& inputs, size_t outputs, std::span<const double> weights)
-      : PointwiseLoss(inputs, outputs), weights_(inputs.targets.rows, weights, inputs.ranks) {}
+  RobustLoss(const LossInputs& inputs, std::span<const double> weights)
+      : PointwiseLoss(inputs), weights_(inputs.targets.rows, weights, inputs.ranks) {}
 
   /// The quantile of the residuals that is the best constant.
   virtual double level(size_t /*output*/) const { return 0.5; }

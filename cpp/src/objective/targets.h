@@ -12,15 +12,18 @@ namespace bocage {
 /// Raw scores of one data set: [output][row].
 using RawScores = Planes<const double>;
 
-/// Views of this rank's rows. Every number is finite and every weight is positive.
+/// Views of this rank's rows. Every weight is positive, and every number is finite except
+/// the upper bound of a censored time.
 struct Targets {
   size_t rows = 0;
   size_t columns = 1;
-  Planes<const double> y;             // [column][row]; a class is its index from 0
-  std::span<const double> weights;    // empty when they are all 1
-  Planes<const double> offsets;       // [output][row], added to the raw score; null if none
-  size_t offset_columns = 0;          // checked against the outputs, unless it is 0
-  std::span<const i64> query_starts;  // for ranking: queries + 1 rising row positions
+  Planes<const double> y;                 // [column][row]; a class is its index from 0
+  std::span<const double> weights;        // empty when they are all 1
+  std::span<const double> given_weights;  // before they were scaled, for use as exposures
+  Planes<const double> offsets;           // [output][row], added to the raw score; null if none
+  size_t offset_columns = 0;              // checked against the outputs, unless it is 0
+  std::span<const i64> query_starts;      // for ranking: queries + 1 rising row positions
+  bool are_times = false;                 // the columns are bounds on one target; see event_times.h
 
   // For error messages: what the user calls these targets, and each row, if rows were dropped or
   // reordered on the way here.
@@ -28,6 +31,10 @@ struct Targets {
   std::span<const i64> row_numbers;
 
   double weight(size_t row) const { return weights.empty() ? 1 : weights[row]; }
+
+  double exposure(size_t row) const {
+    return given_weights.empty() ? weight(row) : given_weights[row];
+  }
 
   /// An output has a column of its own, or shares the only one.
   const double* column_for(size_t output) const { return y[columns > 1 ? output : 0]; }
