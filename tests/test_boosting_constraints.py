@@ -6,7 +6,7 @@ import pytest
 from boosting_data import as_classes, fingerprint, smooth_table
 
 import bocage
-from bocage.training.losses import LOSSES
+from bocage.training.losses import LOSSES, task_of
 
 GRID = np.linspace(-3, 3, 41)
 
@@ -20,12 +20,14 @@ def fit_with_loss(family, loss, **parameters):
     X, _ = smooth_table(rows=500)
     noise = np.random.default_rng(1).normal(0, 0.3, len(X))
     y = X[:, 0] - X[:, 1] + 2 * np.sin(3 * X[:, 0]) + 2 * np.sin(3 * X[:, 1]) * X[:, 2] + noise
-    task = "regression" if callable(loss) else LOSSES[loss].task
+    task = "regression" if callable(loss) else task_of(loss)
     kind = {"regression": "Regressor", "classification": "Classifier", "ranking": "Ranker"}[task]
     if task == "regression":
-        y = np.exp(y / 4)
+        y = np.exp(-y / 4 if loss == "cox" else y / 4)  # a high hazard is a short time
     else:
-        y = as_classes(y, 3 if loss in ("softmax", "rank_ndcg", "rank_pairwise") else 2)
+        y = as_classes(
+            y, 3 if loss in ("softmax", "one_vs_rest", "rank_ndcg", "rank_pairwise") else 2
+        )
     parameters["loss" if family == "GBDT" else "objective"] = loss
     model = getattr(bocage, family + kind)(n_estimators=12, learning_rate=0.4, **parameters)
     return model.fit(X, y, qid=np.arange(len(y)) // 10 if task == "ranking" else None), X

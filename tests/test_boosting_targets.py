@@ -30,7 +30,7 @@ def test_the_positive_weight_moves_the_odds_by_its_factor(family):
     model = family(n_estimators=100, learning_rate=0.5, scale_pos_weight=4)
     negative, positive = model.fit(np.zeros((len(y), 1)), labels).predict_proba([[0]])[0]
     assert positive / negative == pytest.approx(4 * labels.mean() / (1 - labels.mean()), rel=1e-3)
-    with pytest.raises(ValueError, match="scale_pos_weight is for"):
+    with pytest.warns(UserWarning, match="scale_pos_weight: no effect"):
         model.fit(X, as_classes(y, 3))
 
 

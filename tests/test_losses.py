@@ -21,6 +21,8 @@ DEFINITIONS = {
     "mape": lambda y, s: abs(y - s) / np.maximum(abs(y), 1),
     "huber": lambda y, s: special.huber(DELTA, y - s),
     "pseudo_huber": lambda y, s: special.pseudo_huber(DELTA, y - s),
+    "fair": lambda y, s: abs(y - s) - np.log1p(abs(y - s)),
+    "expectile": lambda y, s: abs(LEVEL - (s > y)) * (y - s) ** 2 / 2,
     "poisson": lambda y, s: np.exp(s) - y * s,
     "gamma": lambda y, s: y * np.exp(-s) + s,
     "tweedie": lambda y, s: (
@@ -126,7 +128,7 @@ def test_derivatives_stay_finite_at_extreme_scores(name):
     assert (found[1] > 0).all()
 
 
-@pytest.mark.parametrize("name", sorted(DEFINITIONS.keys() - {"huber", "pseudo_huber"}))
+@pytest.mark.parametrize("name", sorted(DEFINITIONS.keys() - {"huber", "pseudo_huber", "fair"}))
 def test_start_value_minimises_the_loss_given_offsets(name):
     y, weights, offsets = draw(name)
     offsets += 5
@@ -265,9 +267,10 @@ def test_unsuitable_settings_are_refused(name, settings, message):
 
 
 def test_every_loss_in_the_table_exists_and_has_known_metrics():
-    targets = _core.Targets([[1]], query_starts=[0, 1])
     for name, convention in itertools.product(losses.LOSSES, _core.Convention.__members__.values()):
         config = configure(name, classes=2, convention=convention)
+        are_times = config.traits.targets == _core.TargetKind.times
+        targets = _core.Targets([[1]] * (1 + are_times), query_starts=[0, 1], are_times=are_times)
         assert np.isfinite(_core.initial_scores(config, targets)).all()
         assert len(losses.parse_metric(losses.default_metric(config), config)) == 1
 
@@ -280,12 +283,16 @@ def test_an_unknown_loss_suggests_the_nearest():
 
 @pytest.mark.parametrize(
     "name",
-    [name for name, loss in losses.LOSSES.items() if loss.task != "ranking" and name != "softmax"],
+    [
+        name
+        for name in losses.LOSSES
+        if losses.traits_of(name).targets.name not in ("relevance", "classes") and name != "hinge"
+    ],
 )
 def test_base_score_is_the_prediction_that_a_model_starts_from(name):
     X, y = np.zeros((40, 1)), np.arange(40) % 2
     settings = {"objective": name, "base_score": 0.3, "n_estimators": 1, "learning_rate": 1e-9}
-    if losses.LOSSES[name].task == "classification":
+    if losses.task_of(name) == "classification":
         start = bocage.XGBClassifier(**settings).fit(X, y).predict_proba(X)[:, 1]
     else:
         start = bocage.XGBRegressor(**settings).fit(X, y + 1).predict(X)

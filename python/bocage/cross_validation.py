@@ -128,7 +128,10 @@ def cv(
     )
     trainer.run()
 
-    models = [with_model(model, each.finished()) for each in trainer.models()]
+    models = [
+        with_model(model, run.finished(each))
+        for run, each in zip(runs, trainer.models(), strict=True)
+    ]
     history = trainer.history.get(_SET_NAME, {})
     return CVResult(
         {

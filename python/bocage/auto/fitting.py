@@ -20,6 +20,7 @@ from bocage.training.boosting.holdout import units_of
 from bocage.training.boosting.problem import Problem, TrainingSet
 from bocage.training.boosting.settings import Settings
 from bocage.training.boosting.stopping import Clock
+from bocage.training.boosting.survival import with_curve
 from bocage.training.boosting.trainer import Trainer
 
 #: The rest of the time limit is kept for blending.
@@ -84,7 +85,7 @@ def fit(task: Task, settings: Settings, arguments: FitArguments, statistics: boo
     if derived := model.schema.feature_labels[model.schema.features :]:
         say(f"Statistics: {', '.join(derived)}")
     attributes["members"] = list(map(_describe, members))
-    return replace(model, attributes=attributes).finished()
+    return with_curve(replace(model, attributes=attributes), settings, problem.examples).finished()
 
 
 def _members(

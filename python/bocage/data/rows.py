@@ -13,7 +13,7 @@ from bocage.data.levels import LevelRule
 from bocage.data.missing import Missing
 from bocage.data.profile import Profiler
 from bocage.data.shards import row_runs, shared_schema
-from bocage.data.targets import Examples, is_one_number, read_examples
+from bocage.data.targets import Examples, TimeReader, is_one_number, read_examples
 from bocage.support.libraries import sparse
 from bocage.support.ranks import SOLO, Ranks
 
@@ -87,8 +87,15 @@ class Rows:
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_binnings": OrderedDict()}
 
-    def examples(self, *, labels: bool, suffix: str = "", ranks: Ranks = SOLO) -> Examples:
-        """The checked rows. With `labels`, y holds classes."""
+    def examples(
+        self,
+        *,
+        labels: bool,
+        suffix: str = "",
+        ranks: Ranks = SOLO,
+        times: TimeReader | None = None,
+    ) -> Examples:
+        """The checked rows. With `labels`, y holds classes. `times` reads survival targets."""
         qid = self.qid
         if self.numbers_queries and ranks.size > 1:  # each rank has numbered its own from 0
             qid = qid + (ranks.rank << 32)
@@ -102,6 +109,7 @@ class Rows:
             multi_output=self.qid is None,
             suffix=suffix,
             ranks=ranks,
+            times=times,
         )
 
     def loaded(self, rows: Examples) -> Examples:

@@ -1,6 +1,8 @@
 """What comes with the rows of X: targets, labels, weights, offsets and query ids."""
 
+import math
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
@@ -16,6 +18,9 @@ from bocage.support.libraries import Deferred, get_pandas, sparse
 from bocage.support.ranks import SOLO, Ranks
 
 Task = Literal["regression", "classification", "ranking"]
+#: How survival targets were given: as times whose sign marks censoring, with events, or as bounds.
+TimeForm = Literal["signed", "events", "bounds"]
+TimeReader = Callable[[Any, str], tuple[np.ndarray, TimeForm]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +32,7 @@ class Examples:
     X : array, sparse matrix or frame
         Ready for `infer_schema` or `Schema.table`.
     y : ndarray of shape (rows,) or (rows, targets)
-        Finite float64 numbers, or labels as they were given.
+        Finite float64 numbers, or labels as they were given, or bounds on times.
     weights : ndarray of shape (rows,) or None
         As given; `targets` scales them.
     offsets : ndarray of shape (rows, outputs) or None
@@ -38,6 +43,8 @@ class Examples:
         What follows the arguments' names in errors, such as "_val".
     ranks : Ranks
         Those that hold the other rows of the same table. They call each method together.
+    time_form : str or None
+        If set, y has a lower and an upper bound on each row's time, as `read_times` gives them.
     """
 
     X: Any
@@ -48,9 +55,14 @@ class Examples:
     positions: np.ndarray | None = None
     suffix: str = ""
     ranks: Ranks = SOLO
+    time_form: TimeForm | None = None
 
     def __len__(self) -> int:
         return len(self.y)
+
+    @property
+    def target_count(self) -> int:
+        return 1 if self.time_form else math.prod(self.y.shape[1:])
 
     def take(self, index: np.ndarray) -> Self:
         """The rows at the positions `index`."""
@@ -91,6 +103,8 @@ class Examples:
             None if self.qid is None else query_starts(self.qid),
             row_numbers=self.positions,
             name=f"y{self.suffix}",
+            given_weights=self.weights,
+            are_times=self.time_form is not None,
         )
 
     def _without_weightless_rows(self) -> Self:
@@ -110,15 +124,20 @@ def read_examples(
     multi_output: bool = False,
     suffix: str = "",
     ranks: Ranks = SOLO,
+    times: TimeReader | None = None,
 ) -> Examples:
     """Check the arguments of `fit`, drop the rows of weight 0 and bring each query's rows together.
 
     With `labels`, y holds classes. With `multi_output`, it may have several columns. X may be None
-    when the features are held elsewhere.
+    when the features are held elsewhere. `times` reads survival targets.
     """
     if y is None:
         raise ValueError(f"fit requires y{suffix} to be passed, but the target y{suffix} is None.")
     X = None if X is None else as_features(X)
+    time_form = None
+    if times:
+        _check_index(y, f"y{suffix}", X)
+        y, time_form = times(y, f"y{suffix}")
     y = _one_or_more_columns(read_rows(y, f"y{suffix}", X), f"y{suffix}", multi_output)
     if ranks.size > 1:
         companions = {"sample_weight": sample_weight, "offset": offset, "qid": qid}
@@ -147,6 +166,7 @@ def read_examples(
         None if qid is None else _one_column(read(qid, "qid"), f"qid{suffix}"),
         suffix=suffix,
         ranks=ranks,
+        time_form=time_form,
     )._without_weightless_rows()
     return _with_checked_values(examples, labels)
 
@@ -206,6 +226,11 @@ def finite_numbers(
     values: np.ndarray, name: str, positions: np.ndarray | None = None
 ) -> np.ndarray:
     """`values` as float64, or an error that names the first row that is not a finite number."""
+    if values.dtype.names:
+        raise ValueError(
+            f"{name} has the fields {values.dtype.names}. For times to an event, use a booster "
+            "with the objective 'cox' or 'aft'."
+        )
     if values.dtype.kind not in "fiub" and values.size:
         try:
             column = read_array(values.ravel())
@@ -240,9 +265,10 @@ def query_starts(qid: np.ndarray) -> np.ndarray:
 def _with_checked_values(examples: Examples, labels: bool) -> Examples:
     suffix, positions = examples.suffix, examples.positions
     offsets, qid = examples.offsets, examples.qid
+    read_y = read_labels if labels else finite_numbers
     examples = replace(
         examples,
-        y=(read_labels if labels else finite_numbers)(examples.y, f"y{suffix}", positions),
+        y=examples.y if examples.time_form else read_y(examples.y, f"y{suffix}", positions),
         offsets=None if offsets is None else finite_numbers(offsets, f"offset{suffix}", positions),
         qid=None if qid is None else read_labels(qid, f"qid{suffix}", positions),
     )

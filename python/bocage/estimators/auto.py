@@ -36,6 +36,7 @@ AUTO_BOOST = Family(
         "class_weight": "class_weight",
         "categorical_features": "categorical",
     },
+    aliases={"objective": "loss"},
     refused=_REFUSED,
 )
 

@@ -28,6 +28,8 @@ COMMON_PARAMETERS: dict[str, Rule] = {
     "n_estimators": "rounds",
     "learning_rate": "learning_rate",
     "subsample": "subsample",
+    "aft_loss_distribution": "aft_noise",
+    "aft_loss_distribution_scale": "aft_scale",
     "monotone_constraints": "monotone",
     "interaction_constraints": "interactions",
     "early_stopping_rounds": "patience",

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
 
 from bocage import _core
 from bocage.data.rows import Rows
@@ -15,9 +16,11 @@ from bocage.data.targets import Task
 from bocage.estimators.base import Estimator
 from bocage.estimators.docs import documented
 from bocage.model.model import Model, Rounds
+from bocage.model.survival import is_survival, survival_curves
 from bocage.training import losses
 from bocage.training.boosting.family import Family
-from bocage.training.boosting.objective import relevance_gain
+from bocage.training.boosting.loss_choice import relevance_gain, time_reader
+from bocage.training.boosting.survival import concordance
 
 
 def task_of(estimator: Estimator) -> Task:
@@ -37,6 +40,9 @@ def score(
 ) -> float:
     """Measure a regressor's predictions by R², or a classifier's by their accuracy.
 
+    A survival model is measured by its concordance: of the pairs of rows whose order in time is
+    known, the share that it puts in that order.
+
     Parameters
     ----------
     X, y, sample_weight
@@ -48,6 +54,10 @@ def score(
     float
         1 for perfect predictions. A row with several labels counts only if all are right.
     """
+    if (model := vars(self).get("model_")) and is_survival(model.loss):
+        times = time_reader("regression", self.estimator_family.settings(vars(self)))
+        rows = Rows(X, y, sample_weight, offset=offset).examples(labels=False, times=times)
+        return concordance(model, rows, self._n_jobs())
     # A subclass's `predict`, or that of scikit-learn's bagging, may take no offset.
     predictions = self.predict(X) if offset is None else self.predict(X, offset=offset)
     measure = accuracy_score if isinstance(self, Classifier) else r2_score
@@ -56,6 +66,25 @@ def score(
 
 class Regressor(RegressorMixin, Estimator):
     score = score
+
+    @available_if(lambda estimator: hasattr(estimator, "estimator_family"))
+    @documented
+    def predict_survival(self, X: Any, times: ArrayLike, *, offset: ArrayLike | None = None) -> Any:
+        """Predict survival curves, after a fit with the objective "cox" or "aft".
+
+        Parameters
+        ----------
+        {X}
+        times : array of shape (times,)
+            In the unit of the training times, and in any order.
+        {offset}
+
+        Returns
+        -------
+        ndarray of shape (rows, times)
+            The chance that a row's event comes after each time.
+        """
+        return survival_curves(self._fitted_model(), X, times, offset, self._n_jobs())
 
 
 class Classifier(ClassifierMixin, Estimator):

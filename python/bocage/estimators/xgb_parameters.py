@@ -106,6 +106,7 @@ XGBOOST = Family(
         "scale_pos_weight": "positive_weight",
         "class_weight": "class_weight",
         "quantile_alpha": "quantiles",
+        "expectile_alpha": "quantiles",
         "huber_slope": "huber_delta",
         "tweedie_variance_power": "tweedie_power",
         "lambdarank_num_pair_per_sample": "rank_truncation",
@@ -148,6 +149,8 @@ XGBOOST = Family(
         "quantiles": "quantile_alpha",
         "huber_delta": "huber_slope",
         "tweedie_power": "tweedie_variance_power",
+        "aft_noise": "aft_loss_distribution",
+        "aft_scale": "aft_loss_distribution_scale",
     },
 )
 

@@ -32,7 +32,7 @@ def read_model(source: Any, task: Task | None = None, loader: Any = None) -> Mod
     """
     imported = read_foreign(source, None, loader)
     model = imported.model
-    is_logistic = model.ensemble.link == Link.logistic
+    is_logistic = model.ensemble.link in (Link.logistic, Link.step)
     is_logit = imported.parameters.get("objective") == "binary:logitraw"
     if task is None or imported.task is not None or not (is_logistic or is_logit):
         return model

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import bocage
-from bocage._core import Link
+from bocage._core import LEAST_GAP, Link
 from bocage.data import Schema
 from bocage.data.labels import classes_by_target, has_one_score_each
 from bocage.data.peer_inputs import UNLISTED_CODE
@@ -190,10 +190,27 @@ def _linked(graph: Graph, model: Model, scores: str) -> str:
             return graph.add("Softmax", scores, axis=1)
         case Link.exp:
             return graph.add("Exp", scores)
+        case Link.signed_square:
+            return graph.add("Mul", scores, graph.add("Abs", scores))
+        case Link.softplus:
+            return _softplus(graph, scores)
+        case Link.step:
+            return graph.cast(graph.add("Greater", scores, graph.constant(0.0)), np.float64)
+        case Link.gaps:
+            gaps = graph.add("Add", _softplus(graph, scores), graph.constant(LEAST_GAP))
+            terms = [graph.columns(scores, [0]), graph.columns(gaps, [*range(1, ensemble.outputs)])]
+            return graph.add("CumSum", graph.concat(terms), graph.constant(np.int64(1)))
         case Link.sorted:
             count = graph.constant(np.array([ensemble.outputs], dtype=np.int64))
             return graph.add("TopK", scores, count, outputs=2, axis=1, largest=0)
     return scores
+
+
+def _softplus(graph: Graph, scores: str) -> str:
+    """Spelled out, since runtimes have the operator only in float32."""
+    decay = graph.add("Exp", graph.add("Neg", graph.add("Abs", scores)))
+    bend = graph.add("Log", graph.add("Add", decay, graph.constant(1.0)))
+    return graph.add("Add", graph.add("Max", scores, graph.constant(0.0)), bend)
 
 
 def _class_outputs(graph: Graph, model: Model, linked: str, dtype: np.dtype[Any]) -> None:

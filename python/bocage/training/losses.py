@@ -1,4 +1,7 @@
-"""The engine's losses and metrics, and what LightGBM, XGBoost and scikit-learn call them."""
+"""What LightGBM, XGBoost and scikit-learn call the engine's losses and metrics.
+
+All else about a loss, such as its link, its outputs and its targets, is in `LossConfig.traits`.
+"""
 
 from __future__ import annotations
 
@@ -11,12 +14,13 @@ from typing import Any
 from bocage import _core
 from bocage.data.targets import Task
 
+CUSTOM = "custom"  # the name of a Python function's loss
+
 
 @dataclass(frozen=True)
 class Loss:
-    """One of the engine's losses."""
+    """The names that go with one of the engine's losses."""
 
-    task: Task  # of the estimators that it is meant for
     default_metric: str  # watched when none is named; in LightGBM's spelling where it has one
     xgboost_metric: str  # the same, as XGBoost chooses and spells it
     spellings: str = ""  # its other names, with spaces between them
@@ -24,35 +28,43 @@ class Loss:
 
 LOSSES: Mapping[str, Loss] = {
     "squared_error": Loss(
-        "regression",
         "l2",
         "rmse",
         "regression regression_l2 l2 mse mean_squared_error l2_root rmse root_mean_squared_error "
         "reg:squarederror reg:linear",
     ),
+    "squared_log_error": Loss("rmsle", "rmsle", "reg:squaredlogerror"),
     "absolute_error": Loss(
-        "regression", "l1", "mae", "regression_l1 l1 mae mean_absolute_error reg:absoluteerror"
+        "l1", "mae", "regression_l1 l1 mae mean_absolute_error reg:absoluteerror"
     ),
-    "huber": Loss("regression", "huber", "huber"),
-    "pseudo_huber": Loss("regression", "pseudo_huber", "mphe", "reg:pseudohubererror"),
-    "quantile": Loss("regression", "quantile", "quantile", "reg:quantileerror"),
-    "mape": Loss("regression", "mape", "mape", "mean_absolute_percentage_error"),
-    "poisson": Loss("regression", "poisson", "poisson-nloglik", "count:poisson"),
-    "gamma": Loss("regression", "gamma", "gamma-deviance", "reg:gamma"),
-    "tweedie": Loss("regression", "tweedie", "tweedie-nloglik", "reg:tweedie"),
+    "huber": Loss("huber", "huber"),
+    "pseudo_huber": Loss("pseudo_huber", "mphe", "reg:pseudohubererror"),
+    "fair": Loss("fair", "fair"),
+    "expectile": Loss("expectile", "expectile", "reg:expectileerror"),
+    "quantile": Loss("quantile", "quantile", "reg:quantileerror"),
+    "mape": Loss("mape", "mape", "mean_absolute_percentage_error"),
+    "poisson": Loss("poisson", "poisson-nloglik", "count:poisson"),
+    "gamma": Loss("gamma", "gamma-deviance", "reg:gamma"),
+    "tweedie": Loss("tweedie", "tweedie-nloglik", "reg:tweedie"),
     "log_loss": Loss(
-        "classification",
         "binary_logloss",
         "logloss",
         "binary cross_entropy xentropy binary:logistic reg:logistic",
     ),
-    "exponential": Loss("classification", "exponential", "exponential"),
-    "softmax": Loss(
-        "classification", "multi_logloss", "mlogloss", "multiclass multi:softprob multi:softmax"
+    "raw_log_loss": Loss("binary_logloss", "logloss", "binary:logitraw"),
+    "intensity": Loss(
+        "cross_entropy_lambda", "cross_entropy_lambda", "cross_entropy_lambda xentlambda"
     ),
-    "rank_ndcg": Loss("ranking", "ndcg", "ndcg", "lambdarank rank:ndcg"),
-    "rank_map": Loss("ranking", "map", "map", "rank:map"),
-    "rank_pairwise": Loss("ranking", "ndcg", "ndcg", "rank:pairwise"),
+    "hinge": Loss("binary_error", "error", "binary:hinge"),
+    "exponential": Loss("exponential", "exponential"),
+    "softmax": Loss("multi_logloss", "mlogloss", "multiclass multi:softprob multi:softmax"),
+    "one_vs_rest": Loss("multi_logloss", "mlogloss", "multiclassova multiclass_ova ova ovr"),
+    "rank_ndcg": Loss("ndcg", "ndcg", "lambdarank rank:ndcg"),
+    "rank_map": Loss("map", "map", "rank:map"),
+    "rank_pairwise": Loss("ndcg", "ndcg", "rank:pairwise"),
+    "rank_xendcg": Loss("ndcg", "ndcg", "xendcg xe_ndcg xe_ndcg_mart xendcg_mart"),
+    "cox": Loss("cox", "cox-nloglik", "survival:cox coxph"),
+    "aft": Loss("aft", "aft-nloglik", "survival:aft"),
 }
 
 #: Each of the engine's metrics, with its other names.
@@ -65,6 +77,8 @@ METRICS: Mapping[str, str] = {
     "mape": "mean_absolute_percentage_error",
     "clipped_mape": "",
     "quantile": "",
+    "expectile": "",
+    "fair": "",
     "huber": "",
     "pseudo_huber": "mphe",
     "poisson": "",
@@ -75,19 +89,53 @@ METRICS: Mapping[str, str] = {
     "gamma_deviance": "gamma-deviance",
     "tweedie_deviance": "",
     "log_loss": "logloss mlogloss binary_logloss multi_logloss binary multiclass softmax "
-    "cross_entropy xentropy",
+    "multiclassova multiclass_ova ova ovr cross_entropy xentropy",
+    "kullback_leibler": "kldiv",
+    "intensity": "cross_entropy_lambda xentlambda",
     "exponential": "",
     "error": "merror binary_error multi_error",
     "auc": "roc_auc",
+    "auc_mu": "",
     "average_precision": "aucpr",
-    "ndcg": "lambdarank",
+    "ndcg": "lambdarank rank_xendcg xendcg xe_ndcg xe_ndcg_mart xendcg_mart",
     "map": "mean_average_precision",
     "precision": "pre",
+    "cox": "cox-nloglik",
+    "aft": "aft-nloglik",
+    "interval_accuracy": "interval-regression-accuracy",
+    "concordance": "c_index",
 }
 
 _RANKING_METRICS = frozenset({"ndcg", "map", "precision"})
-_HIGHER_IS_BETTER = _RANKING_METRICS | {"auc", "average_precision", "r2"}
-_LOSS_SETTINGS = ("quantiles", "huber_delta", "tweedie_power")
+_HIGHER_IS_BETTER = _RANKING_METRICS | {
+    "auc",
+    "auc_mu",
+    "average_precision",
+    "r2",
+    "interval_accuracy",
+    "concordance",
+}
+#: The setting of the loss that a metric shares, and that an argument after "@" replaces.
+_SETTING_OF_METRIC = {
+    "quantile": "quantiles",
+    "expectile": "quantiles",
+    "huber": "huber_delta",
+    "pseudo_huber": "huber_delta",
+    "fair": "fair_width",
+    "tweedie": "tweedie_power",
+    "tweedie_deviance": "tweedie_power",
+    "aft": "aft_scale",
+}
+_ALWAYS_SAVED = ("quantiles", "huber_delta", "tweedie_power")
+_SAVED_IF_CHANGED = ("fair_width", "steepness", "fits_roots", "aft_noise", "aft_scale")
+_TASK_OF_KIND: Mapping[str, Task] = {
+    "numbers": "regression",
+    "times": "regression",
+    "shares": "classification",
+    "two_classes": "classification",
+    "classes": "classification",
+    "relevance": "ranking",
+}
 _METRIC_PATTERN = re.compile(r"(?P<name>[^@]*?)(?:@(?P<argument>[0-9]*\.?[0-9]+))?(?P<minus>-?)")
 
 
@@ -105,43 +153,72 @@ def loss_name(spelling: str) -> str:
     return _look_up("loss", spelling, {name: loss.spellings for name, loss in LOSSES.items()})
 
 
+def is_xgboost_spelling(spelling: Any) -> bool:
+    return isinstance(spelling, str) and ":" in spelling
+
+
+def traits_of(spelling: str) -> _core.LossTraits:
+    """What a loss states about itself under its default settings."""
+    return loss_of({"name": spelling if spelling == CUSTOM else loss_name(spelling)}).traits
+
+
+def task_of(spelling: str) -> Task:
+    """That of the estimators which a loss is meant for."""
+    return _TASK_OF_KIND[traits_of(spelling).targets.name]
+
+
 def loss_settings(loss: _core.LossConfig) -> dict[str, Any]:
     """A loss in plain values, for a model file."""
-    settings = {setting: getattr(loss, setting) for setting in _LOSS_SETTINGS}
-    return {"name": loss.name, "convention": loss.convention.name, **settings}
+    plain, in_use = _core.LossConfig(), loss.traits.settings
+    changed = [
+        each
+        for each in _SAVED_IF_CHANGED
+        if each in in_use and getattr(loss, each) != getattr(plain, each)
+    ]
+    values = {key: getattr(loss, key) for key in ("name", "convention", *_ALWAYS_SAVED, *changed)}
+    return {key: getattr(value, "name", value) for key, value in values.items()}
 
 
-def raw_score(loss: _core.LossConfig, prediction: float) -> float:
-    """The raw score of a mean or a probability. A loss not named here takes it as it is."""
-    if loss.name in ("poisson", "gamma", "tweedie"):
-        if not prediction > 0:
-            raise ValueError(f"base_score must be above 0 for {loss.name}, not {prediction}.")
-        return _core.portable_log(prediction)
-    if loss.name in ("log_loss", "exponential"):
-        if not 0 < prediction < 1:
-            raise ValueError(
-                f"base_score must be between 0 and 1 for {loss.name}, not {prediction}."
-            )
-        log_odds = _core.portable_log(prediction / (1 - prediction))
-        return log_odds if loss.name == "log_loss" else log_odds / 2
-    return prediction
+def loss_of(settings: Mapping[str, Any]) -> _core.LossConfig:
+    """The inverse of `loss_settings`."""
+    loss = _core.LossConfig()
+    for key, value in settings.items():
+        choices = getattr(type(getattr(loss, key)), "__members__", None)
+        setattr(loss, key, choices[value] if choices else value)
+    return loss
+
+
+def has_moving_delta(loss: _core.LossConfig) -> bool:
+    """Whether it is scikit-learn's Huber loss, whose delta is a quantile of the residuals."""
+    return loss.name == "huber" and loss.convention == _core.Convention.sklearn
 
 
 def default_metric(loss: _core.LossConfig) -> str:
     """The metric to watch when none is named. A custom loss takes that of the usual one."""
     name = loss.name
-    if name == "custom":
+    if name == CUSTOM:
         name = {0: "squared_error", 2: "log_loss"}.get(loss.classes, "softmax")
-    if name == "huber" and loss.convention == _core.Convention.sklearn:
-        name = "absolute_error"  # its delta moves, so its rounds cannot be compared
-    entry = LOSSES[name]
+    entry = LOSSES["absolute_error" if has_moving_delta(loss) else name]
     if loss.convention != _core.Convention.xgboost:
         return entry.default_metric
-    if name == "tweedie":
+    if "tweedie_power" in loss.traits.settings:
         return f"{entry.xgboost_metric}@{loss.tweedie_power:g}"
-    if entry.task == "ranking" and loss.rank_truncation:
+    if "rank_truncation" in loss.traits.settings and loss.rank_truncation:
         return f"{entry.xgboost_metric}@{loss.rank_truncation}"
     return entry.xgboost_metric
+
+
+def metric_name(spelling: str) -> str | None:
+    """The engine's name for a metric, with any argument left out. None if it has no such metric."""
+    parts = _METRIC_PATTERN.fullmatch(spelling)
+    return _main_names(METRICS).get(parts["name"].lower()) if parts else None
+
+
+def settings_of_metrics(metrics: Any) -> set[str]:
+    """The settings of losses that a metric, or a list of them, may read."""
+    listed = metrics if isinstance(metrics, list | tuple | set) else [metrics]
+    spellings = ",".join(each for each in listed if isinstance(each, str)).split(",")
+    return {_SETTING_OF_METRIC.get(metric_name(each.strip()) or "", "") for each in spellings}
 
 
 def parse_metric(
@@ -164,14 +241,13 @@ def parse_metric(
         if at_positions:
             return [metric for each in at_positions for metric in parse_metric(each, loss)]
 
-    config = _core.MetricConfig()
+    config = _core.MetricConfig(loss)
     clipped = name == "mape" and loss.convention == _core.Convention.lightgbm
     config.name = "clipped_mape" if clipped else name
-    for setting in (*_LOSS_SETTINGS, "rank_gain"):
-        setattr(config, setting, getattr(loss, setting))
     config.empty_query_score = 0 if parts["minus"] else 1
     if parts["argument"] is not None:
-        _set_argument(config, float(parts["argument"]), spelling, multiclass=loss.classes > 2)
+        multiclass = loss.classes > 2 or loss.traits.targets == _core.TargetKind.classes
+        _set_argument(config, float(parts["argument"]), spelling, multiclass=multiclass)
     return [Metric(spelling, config, name in _HIGHER_IS_BETTER)]
 
 
@@ -184,18 +260,18 @@ def _set_argument(
         config.top = int(argument)
     elif config.name == "error":
         config.threshold = argument
-    elif config.name == "quantile":
-        config.quantiles = [argument]
-    elif config.name in ("huber", "pseudo_huber"):
-        config.huber_delta = argument
-    elif config.name in ("tweedie", "tweedie_deviance"):
-        config.tweedie_power = argument
+    elif setting := _SETTING_OF_METRIC.get(config.name):
+        setattr(config, setting, [argument] if setting == "quantiles" else argument)
     else:
         raise ValueError(f"The metric {spelling!r} takes no argument. Remove the part from '@'.")
 
 
+def _main_names(table: Mapping[str, str]) -> dict[str, str]:
+    return {each: name for name, others in table.items() for each in (name, *others.split())}
+
+
 def _look_up(kind: str, spelling: str, table: Mapping[str, str]) -> str:
-    names = {each: name for name, others in table.items() for each in (name, *others.split())}
+    names = _main_names(table)
     key = str(spelling).lower()
     if key in names:
         return names[key]

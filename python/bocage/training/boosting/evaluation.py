@@ -1,6 +1,6 @@
 """Metrics on validation sets, after each round."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,9 +10,11 @@ import numpy as np
 from bocage import _core
 from bocage.callbacks import EvalResult, History
 from bocage.data.targets import Examples
-from bocage.support.ranges import Whole
+from bocage.support.ranges import Number, Whole
 from bocage.training import losses
+from bocage.training.boosting.loss_choice import numbers
 from bocage.training.boosting.problem import Problem, TrainingSet
+from bocage.training.boosting.scorers import Scorer, as_scorer, named_scorer
 from bocage.training.boosting.settings import DEFAULT_METRIC, Settings, as_list
 from bocage.training.boosting.user_functions import UserMetric, UserRows, by_row
 
@@ -46,10 +48,10 @@ class Evaluation:
         self._user_rows: dict[int, UserRows] = {}  # by the engine's number for the set
         self._has_training_metrics = False
         # Like the peers, give a user's loss and their metric the same raw scores.
-        self._is_raw = loss.name == "custom"
+        self._is_raw = loss.custom is not None
         # This objective differs from "multi:softprob" only in what a metric is given.
         self._gives_classes = str(problem.settings.loss).lower() == "multi:softmax"
-        self._is_softmax = loss.name == "softmax"
+        self._is_softmax = loss.traits.link == _core.Link.softmax
         self._sets = sets if self._metrics else ()
         self._indices = [self.add(each) for each in self._sets]
 
@@ -82,7 +84,7 @@ class Evaluation:
             elif with_metrics:
                 with_metrics, self._has_training_metrics = not self._has_training_metrics, True
             for metric in self._metrics if with_metrics else ():
-                if not isinstance(metric, UserMetric):
+                if isinstance(metric, losses.Metric):
                     self._booster.add_metric(index, metric.config)
                 elif index not in self._user_rows:
                     self._user_rows[index] = UserRows(rows, classes, self._row_ranks)
@@ -103,20 +105,30 @@ class Evaluation:
         built_in = iter(self._booster.evaluate(index))
         results: dict[str, EvalResult] = {}
         for metric in self._metrics:
-            if not isinstance(metric, UserMetric):
+            if isinstance(metric, losses.Metric):
                 value = next(built_in)
                 results[metric.label] = EvalResult(
                     name, metric.label, value, metric.higher_is_better
                 )
                 continue
-            predictions = by_row(self._row_ranks.joined(self.answers(index, self._is_raw)).T)
-            if self._gives_classes:
-                predictions = _likeliest_classes(predictions, self._is_softmax)
-            for label, value, maximize in metric(self._user_rows[index], predictions):
+            for label, value, maximize in self._measure_in_python(metric, index):
                 while label in results:  # a user's "auc" beside ours
                     label += "_"
                 results[label] = EvalResult(name, label, value, maximize)
         return list(results.values())
+
+    def _measure_in_python(
+        self, metric: Scorer | UserMetric, index: int
+    ) -> Iterator[tuple[str, float, bool]]:
+        def answers(raw: bool) -> np.ndarray:
+            return self._row_ranks.joined(self.answers(index, raw))
+
+        if isinstance(metric, Scorer):
+            return metric(self._user_rows[index], answers(raw=True), answers(raw=False))
+        predictions = by_row(answers(self._is_raw).T)
+        if self._gives_classes:
+            predictions = _likeliest_classes(predictions, self._is_softmax)
+        return metric(self._user_rows[index], predictions)
 
 
 def record(history: History, results: Sequence[EvalResult]) -> None:
@@ -135,25 +147,45 @@ def _likeliest_classes(probabilities: np.ndarray, is_softmax: bool) -> np.ndarra
 
 
 def _resolve_metrics(settings: Settings, loss: _core.LossConfig) -> list[Any]:
-    """Built-in metrics and UserMetrics, in the user's order and without repeats."""
+    """Built-in metrics, Scorers and UserMetrics, in the user's order and without repeats."""
     cutoffs = [Whole(1).check("eval_at", cutoff) for cutoff in as_list(settings.cutoffs)]
     metrics: dict[Any, Any] = {}
     for spec in as_list(settings.metrics) or [DEFAULT_METRIC]:
         if callable(spec):
-            metrics[id(spec)] = UserMetric(spec, by_query=settings.convention == "xgboost")
+            by_query = settings.convention == "xgboost"
+            metrics[id(spec)] = as_scorer(spec) or UserMetric(spec, by_query)
             continue
         if not isinstance(spec, str):
             raise ValueError(f"{settings.name('metrics')} takes names and functions; got {spec!r}.")
         for label in _labels(spec, settings, loss):
-            for metric in losses.parse_metric(label, loss, cutoffs):
+            for metric in _named_metrics(label, settings, loss, cutoffs):
                 metrics.setdefault(metric.label, metric)
     return list(metrics.values())
+
+
+def _named_metrics(
+    label: str, settings: Settings, loss: _core.LossConfig, cutoffs: list[int]
+) -> Sequence[losses.Metric | Scorer]:
+    """A name is ours before it is scikit-learn's, but a classifier's "precision" is theirs."""
+    is_theirs = losses.metric_name(label) is None or (label == "precision" and loss.classes)
+    if is_theirs and (scorer := named_scorer(label)):
+        return [scorer]
+    if label == "multi_error" and settings.top_classes > 1:
+        label = f"{label}@{settings.top_classes}"
+    metrics = losses.parse_metric(label, loss, cutoffs)
+    for metric in metrics:
+        metric.config.confusion_costs = numbers(settings, "confusion_costs", Number())
+    return metrics
 
 
 def _labels(spec: str, settings: Settings, loss: _core.LossConfig) -> list[str]:
     """The metrics that a string asks for, under the names that the family records them by."""
     if spec in (DEFAULT_METRIC, ""):
         spec = settings.default_metrics.get(str(settings.loss)) or losses.default_metric(loss)
-    kind = "multi" if loss.classes > 2 else "binary"
+    kind = (
+        "multi"
+        if loss.traits.targets == _core.TargetKind.classes and loss.classes > 1
+        else "binary"
+    )
     names = [name.strip() for name in spec.split(",") if name not in _NO_METRIC]
     return [settings.metric_labels.get(name, name).replace("{kind}", kind) for name in names]

@@ -12,6 +12,7 @@ from bocage.training.boosting.checkpoints import CheckpointFile
 from bocage.training.boosting.evaluation import ValidationSet
 from bocage.training.boosting.holdout import hold_out
 from bocage.training.boosting.hooks import Hooks
+from bocage.training.boosting.loss_choice import time_reader
 from bocage.training.boosting.problem import Problem
 from bocage.training.boosting.run import Run
 from bocage.training.boosting.settings import Settings, as_list
@@ -48,9 +49,10 @@ def train_booster(
         trainer.run()
     except KeyboardInterrupt:
         if trainer.has_learned:
-            on_interrupt(trainer.models()[0].finished(init))
+            model = trainer.models()[0]  # and the other ranks may be gone
+            on_interrupt(run.finished(model) if ranks.size == 1 else model.finished(init))
         raise
-    return trainer.models()[0].finished(init)
+    return run.finished(trainer.models()[0])
 
 
 def _training_and_validation(
@@ -110,7 +112,12 @@ def read_validation(problem: Problem, data: Rows, name: str) -> Examples:
                     f"{argument}_val must {'' if expected else 'not '}be given."
                 )
         ranks = problem.examples.ranks.unpartitioned()
-        rows = data.examples(labels=problem.classes is not None, suffix="_val", ranks=ranks)
+        rows = data.examples(
+            labels=problem.classes is not None,
+            suffix="_val",
+            ranks=ranks,
+            times=time_reader(problem.task, problem.settings),
+        )
         if rows.y.shape[1:] != problem.examples.y.shape[1:] or not ranks.any(len(rows)):
             raise ValueError(f"y_val has shape {rows.y.shape}, and y {problem.examples.y.shape}.")
     except ValueError as error:

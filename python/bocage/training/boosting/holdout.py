@@ -63,6 +63,8 @@ def deal(
     strata = np.zeros(unit_of_row.max() + 1, np.intp)
     if by_class and isinstance(problem.classes, np.ndarray):
         strata[unit_of_row] = _numbered(examples.y)
+    elif by_class and examples.time_form:
+        strata[unit_of_row] = _has_event(examples)
     order = _random(problem).permutation(len(strata))
     order = order[np.argsort(strata[order], kind="stable")]
     if spare_lone:
@@ -154,10 +156,17 @@ def _random_split(problem: Problem, fraction: float, groups: Any) -> tuple[np.nd
         sizes, places = _places_by_stratum(
             examples, encode_labels(examples.y, classes), len(classes)
         )
+    elif examples.time_form:
+        sizes, places = _places_by_stratum(examples, _has_event(examples), 2)
     else:
         sizes, places = _places_by_stratum(examples, np.zeros(len(examples), np.intp), 1)
     held_out = np.isin(places, _draw(sizes, fraction, _random(problem)))
     return ~held_out, held_out
+
+
+def _has_event(examples: Examples) -> np.ndarray:
+    """Rows with an event are shared out like a class, since they may be rare."""
+    return np.isfinite(examples.y[:, 1]).astype(np.intp)
 
 
 def _places_by_stratum(

@@ -3,7 +3,6 @@
 Training on several ranks must agree on exactly these.
 """
 
-import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Self
@@ -21,6 +20,7 @@ from bocage.model import Model
 from bocage.support.aliases import either
 from bocage.support.ranks import SOLO, Ranks
 from bocage.training.boosting.engine_config import Extent, binning_config
+from bocage.training.boosting.loss_choice import chosen_loss, time_reader
 from bocage.training.boosting.settings import Settings
 
 
@@ -67,15 +67,18 @@ class Problem:
                 "split, pass groups."
             )
         row_ranks = ranks if settings.tree_learner == "data" else SOLO
-        examples = data.examples(labels=task == "classification", ranks=row_ranks)
+        examples = data.examples(
+            labels=task == "classification", ranks=row_ranks, times=time_reader(task, settings)
+        )
         if init is not None:
             _check_can_continue(init, task, examples, settings.average)
             init = init if examples.offsets is None else init.under_offset()
         classes = None
         if task == "classification":
-            classes = _classes(examples) if init is None else init.classes
+            classes = _classes(examples, settings.class_count) if init is None else init.classes
         if data.has_one_offset:
-            examples = examples.with_offset_repeated(_outputs(settings, examples, classes))
+            traits = chosen_loss(task, settings, classes).traits
+            examples = examples.with_offset_repeated(traits.outputs_for(examples.target_count))
         return cls(task, settings, data, examples, classes, init, ranks)
 
     def training_set(self, rows: Examples) -> TrainingSet:
@@ -106,7 +109,7 @@ class Problem:
             binned,
             tables,
             rows.targets(self.classes),
-            Extent(total, weight, math.prod(rows.y.shape[1:]), rows.qid is not None),
+            Extent(total, weight, rows.target_count, rows.qid is not None),
             self._positive_weight(rows),
         )
 
@@ -133,7 +136,10 @@ class Problem:
         return float(negatives / positives) if negatives and positives else 1.0
 
 
-def _classes(examples: Examples) -> Classes:
+def _classes(examples: Examples, count: int) -> Classes:
+    if count:
+        numbers = np.arange(count)
+        return numbers if examples.y.ndim == 1 else [numbers] * examples.target_count
     classes = merge_classes(examples.ranks.gather(find_classes(examples.y)))
     if not isinstance(classes, list) or all(len(column) == 2 for column in classes):
         return classes
@@ -146,12 +152,6 @@ def _classes(examples: Examples) -> Classes:
             f"{len(classes[column])}. Use scikit-learn's MultiOutputClassifier, or a forest."
         )
     return [shared] * len(classes)
-
-
-def _outputs(settings: Settings, examples: Examples, classes: Classes | None) -> int:
-    if isinstance(classes, np.ndarray) and len(classes) > 2:
-        return len(classes)
-    return math.prod(examples.y.shape[1:]) * int(np.size(settings.quantiles))
 
 
 def _check_can_continue(init: Model, task: Task, examples: Examples, averages: bool) -> None:

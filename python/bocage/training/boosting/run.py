@@ -14,6 +14,7 @@ from bocage.training.boosting.evaluation import Evaluation, ValidationSet
 from bocage.training.boosting.objective import base_scores, loss_config
 from bocage.training.boosting.problem import Problem, TrainingSet
 from bocage.training.boosting.settings import Settings
+from bocage.training.boosting.survival import with_curve
 
 
 class Run:
@@ -30,13 +31,14 @@ class Run:
         self.ranks, self.init, self.threads = problem.ranks, problem.init, problem.settings.threads
         self._problem = problem
         self._training = training
-        settings, y = problem.settings, training.examples.y
+        self._held_out = [each.examples for each in validation if not each.is_training]
+        settings = problem.settings
         if problem.init:
             _check_categorical(settings, training.schema)
         self._loss_config = loss_config(problem, training)
         config = boost_config(settings, self._loss_config, training.schema, training.extent)
         config.base_scores = base_scores(
-            settings, self._loss_config, 1 if y.ndim == 1 else y.shape[1]
+            settings, self._loss_config, training.examples.target_count
         )
         start = resumed or problem.init
         self.booster = _core.Booster(
@@ -110,6 +112,14 @@ class Run:
             loss=losses.loss_settings(self._loss_config),
             attributes=attributes,
         )
+
+    def finished(self, model: Model) -> Model:
+        """One of this run's models, as a fit hands it over. All ranks call this together."""
+        training, held_out = self._training, self._held_out[-1] if self._held_out else None
+        model = with_curve(
+            model, self._problem.settings, training.examples, training.tables, held_out
+        )
+        return model.finished(self.init)
 
 
 def _check_categorical(settings: Settings, schema: Schema) -> None:

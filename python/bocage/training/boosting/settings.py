@@ -45,9 +45,20 @@ class Settings:
     vector_leaves: bool = False  # each tree serves all outputs
 
     loss: str | Callable[..., Any] | None = None  # None to choose from the targets
+    #: In place of the loss's own, from the raw scores. The loss then gives its link and outputs.
+    derivatives: Callable[[np.ndarray], Any] | None = None
+    class_count: int = (
+        0  # if above 0, the classes are the numbers below it, even those without rows
+    )
+    output_per_class: bool = False  # otherwise two classes share one output
     convention: str = "lightgbm"  # whose start values, hessians and spellings to follow
     quantiles: float | Sequence[float] = 0.5
     huber_delta: Annotated[float, POSITIVE] = 1.0
+    fair_width: Annotated[float, POSITIVE] = 1.0
+    steepness: Annotated[float, POSITIVE] = 1.0
+    fits_roots: Annotated[bool, FLAG] = False
+    aft_noise: Annotated[str, OneOf("normal", "logistic", "extreme")] = "normal"
+    aft_scale: Annotated[float | None, POSITIVE | NONE] = None  # 1, but curves get a fitted one
     tweedie_power: Annotated[float, Number(1, 2, "[)")] = 1.5
     poisson_damping: Annotated[float, Number(0, 100)] = 0.7
     start_from_average: Annotated[bool, FLAG] = True
@@ -129,6 +140,8 @@ class Settings:
     # Spellings to record under another; in those, {kind} is "binary" or "multi".
     metric_labels: Mapping[str, str] = field(default_factory=dict)
     last_metric_decides: bool = False  # otherwise the first
+    top_classes: Annotated[int, Whole(1)] = 1  # among which a class counts as predicted
+    confusion_costs: Sequence[float] | None = None
     cutoffs: int | Sequence[int] | None = None  # of ranking metrics that name none
     validation: Any = None  # a fraction or a splitter
     fallback_validation: float | None = None  # the same, if there is no other validation data
@@ -149,6 +162,7 @@ class Settings:
     feature_seed: int | None = None
     threshold_seed: int | None = None
     drop_seed: int | None = None
+    loss_seed: int | None = None
     bin_seed: int = 0
 
     # For messages: the user's parameter behind each setting, and the settings that they chose.

@@ -9,6 +9,7 @@ import numpy as np
 
 from bocage.data.labels import Classes, encode_labels
 from bocage.data.targets import Examples, query_starts, scaled_weights
+from bocage.data.times import in_form
 from bocage.support.ranks import SOLO, Ranks
 
 _MAXIMISED_NAMES = ("auc", "aucpr", "map", "ndcg")
@@ -24,6 +25,9 @@ class UserRows:
     def __init__(self, rows: Examples, classes: Classes | None, ranks: Ranks = SOLO) -> None:
         y = rows.y if classes is None else encode_labels(rows.y, classes)
         self.y = ranks.joined(np.array(y, dtype=np.float64))
+        if rows.time_form:
+            self.y = in_form(self.y, rows.time_form)
+        self.classes = classes
         self.weights = self.group = None
         if rows.weights is not None:
             self.weights = ranks.joined(np.array(scaled_weights(rows.weights, rows.ranks)))
@@ -62,11 +66,21 @@ def by_row(planes: np.ndarray) -> np.ndarray:
 
 def custom_derivatives(function: Callable[..., Any], rows: UserRows) -> Callable[..., Any]:
     """A user's loss, in the form that the engine calls."""
-    user, calls = UserFunction(function), count()
+    user = UserFunction(function)
+    weighted = derivatives_by_row(lambda raw: user(rows.y.copy(), raw, rows.weights, rows.group))
+    if not user.takes_weights or rows.weights is None:
+        return weighted
+    # The engine applies the weights, so it must not get them twice.
+    return lambda scores: tuple(part / rows.weights for part in weighted(scores))
+
+
+def derivatives_by_row(function: Callable[[np.ndarray], Any]) -> Callable[..., Any]:
+    """The same for a function of the raw scores alone, as (rows,) or (rows, outputs)."""
+    calls = count()
 
     def derivatives(scores: np.ndarray) -> tuple[np.ndarray, ...]:
         raw = by_row(scores)
-        answer = user(rows.y.copy(), raw, rows.weights, rows.group)
+        answer = function(raw)
         if not isinstance(answer, tuple | list) or len(answer) != 2:
             raise ValueError("A loss function must return two arrays: gradients and hessians.")
         planes = tuple(_as_planes(part, raw.shape) for part in answer)
@@ -75,9 +89,6 @@ def custom_derivatives(function: Callable[..., Any], rows: UserRows) -> Callable
                 "The loss function returned no hessian above 0, so nothing would be learned. "
                 "Return hessians of 1 where the loss has no curvature."
             )
-        # The engine applies the weights, so it must not get them twice.
-        if user.takes_weights and rows.weights is not None:
-            return tuple(part / rows.weights for part in planes)
         return planes
 
     return derivatives
@@ -94,6 +105,11 @@ def _as_planes(derivatives: Any, shape: tuple[int, ...]) -> np.ndarray:
     return np.ascontiguousarray(array.reshape(shape[0], -1).T)
 
 
+def is_sklearn_gain(name: str) -> bool:
+    """Whether higher is better for the function of this name in `sklearn.metrics`."""
+    return name.endswith("_score") or name == "matthews_corrcoef"
+
+
 class UserMetric:
     """A function that returns a number, (name, value, higher is better), or a list of those.
 
@@ -102,13 +118,14 @@ class UserMetric:
 
     def __init__(self, function: Callable[..., Any], by_query: bool) -> None:
         self._call = UserFunction(function)
-        self._by_query = by_query and not self._call.takes_group
         inner = getattr(function, "func", function)  # of a functools.partial
         self._name: str = getattr(inner, "__name__", type(inner).__name__)
         self._is_sklearn = str(getattr(inner, "__module__", "")).startswith("sklearn.")
         self._maximize = self._name.lower().partition("_")[0] in _MAXIMISED_NAMES or (
-            self._is_sklearn and self._name.endswith("_score")
+            self._is_sklearn and is_sklearn_gain(self._name)
         )
+        self._is_of_queries = self._is_sklearn and "dcg" in self._name
+        self._by_query = (by_query or self._is_of_queries) and not self._call.takes_group
 
     def __call__(
         self, rows: UserRows, predictions: np.ndarray
@@ -133,7 +150,7 @@ class UserMetric:
         """A query of one row has no order to judge, and is left out."""
         queries = [slice(*ends) for ends in pairwise([0, *np.cumsum(sizes)]) if np.ptp(ends) > 1]
         # scikit-learn's measures of ranking take a row for each query.
-        shape = (1, -1) if self._is_sklearn and "dcg" in self._name else (-1,)
+        shape = (1, -1) if self._is_of_queries else (-1,)
         values = [
             self._call(
                 rows.y[query].reshape(shape).copy(), scores[query].reshape(shape), None, None
