@@ -4,7 +4,10 @@ import hashlib
 
 import numpy as np
 
-TREE_ARRAYS = ("feature", "child", "threshold", "flags", "count", "categories", "values")
+TREE_ARRAYS = (
+    *("feature", "child", "threshold", "flags", "count", "categories", "values"),
+    *("intercepts", "term_features", "slopes"),
+)
 
 
 def integer_table(seed, rows=400, features=5, levels=12):

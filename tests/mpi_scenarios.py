@@ -91,6 +91,15 @@ def sparse_shards_offsets_leaf_refits_and_several_targets(comm):
 
 
 @scenario
+def linear_leaves_on_shards_and_on_shared_rows(comm):
+    model = bocage.LGBMRegressor(**SMALL, linear_tree=True, objective="huber", subsample=0.8)
+    shared = check_shards(comm, model, X=X, y=VALUE, sample_weight=WEIGHT)
+    assert len(shared.model_.ensemble.trees[-1].slopes) > 0
+    by_feature = clone(model).set_params(tree_learner="feature")
+    assert model_bytes(by_feature.fit(X, VALUE, WEIGHT, comm=comm)) == model_bytes(shared)
+
+
+@scenario
 def queries_in_any_order_stay_whole(comm):
     qid = np.random.default_rng(0).permutation(len(X) // 20).repeat(20)
     grades = np.clip(VALUE, 0, 3).astype(int)

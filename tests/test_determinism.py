@@ -21,6 +21,8 @@ CASES = {
     "dart": ("LGBMRegressor", {"boosting_type": "dart", "drop_rate": 0.5, "skip_drop": 0}),
     "quantiles": ("LGBMRegressor", {"objective": "quantile", "alpha": [0.2, 0.8]}),
     "tweedie": ("LGBMRegressor", {"objective": "tweedie", "extra_trees": True}),
+    "linear leaves": ("LGBMRegressor", {"linear_tree": True, "objective": "l1", "subsample": 0.7}),
+    "linear softmax": ("LGBMClassifier", {"linear_tree": True, "classes": 3}),
     "ranking": ("LGBMRanker", {}),
     "level-wise": ("XGBRegressor", {"subsample": 0.5, "sampling_method": "gradient_based"}),
     "softmax": ("XGBClassifier", {"colsample_bynode": 0.6, "max_bin": 600}),

@@ -79,7 +79,8 @@ void print(std::string_view name, const Ensemble& model, const Table& table) {
   for (const Tree& tree : model.trees) {
     if (tree.size() == 1) throw std::logic_error("A tree with no split shows nothing.");
     hash = hash_of(hash, tree.feature, tree.child, tree.threshold, tree.flags, tree.count,
-                   tree.hessian, tree.gain, tree.categories, tree.values);
+                   tree.hessian, tree.gain, tree.categories, tree.values, tree.intercepts,
+                   tree.slopes);
   }
   const Predictor predictor(model);
   std::vector<double> answers(table.rows * predictor.width(Answer::linked));
@@ -126,6 +127,7 @@ void print_methods(const Problem& problem) {
   with("level-wise", [](BoostConfig& config) { config.tree.growth = Growth::level_wise; });
   with("exact", [](BoostConfig& config) { config.step = StepKind::exact_tree; });
   with("linear", [](BoostConfig& config) { config.step = StepKind::linear; });
+  with("linear leaves", [](BoostConfig& config) { config.linear_leaves = true; });
   with("first-order", [](BoostConfig& config) { config.first_order = true; });
   with("DART", [](BoostConfig& config) { config.dropout.rate = 0.5; });
   with("monotone", [](BoostConfig& config) { config.tree.monotone = {1, 1, -1, 0, 0, 0}; });

@@ -47,6 +47,9 @@ def read_lightgbm(text: str, categories: Categories | None = None, wrapper: Any 
     trees, attributes = split_off_numbers(
         [_tree(block, index % outputs) for index, block in enumerate(blocks)]
     )
+    # A slope on a category makes a number of it, whose missing value must be NaN and not -1.
+    sloped = {feature for tree in trees for feature in tree.term_features.tolist()}
+    schema = schema.replaced(ordered=sorted({*schema.ordered, *sloped.intersection(schema.levels)}))
     ensemble = _core.Ensemble(
         schema.features,
         np.zeros(outputs),  # LightGBM adds the starting score to its first trees
