@@ -102,10 +102,14 @@ class Parquet:
 
 def find_parquet_sets(folder: Path) -> dict[str, Parquet]:
     """Tasks come from the folder's `index.json`, {name: {"task": ...}}, or else from the labels."""
+    from pyarrow.parquet import read_schema
+
     index_file = folder / "index.json"
     index = json.loads(index_file.read_text()) if index_file.exists() else {}
     sets = {}
     for path in sorted(folder.glob("*.parquet")):
+        if "target" not in read_schema(path).names:
+            continue  # several labels, or survival times
         y = pd.read_parquet(path, columns=["target"])["target"]
         task = index[path.stem]["task"] if path.stem in index else _guess_task(path, y)
         sets[path.stem] = Parquet(path.resolve(), task, rows=len(y) * 4 // 5)
