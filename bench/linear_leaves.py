@@ -50,7 +50,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.linear_leaves", description=__doc__)
     parser.add_argument("data", type=Path, metavar="DIR")
     parser.add_argument("--splits", type=int, default=5)
-    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--linear-lambda", type=float, default=0.0)
     parser.add_argument("--clock", choices=["wall", "cpu"], default="wall")
     options = parser.parse_args()

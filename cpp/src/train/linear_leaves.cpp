@@ -1,11 +1,16 @@
 #include "train/linear_leaves.h"
 
-#include "stats/fixed_point.h"
+#include "objective/link.h"
 
 namespace bocage {
 namespace {
 
 constexpr size_t kBlockRows = 16384;
+
+bool is_logarithmic(Link link) {
+  using enum Link;
+  return link == logistic || link == softmax || link == exp || link == softplus;
+}
 
 /// A power of two near the geometric mean of the residuals' sizes, which outliers hardly move.
 double typical_residual(const double* y, const double* scores, size_t rows, Collective& ranks) {
@@ -47,8 +52,7 @@ void choose_terms(Tree& tree) {
 void LinearLeafFitter::fit(Tree& tree, RowGradients gradients, std::span<const u32> leaf_of_row,
                            RawScores scores, double shrinkage) {
   if (const size_t output = tree.first_output; parts_.objective.refits_leaves()) {
-    gradients.hessians =
-        secant_hessians(gradients, parts_.targets.column_for(output), scores[output]);
+    gradients.hessians = secant_hessians(gradients, targets_as_scores(output), scores[output]);
   }
   const std::vector<NormalEquations> equations =
       sum_normal_equations(parts_.table, tree, gradients, leaf_of_row, columns_, parts_.row_ranks);
@@ -69,6 +73,14 @@ void LinearLeafFitter::fit(Tree& tree, RowGradients gradients, std::span<const u
   }
 }
 
+const double* LinearLeafFitter::targets_as_scores(size_t output) {
+  const double* y = parts_.targets.column_for(output);
+  if (parts_.objective.link() != Link::signed_square) return y;
+  roots_.resize(parts_.targets.rows);
+  std::transform(y, y + roots_.size(), roots_.begin(), signed_root);
+  return roots_.data();
+}
+
 /// A loss without curvature has no Newton step. With gradient / residual in place of the hessian,
 /// the step is one of iteratively reweighted least squares. Residuals count as no smaller than a
 /// typical one, or the rows that happen to lie on the fit would hold it in place.
@@ -85,13 +97,12 @@ RowValues LinearLeafFitter::secant_hessians(const RowGradients& gradients, const
   return {secants_.data(), gradients.gradients.unit / typical, gradients.gradients.largest};
 }
 
-/// Under a link the hessians hold for only a few units of score, and rows in which they have all
-/// but vanished can ask for any slope.
+/// Where scores are logarithms, the hessians hold for only a few units of them, and rows in which
+/// they have all but vanished can ask for any slope.
 void LinearLeafFitter::restrain(LinearStep& step, double hessian) const {
   constexpr double kLongestSwing = 5;
   step.mean = parts_.objective.safeguard(step.mean, hessian);
-  const Link link = parts_.objective.link();
-  if (link == Link::identity || link == Link::sorted || step.swing <= kLongestSwing) return;
+  if (!is_logarithmic(parts_.objective.link()) || step.swing <= kLongestSwing) return;
   for (double& slope : step.slopes) slope *= kLongestSwing / step.swing;
 }
 

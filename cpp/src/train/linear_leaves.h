@@ -36,12 +36,14 @@ class LinearLeafFitter {
   }
 
  private:
+  const double* targets_as_scores(size_t output);
   RowValues secant_hessians(const RowGradients& gradients, const double* y, const double* scores);
   void restrain(LinearStep& step, double hessian) const;
 
   LinearLeafParts parts_;
   LeafColumns columns_;
   Buffer<float> secants_;
+  std::vector<double> roots_;
 };
 
 /// Without such a term, the leaf also serves rows in which that feature is missing.
