@@ -8,6 +8,7 @@ from boosting_data import as_classes, fingerprint, integer_table
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.metrics import log_loss
+from test_export import assert_exports
 
 import bocage
 
@@ -62,6 +63,14 @@ def test_rf_can_be_continued_from_a_model_or_a_checkpoint(tmp_path):
     assert fitted(3, init_model=first)[0] == fitted(5, callbacks=checkpoint)[0] == whole
     with pytest.raises(ValueError, match="init_model is a forest"):
         bocage.LGBMRegressor().fit(X, y, init_model=first)
+
+
+@pytest.mark.parametrize("format", ["lightgbm", "xgboost", "onnx"])
+@pytest.mark.parametrize(("classes", "objective"), [(0, None), (0, "poisson"), (3, None)])
+def test_rf_is_exported_with_its_starting_score(format, classes, objective, tmp_path):
+    name, target = problem(classes)
+    model = getattr(bocage, name)(**FOREST, subsample=0.7, objective=objective).fit(X, target)
+    assert_exports(model, X, format, tmp_path)
 
 
 def test_rf_lays_out_several_labels_as_a_booster_does():

@@ -11,6 +11,7 @@ import xgboost
 from boosting_data import fingerprint, integer_table
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from test_export import assert_exports
 
 import bocage
 
@@ -103,6 +104,15 @@ def test_absent_entries_can_be_missing_while_stored_zeros_are_not(step, types):
     assert_allclose(model.predict(rows), plain.predict(dense), atol=1e-12)
 
 
+def test_a_huge_sparse_table_with_absent_entries_missing_needs_histograms():
+    size = 50_000
+    rows, target = sparse.eye_array(size, format="csr"), np.arange(size) == 7
+    model = bocage.XGBRegressor(missing=0, n_estimators=1, eta=1, reg_lambda=0).fit(rows, target)
+    assert_allclose(model.predict(rows), target, atol=1e-6)
+    with pytest.raises(ValueError, match=r"2,500,000,000 cells.*tree_method='hist'"):
+        model.set_params(tree_method="exact").fit(rows, target)
+
+
 def test_a_model_of_xgboosts_goes_on_reading_absent_entries_as_missing():
     rows = sparse.csr_matrix(marked(0))
     first = xgboost.XGBRegressor(**SMALL).fit(rows, y)
@@ -133,3 +143,31 @@ def test_lightgbms_switches_mean_what_they_do_there(form, options):
     expected = theirs.predict(rows)
     assert_allclose(ours.predict(form(rows)), expected, atol=1e-5)
     assert ours.best_score_["valid_0"]["l2"] == pytest.approx(np.mean((expected - y)[1:] ** 2))
+
+
+@pytest.mark.parametrize("marker", [-999, 0])
+@pytest.mark.parametrize("types", [None, list("cqcqq")])
+def test_xgboost_reads_the_saved_model_once_it_is_given_the_marker(marker, types, tmp_path):
+    rows, path = marked(marker), tmp_path / "model.json"
+    model = bocage.XGBRegressor(missing=marker, feature_types=types, **SMALL).fit(rows, y)
+    with pytest.warns(UserWarning, match=f"no place for missing={marker}"):
+        model.save_model(path)
+    theirs = xgboost.XGBRegressor(missing=marker)
+    theirs.load_model(path)
+    assert_allclose(theirs.predict(rows), model.predict(rows), atol=1e-5)
+    for form in (np.asarray, sparse.csr_array):
+        assert_allclose(bocage.convert(path).predict(form(rows)), model.predict(rows), atol=1e-5)
+
+
+def test_a_marker_that_is_a_categorys_code_cannot_be_exported_to_xgboost(tmp_path):
+    frame = pd.DataFrame({"size": marked(0)[:, 0], "kind": np.where(y > 2, "a", "b")})
+    with pytest.raises(ValueError, match="category of 'kind' that has this code"):
+        bocage.XGBRegressor(missing=0, **SMALL).fit(frame, y).export(tmp_path / "model.json")
+
+
+@pytest.mark.parametrize("format", ["lightgbm", "onnx"])
+@pytest.mark.parametrize("switch", [{"zero_as_missing": True}, {"use_missing": False}], ids=str)
+def test_lightgbms_switches_are_exported(format, switch, tmp_path):
+    rows = np.where(HOLES, np.nan, X - [4, 4, 4, 0, 0])
+    model = bocage.LGBMRegressor(categorical_feature=[3], min_data_per_group=5, **SMALL, **switch)
+    assert_exports(model.fit(rows, y + 3 * (rows[:, 3] == 0)), rows, format, tmp_path)

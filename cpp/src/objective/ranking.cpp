@@ -42,10 +42,26 @@ void precision_changes(size_t count, const double* relevant, double* upper, doub
   }
 }
 
+/// XGBoost scales the queries' weights to a mean of 1. A query weighs the mean of its rows.
+double weight_scale(const LossInputs& inputs) {
+  const Targets& targets = inputs.targets;
+  if (inputs.config.convention != Convention::xgboost) return 1;
+  const double total = sum_rows(inputs.ranks, targets.queries(), [&](size_t query) {
+    const Range rows = targets.query(query);
+    double sum = 0;
+    for (size_t row = rows.begin; row < rows.end; ++row) sum += targets.weight(row);
+    return sum / double(rows.size());
+  });
+  return double(global_sum(inputs.ranks, i64(targets.queries()))) / total;
+}
+
 class LambdaMart final : public Loss {
  public:
   LambdaMart(const LossInputs& inputs, PairWeight weight, std::vector<double> gains)
-      : Loss(inputs), weight_(weight), gains_(std::move(gains)) {
+      : Loss(inputs),
+        weight_(weight),
+        weight_scale_(weight_scale(inputs)),
+        gains_(std::move(gains)) {
     const size_t positions = round_up(longest_query(targets_), kPairLanes);
     if (weight == PairWeight::ndcg) {
       upper_ = lower_ = position_discounts(positions);
@@ -103,13 +119,15 @@ class LambdaMart final : public Loss {
     const double factor = damp ? math::log1p(magnitude) / (math::kLn2 * magnitude) : 1;
     const double hessian_factor = steepness * (config_.convention == Convention::xgboost ? 2 : 1);
     for (size_t i = 0; i < rows.count; ++i) {
-      const double weight = factor * steepness * targets_.weight(first_row + order[i]);
+      const double weight =
+          factor * steepness * weight_scale_ * targets_.weight(first_row + order[i]);
       rows.gradients[order[i]] = weight * query.gradients[i];
       rows.hessians[order[i]] = weight * hessian_factor * math::max(query.hessians[i], 0);
     }
   }
 
   PairWeight weight_;
+  double weight_scale_;
   std::vector<double> gains_;
   std::vector<double> upper_, lower_;  // by position; see RankedQuery
 };

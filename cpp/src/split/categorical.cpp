@@ -31,6 +31,15 @@ void CategorySearch::list_single_levels(std::span<const Level> levels) {
   }
 }
 
+void CategorySearch::list_levels_with_missing(std::span<const Level> levels) {
+  if (levels.back().code != kMissingLevel) return;
+  const size_t missing = levels.size() - 1;
+  for (size_t index = 0; index < missing; ++index) {
+    order_.insert(order_.end(), {index, missing});
+    add_candidate(levels[index].sums + levels[missing].sums, {order_.size() - 2, order_.size()});
+  }
+}
+
 void CategorySearch::order_levels(const NodeScan& scan, const CategoryConfig& config,
                                   std::span<const Level> levels) {
   unsorted_.resize(levels.size());
@@ -129,6 +138,9 @@ void CategorySearch::improve(Split& best, const NodeScan& node_scan, const TreeC
   const NodeScan scan = node_scan.with_extra_l2(one_hot ? 0 : config.categories.l2);
   if (one_hot) {
     list_single_levels(levels);
+    // XGBoost's missing values are no level of their own, and so may join the one that is split
+    // off.
+    if (config.categories.counts_absent) list_levels_with_missing(levels);
   } else {
     order_levels(scan, config.categories, levels);
     const size_t present = levels.size() - (levels.back().code == kMissingLevel);

@@ -37,6 +37,7 @@ class CategorySearch {
 
  private:
   void list_single_levels(std::span<const Level> levels);
+  void list_levels_with_missing(std::span<const Level> levels);
   void order_levels(const NodeScan& scan, const CategoryConfig& config,
                     std::span<const Level> levels);
   void append_smallest(size_t count);

@@ -115,7 +115,7 @@ tree_learner : {"serial", "data", "feature"}, default="serial"
 verbose : int, default=0
     1 or more shows a progress bar.
 **aliases
-    The peer's other names for these parameters. The migration guide lists them.""",
+    The peer's rarer parameters, and its other names for these. The migration guide lists them.""",
     "attributes": "{boosted_attributes}",
     "boosted_attributes": """\
 best_iteration_ : int

@@ -140,7 +140,8 @@ LIGHTGBM = Family(
         "use_missing": Convert("missing_is_zero", FLAG, lambda is_on: not is_on),
         "zero_as_missing": Convert("missing", FLAG, lambda is_on: 0.0 if is_on else None),
         "categorical_feature": _categorical,
-        "max_cat_to_onehot": "max_one_hot",
+        # LightGBM counts bins, of which missing and unseen values take one.
+        "max_cat_to_onehot": Convert("max_one_hot", Whole(0), lambda bins: max(bins - 1, 0)),
         "max_cat_threshold": "max_category_set",
         "cat_smooth": "category_smoothing",
         "cat_l2": "category_l2",
@@ -267,7 +268,7 @@ max_bin, min_data_in_bin, subsample_for_bin : int, default=255, 3 and 200000
 categorical_feature : list of str or int, default="auto"
     Further columns to treat as categories. Text and categorical columns always are.
 max_cat_to_onehot, max_cat_threshold : int, default=4 and 32
-    Up to the first number of levels, one is split from the rest. Past it, a set of at most the
+    Below the first number of levels, one is split from the rest. Otherwise a set of at most the
     second number is.
 cat_smooth, cat_l2, min_data_per_group : default=10, 10 and 100
     Against overfitting on sets of levels: smoothing of their order, a further L2 penalty, and

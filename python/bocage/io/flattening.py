@@ -45,7 +45,10 @@ class ScalarTree:
 
 
 def scalar_rounds(model: Model, averaged: bool = True) -> list[tuple[ScalarTree, ...]]:
-    """Rounds of one tree for each output, whose sum is the raw score."""
+    """Rounds of one tree for each output, whose sum is the raw score.
+
+    A forest that is not `averaged` keeps its leaves' size, and the mean is the raw score.
+    """
     ensemble = model.ensemble
     scale = 1 / max(ensemble.rounds, 1) if ensemble.average and averaged else 1.0
     by_output: list[list[ScalarTree]] = [[] for _ in range(ensemble.outputs)]
@@ -57,7 +60,8 @@ def scalar_rounds(model: Model, averaged: bool = True) -> list[tuple[ScalarTree,
     rounds = max(1, *map(len, by_output))
     for trees, base_score in zip(by_output, ensemble.base_scores, strict=True):
         trees += [empty] * (rounds - len(trees))
-        trees[0] = replace(trees[0], values=trees[0].values + base_score, shift=base_score)
+        for index, tree in enumerate(trees if ensemble.average and not averaged else trees[:1]):
+            trees[index] = replace(tree, values=tree.values + base_score, shift=base_score)
     if _has_two_class_shares(model):
         del by_output[0]  # the peers give only the second class's probability
     return list(zip(*by_output, strict=True))

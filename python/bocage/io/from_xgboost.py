@@ -81,8 +81,9 @@ def read_xgboost(
         terms["base_scores"] = replaced + (own["folded"] if is_ours else 0)
     # A file of our own gives back the model that was saved, which may read absent entries as 0.
     absent_is_zero = (is_ours or (from_file and not own)) and "bocage_absent_is_zero" in attributes
+    absent_is_missing = not absent_is_zero or missing == 0
     ensemble = _core.Ensemble(
-        schema.features, link=link, absent_is_missing=not absent_is_zero, **terms
+        schema.features, link=link, absent_is_missing=absent_is_missing, **terms
     )
 
     task = task_of(wrapper) or _saved_task(saved_by) or notes.task_in(own)

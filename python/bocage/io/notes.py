@@ -67,7 +67,10 @@ def with_notes(model: Model, notes: dict[str, Any]) -> Model:
     return replace(
         model,
         schema=model.schema.replaced(
-            levels=unlisted | model.schema.levels, coded=coded, **notes["schema"]
+            levels=unlisted | model.schema.levels,
+            coded=coded,
+            **notes["schema"],
+            **notes.get("missing", {}),
         ),
         classes=notes["classes"],
         needs_offset=notes["needs_offset"],

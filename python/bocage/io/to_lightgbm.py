@@ -36,13 +36,15 @@ def lightgbm_text(model: Model, given: Categories | None) -> str:
     rounds = scalar_rounds(model, averaged=not is_forest)
     objective, settings = _objective(model, outputs=len(rounds[0]))
     labels = model.schema.feature_labels
+    marked = np.full(len(labels), model.schema.missing_value == 0)  # where 0 means missing
+    marked[list(model.schema.levels)] = False
     trees = [tree for trees in rounds for tree in trees]
     is_linear = model.ensemble.has_linear_leaves
     if is_linear:
         _refuse_renumbered_terms(model, categories)
         settings = {"linear_tree": 1, **settings}
     blocks = [
-        f"Tree={index}\n{_lines(_tree_fields(tree, categories, labels, is_linear))}\n\n"
+        f"Tree={index}\n{_lines(_tree_fields(tree, categories, labels, is_linear, marked))}\n\n"
         for index, tree in enumerate(trees)
     ]
     header = {
@@ -83,7 +85,13 @@ def _lines(fields: Mapping[str, Any]) -> str:
 
 
 def _refuse_what_it_lacks(model: Model) -> None:
-    refuse_computed_columns(model, _FORMAT)
+    # Its splits can read 0 as missing, but not its categories or its linear leaves.
+    schema = model.schema
+    marks_codes = schema.coded or (schema.peer and schema.levels)
+    marks_missing = schema.missing_value == 0 and not (
+        marks_codes or model.ensemble.has_linear_leaves
+    )
+    refuse_computed_columns(model, _FORMAT, marks_missing)
     ensemble = model.ensemble
     if len(ensemble.coefficients):
         reason = "it is a linear model"
@@ -168,7 +176,11 @@ def _value_ranges(model: Model, categories: PeerCategories) -> list[str]:
 
 
 def _tree_fields(
-    tree: ScalarTree, categories: PeerCategories, labels: list[str], is_linear: bool
+    tree: ScalarTree,
+    categories: PeerCategories,
+    labels: list[str],
+    is_linear: bool,
+    marked: NDArray[np.bool_],
 ) -> dict[str, Any]:
     nodes = tree.nodes
     _refuse_tiny_thresholds(nodes, labels)
@@ -176,7 +188,8 @@ def _tree_fields(
     leaves = np.flatnonzero(~splits)[indices[~splits].argsort()]
     number = np.where(splits, np.cumsum(splits) - 1, ~indices)
     left, right, threshold = nodes.left.copy(), nodes.right.copy(), nodes.threshold.copy()
-    decision = np.where(nodes.zero_is_missing, layout.ZERO_IS_MISSING, layout.NAN_IS_MISSING)
+    zero_is_missing = nodes.zero_is_missing | marked[nodes.feature]
+    decision = np.where(zero_is_missing, layout.ZERO_IS_MISSING, layout.NAN_IS_MISSING)
     decision |= np.where(nodes.missing_left, layout.DEFAULT_LEFT, 0)
     decision[nodes.categorical] = layout.CATEGORICAL | layout.NAN_IS_MISSING
 

@@ -48,11 +48,13 @@ def xgboost_json(model: Model, given: Categories | None) -> str:
     """The model as the text that `xgboost.Booster(model_file=...)` reads."""
     if model.ensemble.has_linear_leaves:
         raise CannotExport(FORMAT, "its leaves are linear. Export it to LightGBM or ONNX")
-    refuse_computed_columns(model, FORMAT)
+    refuse_computed_columns(model, FORMAT, marks_missing=True)
     refuse_float64_detail(model, FORMAT)
     base_score, model = _base_score(model), model.under_offset()
     schema, ensemble = model.schema, model.ensemble
     categories = PeerCategories(schema, FORMAT, given)
+    if (marker := schema.missing_value) is not None:
+        _check_marker(marker, categories, schema.feature_labels)
     if given is None and (features := model.attributes.get(FORGOT_LEVELS)):
         names = [schema.feature_labels[feature] for feature in features]
         warnings.warn(
@@ -73,7 +75,10 @@ def xgboost_json(model: Model, given: Categories | None) -> str:
     categorical = set(schema.levels) | set(schema.coded)
     types = ["c" if feature in categorical else "float" for feature in range(schema.features)]
     version = SORTS_QUANTILES if ensemble.link == Link.sorted else _VERSION
-    attributes = {notes.KEY: notes.write_notes(model, categories, version=version, **changes)}
+    missing = {"missing_value": marker} if marker is not None else {}
+    missing |= {"absent_is_missing": True} if schema.absent_is_missing else {}
+    own = notes.write_notes(model, categories, version=version, missing=missing, **changes)
+    attributes = {notes.KEY: own}
     if not ensemble.absent_is_missing:
         attributes["bocage_absent_is_zero"] = "1"
     is_softmax = ensemble.link == Link.softmax
@@ -172,6 +177,21 @@ def _tree_booster(
     folded = ensemble.base_scores[-outputs:] * scale
     changes = {"trees": len(placed), "folded": folded, "numbers": numbers, "turned": turned}
     return {"name": "gbtree", "model": stored}, changes
+
+
+def _check_marker(marker: float, categories: PeerCategories, labels: list[str]) -> None:
+    for feature, codes in categories.numbers.items():
+        if marker in codes:
+            raise CannotExport(
+                FORMAT,
+                f"{marker:g} means missing, and XGBoost would also read the category of "
+                f"{labels[feature]!r} that has this code so. Export it to ONNX, or use save",
+            )
+    warnings.warn(
+        f"XGBoost's format has no place for missing={marker:g}. bocage reads it back, but XGBoost "
+        "must be given it again, in its DMatrix or its estimator.",
+        stacklevel=5,
+    )
 
 
 def _missing_left(model: Model, nodes: Nodes) -> NDArray[np.bool_]:

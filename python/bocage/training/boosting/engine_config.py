@@ -14,6 +14,9 @@ from bocage.training.tree_limits import feature_count, row_count
 # Up to here exact splits cost little, and bins would hold only a few rows each.
 MOST_ROWS_FOR_EXACT = 2_000
 
+# Exact splits list every missing cell, so absent entries that are missing cost what dense ones do.
+_MOST_CELLS_FOR_EXACT = 200_000_000
+
 _STEPS = {
     "hist": _core.StepKind.histogram_tree,
     "exact": _core.StepKind.exact_tree,
@@ -92,6 +95,7 @@ def boost_config(
         return config
     if settings.step == "exact":
         settings.warn_if_chosen(_BINNING, "with exact splits")
+        _check_absent_cells(schema, extent)
     config.trees_per_output = settings.trees_per_output
     config.vector_leaves = settings.vector_leaves
     config.tree.prune = settings.prune_exact_trees and step == "exact"
@@ -106,6 +110,15 @@ def boost_config(
     if settings.average:
         _fill_average(config, settings)
     return config
+
+
+def _check_absent_cells(schema: Schema, extent: Extent) -> None:
+    cells = extent.rows * schema.features
+    if schema.sparse_features and schema.leaves_missing_absent and cells > _MOST_CELLS_FOR_EXACT:
+        raise ValueError(
+            f"With absent entries as missing values, exact splits would hold all {cells:,} cells "
+            f"of X, past the limit of {_MOST_CELLS_FOR_EXACT:,}. Set tree_method='hist'."
+        )
 
 
 def _check_linear(settings: Settings, schema: Schema) -> None:
