@@ -206,6 +206,23 @@ TEST_CASE("ranks agree with one process for each loss and its leaf refit") {
   }
 }
 
+TEST_CASE("ranks agree with one process on vector leaves") {
+  for (const size_t rows : {900, 6'000}) {
+    for (const std::string loss : {"softmax", "quantile"}) {
+      INFO(rows, " rows, ", loss);
+      Case test(loss.c_str());
+      test.rows = rows;
+      test.weight_range = 3;
+      test.config.vector_leaves = true;
+      test.config.sample = {rows == 900 ? Sampling::uniform : Sampling::goss, 0.6};
+      test.metric = loss == "softmax" ? "log_loss" : "absolute_error";
+      if (loss == "softmax") test.config.loss.classes = 3;
+      if (loss == "quantile") test.config.loss.quantiles = {0.2, 0.5, 0.8};
+      check_both_schemes(test);
+    }
+  }
+}
+
 TEST_CASE("there may be more ranks than features") {
   const Case test;
   const Bytes expected = train(test, Parallelism::data, {0, test.rows}, solo(), 1);

@@ -3,6 +3,7 @@
 #include "base/math.h"
 #include "objective/link.h"
 #include "objective/loss.h"
+#include "objective/rough_softmax.h"
 
 namespace bocage {
 namespace {
@@ -132,6 +133,12 @@ class Softmax final : public Loss {
       run.scores = run.gradients;
       softmax_derivatives(run, double(label), hessian_factor());
     }
+  }
+
+  void rough_derivatives(Range rows, RawScores scores, Planes<double> gradients,
+                         Planes<double> hessians) const override {
+    const LossRows first = rows_of(0, rows, scores, gradients, hessians);
+    rough_softmax_derivatives({first, outputs_, scores.stride, gradients.stride}, hessian_factor());
   }
 
   double safeguard(double newton_step, double) const override {

@@ -15,8 +15,8 @@ class DerivativeBlock {
   explicit DerivativeBlock(const Objective& objective)
       : objective_(objective),
         outputs_(objective.outputs()),
-        stride_(std::clamp(kCellsInCache / outputs_ / kPlaneGroup * kPlaneGroup, kFewestBlockRows,
-                           kMostBlockRows)),
+        stride_(std::clamp(kCellsInCache / outputs_ / kFewestBlockRows * kFewestBlockRows,
+                           kFewestBlockRows, kMostBlockRows)),
         memory_(new (kAlignment) double[round_up(2 * outputs_, kPlaneGroup) * stride_]) {
     std::fill(memory_.get() + 2 * outputs_ * stride_,
               memory_.get() + round_up(2 * outputs_, kPlaneGroup) * stride_, 0.0);
@@ -29,7 +29,7 @@ class DerivativeBlock {
     const Planes<double> planes{memory_.get(), stride_};
     for (size_t begin = rows.begin; begin < rows.end; begin += stride_) {
       const Range block{begin, std::min(rows.end, begin + stride_)};
-      objective_.derivatives(block, scores, planes, {planes[outputs_], stride_});
+      objective_.rough_derivatives(block, scores, planes, {planes[outputs_], stride_});
       for (size_t row = block.size(); row % kPlaneGroup != 0; ++row) {
         for (size_t plane = 0; plane < 2 * outputs_; ++plane) planes[plane][row] = 0;
       }

@@ -8,7 +8,7 @@
 namespace bocage {
 namespace {
 
-/// Nearly normal. Random signs would do worse: they favour no output, and cancel equal ones.
+/// Nearly normal. Random signs would cancel outputs that are alike, such as two quantiles.
 double bell_shaped(RandomStream& random) {
   double sum = -2;
   for (int term = 0; term < 4; ++term) sum += random.uniform();
@@ -27,27 +27,17 @@ void Sketch::draw(u64 key, std::span<const double> spreads) {
   const size_t outputs = spreads.size();
   RandomStream random(key);
   std::vector<double> direction(outputs);
-  double least_spread = kInfinity;
-  for (size_t output = 0; output < outputs; ++output) {
-    if (spreads[output] == 0) continue;
-    direction[output] = bell_shaped(random);
-    least_spread = std::min(least_spread, spreads[output]);
-  }
+  for (double& component : direction) component = bell_shaped(random);
+  const double squared_length = sum_of_squares(direction);
 
   // The sketch gets the spread of all outputs together, so that its gains are the size of their
   // sum.
-  const double length = std::sqrt(sum_of_squares(spreads) / sum_of_squares(direction));
-  gradient_weights_.assign(outputs, 0);
-  hessian_weights_.assign(outputs, 0);
+  const double stretch = std::sqrt(sum_of_squares(spreads)) / std::sqrt(squared_length);
   for (size_t output = 0; output < outputs; ++output) {
-    if (spreads[output] == 0) continue;
-    gradient_weights_[output] = direction[output] * length / spreads[output];
-    hessian_weights_[output] = direction[output] * (least_spread / spreads[output]);
-  }
-  // Along a direction, each output's curvature counts by the square of its weight.
-  const double total = sum_of_squares(hessian_weights_);
-  for (double& weight : hessian_weights_) {
-    weight = total > 0 ? weight * weight / total : 1 / double(outputs);
+    const double component = direction[output];
+    gradient_weights_[output] = component * (stretch / spreads[output]);
+    // Along a direction, an output's curvature counts by the square of its component.
+    hessian_weights_[output] = component * component / squared_length;
   }
   largest_.assign(2 * outputs, 0);
 }

@@ -14,10 +14,11 @@ namespace bocage {
 
 class Sketch final : public Objective {
  public:
-  explicit Sketch(const Objective& whole) : whole_(whole) {}
+  explicit Sketch(const Objective& whole)
+      : whole_(whole), gradient_weights_(whole.outputs()), hessian_weights_(whole.outputs()) {}
 
-  /// Turns to a new direction. Each output's gradients are measured against its `spread`, and an
-  /// output whose spread is 0 is left out.
+  /// Turns to a new direction. Each output's gradients are measured against its spread, which is
+  /// positive.
   void draw(u64 key, std::span<const double> spreads);
 
   size_t outputs() const override { return 1; }

@@ -18,11 +18,11 @@ BOCAGE_KERNEL(void, mix_planes,
               (Planes<const double> planes, std::span<const double> weights, size_t rows,
                double* mixed, double* largest));
 
-/// For one group of planes, adds the integer nearest to factors[p] * planes[p][row] to
-/// sums[leaves[row] * kPlaneGroup + p]. The rows must be a whole number of groups.
+/// Adds the integer nearest to factors[p] * planes[p][row] to sums[leaves[row]][p]. Both the planes
+/// and the rows must be whole groups.
 BOCAGE_KERNEL(void, add_to_leaves,
-              (Planes<const double> planes, const double* factors, std::span<const u32> leaves,
-               i64* sums));
+              (Planes<const double> planes, std::span<const double> factors,
+               std::span<const u32> leaves, i64* sums));
 
 /// Adds steps[leaves[row] * width + k] to scores[k][row], for every k below `width`. `steps` must
 /// be readable for a group past its end.

@@ -49,19 +49,21 @@ void mix_planes(Planes<const double> planes, std::span<const double> weights, si
   std::copy_n(sums, rows, mixed);
 }
 
-void add_to_leaves(Planes<const double> planes, const double* factors, std::span<const u32> leaves,
-                   i64* sums) {
+void add_to_leaves(Planes<const double> planes, std::span<const double> factors,
+                   std::span<const u32> leaves, i64* sums) {
   const Doubles bias = broadcast(math::kRoundingBias);
-  for (size_t first = 0; first < kPlaneGroup; first += kSide) {
-    const Doubles factor = load(factors + first);
-    for (size_t row = 0; row < leaves.size(); row += kSide) {
+  for (size_t row = 0; row < leaves.size(); row += kSide) {
+    i64* leaf_sums[kSide];
+    for (size_t i = 0; i < kSide; ++i) leaf_sums[i] = sums + leaves[row + i] * factors.size();
+    for (size_t first = 0; first < factors.size(); first += kSide) {
+      const Doubles factor = load(factors.data() + first);
       Doubles square[kSide];
 #pragma GCC unroll 8
       for (size_t i = 0; i < kSide; ++i) square[i] = load(planes[first + i] + row);
       transpose(square);
 #pragma GCC unroll 8
       for (size_t i = 0; i < kSide; ++i) {
-        i64* sum = sums + leaves[row + i] * kPlaneGroup + first;
+        i64* sum = leaf_sums[i] + first;
         store(sum, load(sum) + (Vector<i64>(square[i] * factor + bias) - Vector<i64>(bias)));
       }
     }

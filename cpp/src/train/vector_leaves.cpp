@@ -14,9 +14,11 @@ constexpr u64 kSketchStream = 4;
 /// An output gains weight as its gradients shrink, until they are at this share of their first
 /// spread. Without an end to that, a target with no noise would take the splits for ever.
 constexpr double kLeastSpreadShare = 0.1;
+constexpr double kLeastSpread = 1e-150;  // whose square is still a double
 
-/// A leaf is large enough on the mean of the hessians, so one class may have almost none in it.
-/// Newton's step for that class is then about observed / expected, where its logarithm is right.
+/// A leaf's size is judged on all classes together, so one of them may have almost no hessian
+/// there. Its Newton step is then about observed / expected rows, where the logarithm of that would
+/// do.
 constexpr double kLongestLogOddsStep = 4;
 
 /// Each output's mean of term(output, gradient) over the rows of all ranks.
@@ -116,7 +118,9 @@ void VectorLeaves::measure_least_spreads(RawScores scores) {
   least_spreads_ = mean_of([&](size_t output, double gradient) {
     return (gradient - means[output]) * (gradient - means[output]);
   });
-  for (double& spread : least_spreads_) spread = kLeastSpreadShare * std::sqrt(spread);
+  for (double& spread : least_spreads_) {
+    spread = std::max(kLeastSpreadShare * std::sqrt(spread), kLeastSpread);
+  }
 }
 
 void VectorLeaves::measure_spreads(RawScores scores) {

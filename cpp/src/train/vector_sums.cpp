@@ -19,22 +19,12 @@ VectorSums::VectorSums(size_t leaves, std::vector<double> largest, size_t total_
       outputs_(largest.size() / 2),
       ranks_(ranks),
       factors_(round_up(largest.size(), kPlaneGroup)),
-      sums_(group_start(factors_.size())) {
+      sums_((leaves + 1) * factors_.size()) {
   global_max(ranks, largest);
   const int bits = std::min(kSumBits - 1, 62 - int(std::bit_width(total_rows)));
   for (size_t plane = 0; plane < largest.size(); ++plane) {
     factors_[plane] = 1 / step_for(std::max(largest[plane], 1e-280), bits);
   }
-}
-
-/// Each group has a spare leaf, for rows that take no part.
-size_t VectorSums::group_start(size_t plane) const {
-  return plane / kPlaneGroup * (leaves_ + 1) * kPlaneGroup;
-}
-
-double VectorSums::real(size_t leaf, size_t plane) const {
-  return double(sums_[group_start(plane) + leaf * kPlaneGroup + plane % kPlaneGroup]) /
-         factors_[plane];
 }
 
 void VectorSums::add(const Objective& objective, RawScores scores, LeafRows rows) {
@@ -55,10 +45,7 @@ void VectorSums::add(const Objective& objective, RawScores scores, LeafRows rows
       for (size_t i = 0; i < (rows.sampled.empty() ? 0 : block.size()); ++i) {
         leaves[i] = rows.sampled[block.begin + i] ? leaves[i] : u32(leaves_);
       }
-      for (size_t plane = 0; plane < factors_.size(); plane += kPlaneGroup) {
-        add_to_leaves({planes[plane], planes.stride}, factors_.data() + plane, {leaves, padded},
-                      own->sums.data() + group_start(plane));
-      }
+      add_to_leaves(planes, factors_, {leaves, padded}, own->sums.data());
     });
   });
   for (const std::optional<Share>& share : by_thread) {

@@ -20,14 +20,15 @@ class VectorSums {
   }
 
  private:
-  size_t group_start(size_t plane) const;
-  double real(size_t leaf, size_t plane) const;
+  double real(size_t leaf, size_t plane) const {
+    return double(sums_[leaf * factors_.size() + plane]) / factors_[plane];
+  }
 
   size_t leaves_;
   size_t outputs_;
   Collective& ranks_;
   std::vector<double> factors_;  // by plane: the integer that stands for 1
-  std::vector<i64> sums_;        // [group of planes][leaf][plane in the group]
+  std::vector<i64> sums_;        // [leaf][plane], with a spare leaf for rows that take no part
 };
 
 }  // namespace bocage
