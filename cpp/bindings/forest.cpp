@@ -115,7 +115,8 @@ void bind_forest_config(py::module_& module) {
       .value("gini", Impurity::gini)
       .value("entropy", Impurity::entropy)
       .value("squared_error", Impurity::squared_error)
-      .value("poisson", Impurity::poisson);
+      .value("poisson", Impurity::poisson)
+      .value("absolute_error", Impurity::absolute_error);
 
   py::class_<BagConfig>(module, "BagConfig")
       .def(py::init<>())
@@ -144,6 +145,7 @@ void bind_forest_config(py::module_& module) {
       .def_readwrite("min_leaf_weight", &ForestConfig::min_leaf_weight)
       .def_readwrite("min_decrease", &ForestConfig::min_decrease)
       .def_readwrite("leaf_cost", &ForestConfig::leaf_cost)
+      .def("features_of_tree", &features_of_tree, "features"_a, "tree"_a)
       .def_property(
           "min_leaf_rows",
           [](const ForestConfig& config) { return config.tree.penalty.min_child_rows; },

@@ -24,6 +24,19 @@ struct CodeBoundary {
   LabelSums left;
 };
 
+/// What the left and the right side would predict.
+template <class Criterion>
+std::array<double, 2> predictions(const Criterion& criterion, const NodeLabels& labels) {
+  if constexpr (requires { criterion.medians(); }) {
+    return criterion.medians();
+  } else {
+    const i64 amount = criterion.last_output_left();
+    return {labels.mean(amount, criterion.left.weight()),
+            labels.mean(labels.totals.back().amount - amount,
+                        (labels.total - criterion.left).weight())};
+  }
+}
+
 template <class Criterion>
 bool is_acceptable(const Criterion& criterion, const NodeLabels& labels,
                    const ChildLimits& limits) {
@@ -31,16 +44,14 @@ bool is_acceptable(const Criterion& criterion, const NodeLabels& labels,
   const LabelSums right = labels.total - left;
   if (std::min(left.rows(), right.rows()) < limits.rows) return false;
   if (std::min(left.weight(), right.weight()) < limits.weight) return false;
-  if constexpr (Criterion::kIsCostly) {
+  if constexpr (std::is_same_v<Criterion, OutputTerms<Logs>>) {
     if (limits.needs_count && criterion.has_empty_side()) return false;
   }
   if (limits.direction == 0 && limits.bounds.is_open()) return true;
-  const i64 left_amount = criterion.last_output_left();
-  const double left_mean = labels.mean(left_amount, left.weight());
-  const double right_mean = labels.mean(labels.totals.back().amount - left_amount, right.weight());
-  return (right_mean - left_mean) * limits.direction >= 0 &&
-         std::min(left_mean, right_mean) >= limits.bounds.lower &&
-         std::max(left_mean, right_mean) <= limits.bounds.upper;
+  const auto [on_left, on_right] = predictions(criterion, labels);
+  return (on_right - on_left) * limits.direction >= 0 &&
+         std::min(on_left, on_right) >= limits.bounds.lower &&
+         std::max(on_left, on_right) <= limits.bounds.upper;
 }
 
 /// Tries every boundary between codes, with the entries of code `missing` on either side.

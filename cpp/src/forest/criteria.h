@@ -1,5 +1,5 @@
-// The two formulas behind all four impurities. With S the sum of an output and W the weight of a
-// side, a split's score adds up, over the outputs of both sides,
+// The two formulas behind every impurity but absolute error. With S the sum of an output and W the
+// weight of a side, a split's score adds up, over the outputs of both sides,
 //
 //   Squares  S^2 / W        for Gini and squared error
 //   Logs     S log(S / W)   for entropy and Poisson deviance
@@ -34,8 +34,9 @@ class MeanGap {
 
   i64 last_output_left() const { return left.amount; }
 
-  Ratio score() const {
-    const LabelSums right = total_ - left;
+  Ratio score() const { return score_of(left, total_ - left); }
+
+  static Ratio score_of(LabelSums left, LabelSums right) {
     const double left_weight = left.weight();
     const double right_weight = right.weight();
     const double gap = double(left.amount) * right_weight - double(right.amount) * left_weight;

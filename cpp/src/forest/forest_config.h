@@ -7,7 +7,7 @@
 
 namespace bocage::forest {
 
-enum class Impurity { gini, entropy, squared_error, poisson };
+enum class Impurity { gini, entropy, squared_error, poisson, absolute_error };
 
 /// Which rows a tree is grown on.
 struct BagConfig {

@@ -51,8 +51,10 @@ double threshold_of(const CodeValues& values, const RandomCut& cut) {
 ForestFinder::ForestFinder(std::span<const CodedColumn> columns, const ForestTargets& targets,
                            const ForestConfig& config)
     : columns_(columns),
+      targets_(targets),
       config_(config),
       labels_(targets, config),
+      ranked_(targets),
       sorter_(labels_, targets.rows),
       shortlist_(labels_),
       right_rows_(targets.rows) {}
@@ -91,6 +93,10 @@ void ForestFinder::search_node(const OpenNode& node, Split& split) {
   const std::span<const BagRow> rows = rows_of(node.id);
   if (!labels_.load(rows, node.sums.hessian)) return;
   sorter_.begin_node(rows);
+  if (config_.impurity == Impurity::absolute_error) {
+    ranked_.load(rows, labels_);
+    return search_features(node, AbsoluteError(labels_, ranked_), split);
+  }
   const bool by_squares =
       config_.impurity == Impurity::gini || config_.impurity == Impurity::squared_error;
   if (by_squares && labels_.totals.size() == 1) {
@@ -247,6 +253,7 @@ std::span<const Entry> ForestFinder::order_levels(u32 feature, std::span<const E
 /// With several classes or targets no order is best. Each node draws one, so the forest sees many.
 /// Splitting one class of many from the rest would make long chains, so half of them are drawn.
 OutputSet ForestFinder::draw_outputs(RandomStream& random) const {
+  if (config_.impurity == Impurity::absolute_error) return OutputSet::all();
   const auto count = u32(labels_.totals.size());
   const u32 output = random.below(count);
   if (labels_.width > 1 || count < kFewestClassesToGroup) return OutputSet::only(output);
@@ -313,12 +320,16 @@ void ForestFinder::partition(Range range, LabelSums left_sums, const GoesLeft& g
   split.right = sums_of(rows.subspan(left));
 }
 
-/// The sums of squared error at a prediction of 0, whose Newton step is the mean target.
+/// The sums of squared error at a prediction of 0, whose Newton step is the mean target. Monotone
+/// constraints take their bounds from that step, so under absolute error it is made the median.
 NodeSums ForestFinder::sums_of(std::span<const BagRow> rows) const {
   NodeSums sums{0, 0, i64(rows.size())};
   for (const BagRow& row : rows) {
     sums.gradient -= row.weight * row.first_target;
     sums.hessian += row.weight;
+  }
+  if (config_.impurity == Impurity::absolute_error && !config_.tree.monotone.empty()) {
+    sums.gradient = -median_target(rows, targets_, 0) * targets_.scale * sums.hessian;
   }
   return sums;
 }

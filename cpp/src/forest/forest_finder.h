@@ -1,6 +1,7 @@
 // The split finder of forests. It serves one thread, which grows one tree after another with it.
 #pragma once
 
+#include "forest/absolute_error.h"
 #include "forest/level_order.h"
 #include "forest/path_features.h"
 #include "forest/shortlist.h"
@@ -62,8 +63,10 @@ class ForestFinder final : public SplitFinder {
   NodeSums sums_of(std::span<const BagRow> rows) const;
 
   std::span<const CodedColumn> columns_;
+  const ForestTargets& targets_;
   const ForestConfig& config_;
   NodeLabels labels_;
+  RankedTargets ranked_;
   NodeSorter sorter_;
   Shortlist shortlist_;
   LevelOrder level_order_;

@@ -49,10 +49,12 @@ struct LabelSums {
   LabelSums operator-(LabelSums other) const { return {amount - other.amount, mass - other.mass}; }
 };
 
-/// The outputs whose summed amounts put levels in order: one, or about half of them.
+/// The outputs whose summed amounts put levels in order: one, about half of them, or all.
 struct OutputSet {
   u64 bits = 0;  // output i is in the set if bit i % 64 is set
   u32 sole = ~u32{0};
+
+  static OutputSet all() { return {~u64{0}}; }
 
   static OutputSet only(u32 output) { return {0, output}; }
 

@@ -40,6 +40,7 @@ _CLASS_IMPURITIES = {"gini": "gini", "entropy": "entropy", "log_loss": "entropy"
 _NUMBER_IMPURITIES = {
     "squared_error": "squared_error",
     "friedman_mse": "squared_error",
+    "absolute_error": "absolute_error",
     "poisson": "poisson",
 }
 
@@ -162,10 +163,5 @@ def divide_weights(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
 
 
 def _impurity(criterion: Any, is_classifier: bool) -> _core.Impurity:
-    if criterion == "absolute_error" and not is_classifier:
-        raise ValueError(
-            "criterion='absolute_error' is not offered. For medians, fit with quantile_forest=True "
-            "and call predict_quantiles(X, 0.5), or use GBDTRegressor(loss='absolute_error')."
-        )
     names = _CLASS_IMPURITIES if is_classifier else _NUMBER_IMPURITIES
     return _core.Impurity.__members__[names[OneOf(*names).check("criterion", criterion)]]
