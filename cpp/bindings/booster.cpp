@@ -98,6 +98,12 @@ std::shared_ptr<Ensemble> refitted(const Ensemble& model, const Dataset& data,
   return result;
 }
 
+py::array_t<double> copy_loss_curve(const PyBooster& self) {
+  const LossCurve* curve = self.booster->loss_curve();
+  if (curve == nullptr) return py::array_t<double>(std::vector<size_t>{0, 2});
+  return py::array_t<double>({curve->points().size(), size_t{2}}, curve->points()[0].data());
+}
+
 }  // namespace
 
 void bind_booster(py::module_& module) {
@@ -143,6 +149,7 @@ void bind_booster(py::module_& module) {
           },
           "set"_a)
       .def("scores", &copy_scores, "set"_a)
+      .def_property_readonly("loss_curve", &copy_loss_curve)
       .def_property(
           "learning_rate", [](const PyBooster& self) { return self.booster->learning_rate(); },
           [](PyBooster& self, double rate) { self.booster->set_learning_rate(rate); })

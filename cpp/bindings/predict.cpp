@@ -1,5 +1,6 @@
 #include "common.h"
 #include "explain/interventional.h"
+#include "explain/partial_dependence.h"
 #include "explain/shap.h"
 #include "predict/predictor.h"
 
@@ -142,6 +143,13 @@ Scores expected(const Ensemble& ensemble, Rounds rounds) {
   return Scores(py::ssize_t(scores.size()), scores.data());
 }
 
+Scores depend_on(const Ensemble& ensemble, const std::vector<u32>& features,
+                 const Array<double>& points) {
+  std::vector<double> sums;
+  run_engine(1, [&] { sums = partial_dependence(ensemble, features, span_of(points)); });
+  return Scores({sums.size() / ensemble.outputs(), ensemble.outputs()}, sums.data());
+}
+
 }  // namespace
 
 void bind_predict(py::module_& module) {
@@ -164,6 +172,7 @@ void bind_predict(py::module_& module) {
              "only_used"_a = false);
   module.def("interventional_values", explain_against, "ensemble"_a, "table"_a, "background"_a,
              "players"_a, "rounds"_a, "threads"_a);
+  module.def("partial_dependence", depend_on, "ensemble"_a, "features"_a, "points"_a);
   module.def("used_features", used_features, "ensemble"_a);
   module.def("expected_scores", expected, "ensemble"_a, "rounds"_a);
 }

@@ -45,6 +45,8 @@ struct BoostConfig {
   bool vector_leaves = false;       // each tree serves all outputs
   bool linear_leaves = false;       // each leaf is linear in the numbers that its path splits
   double slope_l2 = 0;              // the ridge penalty on their slopes
+  double leaf_cost = 0;             // for cost-complexity pruning, relative to the root's hessian
+  bool records_loss = false;        // keep a LossCurve, if the loss allows
   std::vector<double> base_scores;  // raw; empty to let the loss choose
   Parallelism parallelism = Parallelism::data;
   bool average = false;            // a random forest: every round is fitted to the starting scores

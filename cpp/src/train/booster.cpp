@@ -15,6 +15,10 @@ Booster::Booster(Dataset& data, const Targets& targets, BoostConfig config, cons
       assembly_(assemble(data, targets, config_, *objective_, ranks, row_ranks_)) {
   if (!assembly_.vector_leaves) gradient_pass_.emplace(*objective_, targets, row_ranks_);
   add_set(data.table(), assembly_.bins ? &assembly_.bins->matrix : nullptr, targets);
+  if (config_.records_loss && LossCurve::can_follow(config_)) {
+    loss_curve_.emplace(config_, targets, row_ranks_);
+    record_loss(rounds_);
+  }
 }
 
 Ensemble Booster::starting_model(const Ensemble* start, size_t features) const {
@@ -24,7 +28,8 @@ Ensemble Booster::starting_model(const Ensemble* start, size_t features) const {
   model.trees_per_round = (config_.vector_leaves ? 1 : outputs) * config_.trees_per_output;
   model.link = objective_->link();
   model.link_scale = objective_->link_scale();
-  model.cover_by_count = config_.loss.convention == Convention::lightgbm;
+  model.cover_by_count = config_.loss.convention == Convention::lightgbm ||
+                         (config_.loss.convention == Convention::sklearn && !config_.first_order);
   model.average = config_.average;
   model.absent_is_missing = config_.absent_is_missing;
   if (start == nullptr) {
@@ -99,14 +104,25 @@ void Booster::run_round() {
   is_mid_round_ = true;
   config_.average ? add_to_average() : add_to_sum();
   ++rounds_;
+  if (loss_curve_) record_loss(rounds_ - 1);
   is_mid_round_ = false;
 }
 
-void Booster::fit_round(double tree_weight) {
+/// The curve reads the next round's gradients, which are then kept for that round.
+void Booster::record_loss(size_t round) {
+  recorded_gradients_ = &gradient_pass_->run(scores_[0].planes(), rounds_);
+  loss_curve_->record(round, scores_[0].planes(), *recorded_gradients_);
+}
+
+Gradients& Booster::next_gradients() {
+  if (recorded_gradients_ != nullptr) return *recorded_gradients_;
   const RawScores raw = scores_[0].planes();
-  Gradients& gradients = gradient_pass_
-                             ? gradient_pass_->run(raw, rounds_)
-                             : assembly_.vector_leaves->begin_round(raw, model_, rounds_);
+  return gradient_pass_ ? gradient_pass_->run(raw, rounds_)
+                        : assembly_.vector_leaves->begin_round(raw, model_, rounds_);
+}
+
+void Booster::fit_round(double tree_weight) {
+  Gradients& gradients = next_gradients();
   const double learning_rate = config_.average ? 1 : config_.learning_rate;
   assembly_.step->advance({rounds_, learning_rate, tree_weight, gradients, scores_}, model_);
 }

@@ -7,6 +7,7 @@
 #include "metric/metric.h"
 #include "train/assembly.h"
 #include "train/gradient_pass.h"
+#include "train/loss_curve.h"
 
 namespace bocage {
 
@@ -33,6 +34,9 @@ class Booster {
 
   size_t rounds() const { return rounds_; }
 
+  /// Null unless it is recorded.
+  const LossCurve* loss_curve() const { return loss_curve_ ? &*loss_curve_ : nullptr; }
+
   double learning_rate() const { return config_.learning_rate; }
 
   void set_learning_rate(double rate) { config_.learning_rate = rate; }
@@ -45,6 +49,8 @@ class Booster {
 
   Ensemble starting_model(const Ensemble* start, size_t features) const;
   void add_set(const Table* table, const BinnedMatrix* binned, const Targets& targets);
+  void record_loss(size_t round);
+  Gradients& next_gradients();
   void fit_round(double tree_weight);
   void add_to_sum();
   void add_to_average();
@@ -56,6 +62,8 @@ class Booster {
   size_t rounds_;
   Assembly assembly_;
   std::optional<GradientPass> gradient_pass_;  // vector leaves have their own
+  std::optional<LossCurve> loss_curve_;
+  Gradients* recorded_gradients_ = nullptr;  // at the present scores
   std::deque<BinnedMatrix> validation_bins_;
   std::vector<Set> sets_;
   std::vector<Scores> scores_;  // by set

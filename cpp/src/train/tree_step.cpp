@@ -4,6 +4,7 @@
 #include "grow/feature_choice.h"
 #include "grow/grower.h"
 #include "grow/monotone.h"
+#include "grow/tree_builder.h"
 #include "stats/leaf_sums.h"
 #include "train/linear_leaves.h"
 #include "train/vector_leaves.h"
@@ -23,6 +24,14 @@ struct Workspace {
   Gradients weighted{0, 0};  // times the sample's weights
   std::unique_ptr<LinearLeafFitter> linear;
 };
+
+/// For first-order trees, whose leaves take their values from their own rows alone.
+void prune_by_cost(Tree& tree, std::vector<LeafContext>& leaves, double leaf_cost) {
+  TreeBuilder builder(std::move(tree));
+  builder.prune_by_cost(leaf_cost);
+  tree = builder.finish();
+  leaves.assign(tree.values.size(), {});
+}
 
 class TreeStep final : public Step {
  public:
@@ -112,6 +121,7 @@ class TreeStep final : public Step {
     std::vector<LeafContext> leaves;
     Tree tree =
         grow_tree(*workspace.finder, config_.tree, root, parts_.features, features, key, &leaves);
+    if (config_.leaf_cost > 0) prune_by_cost(tree, leaves, config_.leaf_cost * root.hessian);
     tree.first_output = u32(output);
     tree.weight = round.tree_weight;
     workspace.finder->find_leaves(tree, workspace.leaf_of_row.span());
