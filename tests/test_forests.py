@@ -219,7 +219,7 @@ def test_the_estimators_average_to_the_forest():
 @pytest.mark.parametrize(
     ("parameters", "message"),
     [
-        ({"criterion": "absolute_error"}, "predict_quantiles"),
+        ({"criterion": "median"}, "absolute_error"),
         ({"criterion": "gini"}, "criterion must be"),
         ({"criterion": "poisson"}, "no negative value"),
         ({"max_samples": 10, "bootstrap": False}, "max_samples needs bootstrap"),

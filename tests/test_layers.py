@@ -65,7 +65,7 @@ PYTHON_LAYERS = [
     {"training"},
     {"auto"},
     {"estimators"},
-    {"cross_validation", "distributed", "plotting"},
+    {"cross_validation", "distributed", "ensemble", "plotting"},
 ]
 PYTHON_HEIGHT = {part: height for height, layer in enumerate(PYTHON_LAYERS) for part in layer}
 MODULES = {

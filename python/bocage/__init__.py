@@ -38,12 +38,18 @@ _NAMES_BY_MODULE = {
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 # `callback` is the peers' spelling.
-_SUBMODULES = {"callback": "callbacks", "callbacks": "callbacks", "distributed": "distributed"}
+_SUBMODULES = {
+    "callback": "callbacks",
+    "callbacks": "callbacks",
+    "distributed": "distributed",
+    "ensemble": "ensemble",
+}
 _NOT_OFFERED = ("Booster", "DMatrix", "train")
 
 if TYPE_CHECKING:
     from . import callbacks as callbacks
     from . import distributed as distributed
+    from . import ensemble as ensemble
     from .callbacks import early_stopping as early_stopping
     from .callbacks import log_evaluation as log_evaluation
     from .callbacks import record_evaluation as record_evaluation
@@ -94,4 +100,4 @@ else:
         return value
 
     def __dir__() -> list[str]:
-        return [*__all__, "__version__", "callbacks", "distributed"]
+        return [*__all__, "__version__", "callbacks", "distributed", "ensemble"]

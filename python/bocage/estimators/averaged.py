@@ -1,21 +1,28 @@
 """What random forests, extra trees and bagged trees share: fitting, and the fitted attributes."""
 
+import os
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import is_classifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils import Tags
 
 from bocage.data.dataset import as_rows
+from bocage.estimators import members
 from bocage.estimators.base import Estimator, with_model
+from bocage.estimators.forest_members import each_tree, forest_of
 from bocage.estimators.parameters import seed_from
 from bocage.estimators.tasks import task_of
 from bocage.model import Model
 from bocage.model.class_answers import stacked_probabilities
+from bocage.model.paths import decision_paths
 from bocage.support.ranks import Ranks
+from bocage.training.forest.bags import rows_of_trees, without_rows
 from bocage.training.forest.fitting import train_forest
 from bocage.training.forest.settings import DEFAULT_BINS, ForestFamily, checked_parameters
 
@@ -39,6 +46,11 @@ class AveragedTrees(Estimator):
     random_state: Any = None
     n_jobs: int | None = None
     verbose: int = 0
+
+    __len__ = members.count_members
+    __getitem__ = members.member_at
+    __iter__ = members.each_member
+    __bool__ = members.always_true
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -83,6 +95,34 @@ class AveragedTrees(Estimator):
             )
         return self
 
+    def decision_path(self, X: Any) -> tuple[Any, np.ndarray]:
+        """Find the nodes that each row passes through.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix
+            The rows, with the features seen in `fit`.
+
+        Returns
+        -------
+        indicator : sparse matrix of shape (rows, nodes)
+            1 where a row passes through a node. The trees' nodes lie side by side.
+        starts : ndarray of shape (trees + 1,)
+            The column at which each tree's nodes start, and then the number of columns.
+        """
+        return decision_paths(self._fitted_model(), X, self.n_jobs)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        Estimator.save(with_model(self, without_rows(self._fitted_model())), path)
+
+    save.__doc__ = Estimator.save.__doc__
+
+    def _tree_parameters(self) -> dict[str, Any]:
+        if not self.estimator_family.features_by_node:
+            return {}
+        splitter = "random" if self.estimator_family.random_thresholds else "best"
+        return members.tree_parameters(self, splitter=splitter, random_state=None)
+
     def _parameters(self) -> dict[str, Any]:
         values = checked_parameters({each.name: getattr(self, each.name) for each in fields(self)})
         return values | {"random_state": seed_from(self.random_state)}
@@ -90,18 +130,32 @@ class AveragedTrees(Estimator):
     @property
     def n_outputs_(self) -> int:
         """The number of columns of y."""
-        model = self._fitted_model()
-        if model.classes is None:
-            return model.ensemble.outputs
-        return len(model.classes) if isinstance(model.classes, list) else 1
+        return members.target_count(self._fitted_model())
+
+    @property
+    def estimator_(self) -> Any:
+        """An unfitted decision tree of scikit-learn's, with the parameters of these trees."""
+        self._fitted_model()
+        kind = DecisionTreeClassifier if is_classifier(self) else DecisionTreeRegressor
+        return kind(**self._tree_parameters())
 
     @property
     def estimators_(self) -> list[Any]:
-        """A copy of each tree, as a fitted estimator of this class with `n_estimators=1`."""
-        members = [with_model(self, tree) for tree in self._fitted_model().each_tree()]
-        for member in members:
-            member.n_estimators = 1  # which a subclass may not have as a parameter
-        return members
+        """Each tree, as a fitted decision tree of scikit-learn's, with a `tree_`.
+
+        Assign some of them, or those of several forests with the same columns and classes, to make
+        them the model.
+        """
+        return members.Members(members.members_of(self, self._tree_parameters, each_tree))
+
+    @estimators_.setter
+    def estimators_(self, trees: Sequence[Any]) -> None:
+        self.model_ = forest_of(trees, self._fitted_model())
+
+    @property
+    def estimators_samples_(self) -> list[np.ndarray]:
+        """The training rows that each tree drew, with repeats. Each reading draws them again."""
+        return rows_of_trees(self._fitted_model())
 
     @property
     def oob_score_(self) -> float:

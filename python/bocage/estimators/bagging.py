@@ -3,14 +3,16 @@
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
+import numpy as np
 from sklearn.utils import Tags, get_tags
 
 from bocage.data.dataset import as_rows
 from bocage.estimators.averaged import AveragedTrees, predict_quantiles
-from bocage.estimators.bagging_foreign import fit_foreign_bagging
+from bocage.estimators.bagging_foreign import fit_foreign_bagging, foreign_class
 from bocage.estimators.forest_docs import documented
 from bocage.estimators.tasks import Classifier, Regressor
 from bocage.model import Model
+from bocage.training.forest.bags import features_of_trees
 from bocage.training.forest.settings import BAGGED_TREES
 
 # What scikit-learn's bagging answers in our place when it holds the fitted estimators.
@@ -34,17 +36,37 @@ class _Bagging(AveragedTrees):
     max_features: float = 1.0
     bootstrap_features: bool = False
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, *, comm: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any = None, sample_weight: Any = None, *, comm: Any = None, **metadata: Any
+    ) -> Self:
         if self.estimator is None:
+            if metadata:
+                raise TypeError(
+                    f"bocage's own trees take no {', '.join(map(repr, metadata))} in fit."
+                )
             super().fit(X, y, sample_weight, comm=comm)
             self.__dict__.pop("foreign_", None)
         else:
             data = as_rows(X, y, sample_weight=sample_weight)
-            self.foreign_ = fit_foreign_bagging(self, self._parameters(), data, comm)
+            self.foreign_ = fit_foreign_bagging(self, self._parameters(), data, comm, metadata)
             self.__dict__.pop("model_", None)
         return self
 
-    fit.__doc__ = AveragedTrees.fit.__doc__
+    fit.__doc__ = f"""{str(AveragedTrees.fit.__doc__).rstrip()}
+        **metadata
+            For the `fit` of another `estimator`, under scikit-learn's metadata routing.
+        """
+
+    def get_metadata_routing(self) -> Any:
+        """Get the metadata that each method takes, or hands on to another `estimator`."""
+        if self.estimator is None:
+            return super().get_metadata_routing()
+        return foreign_class(self)(self.estimator).get_metadata_routing()
+
+    @property
+    def estimators_features_(self) -> list[np.ndarray]:
+        """The columns that each of `estimators_` takes."""
+        return features_of_trees(self._fitted_model())
 
     def __getattribute__(self, name: str) -> Any:
         if name in _FOREIGN_NAMES and (foreign := vars(self).get("foreign_")) is not None:

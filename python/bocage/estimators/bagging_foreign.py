@@ -6,6 +6,7 @@ import dataclasses
 from typing import Any
 
 import numpy as np
+from sklearn import ensemble
 from sklearn.base import is_classifier
 
 from bocage.data import count_rows, take_rows
@@ -23,10 +24,14 @@ _FOR_OWN_TREES = (
 )
 
 
-def fit_foreign_bagging(bagging: Any, parameters: dict[str, Any], data: Rows, comm: Any) -> Any:
-    """scikit-learn's bagging estimator, fitted with the parameters of ours."""
-    from sklearn.ensemble import BaggingClassifier, BaggingRegressor
+def foreign_class(bagging: Any) -> Any:
+    return ensemble.BaggingClassifier if is_classifier(bagging) else ensemble.BaggingRegressor
 
+
+def fit_foreign_bagging(
+    bagging: Any, parameters: dict[str, Any], data: Rows, comm: Any, metadata: dict[str, Any]
+) -> Any:
+    """scikit-learn's bagging estimator, fitted with the parameters of ours."""
     check_plain_rows(data)
     _refuse_tree_options(bagging, parameters, comm)
     if data.categorical_feature is not None:
@@ -46,13 +51,15 @@ def fit_foreign_bagging(bagging: Any, parameters: dict[str, Any], data: Rows, co
         foreign.estimators_ = list(foreign.estimators_)
         foreign.estimators_features_ = list(foreign.estimators_features_)
     else:
-        foreign = BaggingClassifier() if has_labels else BaggingRegressor()
+        foreign = foreign_class(bagging)()
     foreign.set_params(
         **{name: parameters[name] for name in _SHARED},
         max_samples=draw_count(parameters["max_samples"], len(examples), bagging.bootstrap),
         random_state=parameters["random_state"] % 2**32,
     )
-    foreign.fit(examples.X, examples.y, sample_weight=examples.weights)
+    if metadata and examples.positions is not None:
+        raise ValueError(f"{', '.join(metadata)} cannot go with rows of weight 0. Leave those out.")
+    foreign.fit(examples.X, examples.y, sample_weight=examples.weights, **metadata)
     foreign.kept_rows_ = examples.positions
     if examples.positions is not None and bagging.oob_score:
         _add_weightless_rows(foreign, X, examples.positions)

@@ -316,15 +316,15 @@ class Estimator(BaseEstimator):
     def _keep_model(self, model: Model) -> None:
         self.model_ = model
 
-    def _warm_model(self, warm_start: Any, rounds: int) -> Model | None:
+    def _warm_model(self, warm_start: Any, rounds: int, name: str = "n_estimators") -> Model | None:
         """The model that a fit is to extend to `rounds`, if any."""
         model: Model | None = vars(self).get("model_")
         if not FLAG.check("warm_start", warm_start) or model is None:
             return None
         if rounds < model.ensemble.rounds:
             raise ValueError(
-                f"n_estimators={rounds} must be at least the {model.ensemble.rounds} already "
-                "fitted when warm_start is set."
+                f"{name}={rounds} must be at least the {model.ensemble.rounds} already fitted "
+                "when warm_start is set."
             )
         return model
 

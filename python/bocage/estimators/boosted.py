@@ -3,6 +3,7 @@
 import copy
 import inspect
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, Self
 
@@ -140,9 +141,22 @@ class Boosted(Estimator):
             eval_set=eval_set,
         )
         with Ranks.of(comm) as ranks:
-            settings = self.estimator_family.settings(vars(self), callbacks)
-            self.model_ = self._train(settings, arguments, init_model, ranks)
+            self.model_ = self._train(self._settings(callbacks), arguments, init_model, ranks)
         return self
+
+    def _settings(self, callbacks: Any) -> Settings:
+        return self.estimator_family.settings(vars(self), callbacks)
+
+    def _warm_started(
+        self, warm_start: Any, settings: Settings, init_model: Any
+    ) -> tuple[Settings, Any]:
+        """With `warm_start`, the rounds that are still to add, and the fitted model to continue."""
+        earlier = self._warm_model(warm_start, settings.rounds, settings.name("rounds"))
+        if earlier is None:
+            return settings, init_model
+        if init_model is not None:
+            raise ValueError("warm_start and init_model both give a model to continue.")
+        return replace(settings, rounds=settings.rounds - earlier.ensemble.rounds), earlier
 
     def _train(
         self, settings: Settings, arguments: FitArguments, init_model: Any, ranks: Ranks

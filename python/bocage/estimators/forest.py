@@ -4,8 +4,11 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
+from sklearn import ensemble
+
 from bocage.estimators.averaged import AveragedTrees, predict_quantiles
 from bocage.estimators.forest_docs import documented
+from bocage.estimators.members import partial_dependence_by_recursion
 from bocage.estimators.tasks import Classifier, Regressor
 from bocage.training.forest.settings import EXTRA_TREES, RANDOM_FOREST
 
@@ -62,6 +65,7 @@ class RandomForestRegressor(_Forest, Regressor):
     max_features: float | str | None = 1.0
     quantile_forest: bool = False
     predict_quantiles = predict_quantiles
+    _compute_partial_dependence_recursion = partial_dependence_by_recursion
 
 
 @documented
@@ -102,3 +106,10 @@ class ExtraTreesRegressor(_Forest, Regressor):
     quantile_forest: bool = False
     predict_quantiles = predict_quantiles
     bootstrap: bool = False
+
+
+# shap and scikit-learn's own tools choose by `isinstance` how to read a model.
+ensemble.RandomForestClassifier.register(RandomForestClassifier)
+ensemble.RandomForestRegressor.register(RandomForestRegressor)
+ensemble.ExtraTreesClassifier.register(ExtraTreesClassifier)
+ensemble.ExtraTreesRegressor.register(ExtraTreesRegressor)

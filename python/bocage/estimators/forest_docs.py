@@ -11,8 +11,8 @@ max_features : int, float, "sqrt", "log2" or None, default="sqrt"
 class_weight : dict, list of dict, "balanced" or "balanced_subsample", optional
     Multiplies the rows' weights. "balanced_subsample" balances each tree's own rows.""",
     number_criterion="""\
-criterion : {"squared_error", "poisson"}, default="squared_error"
-    The impurity that splits reduce.
+criterion : {"squared_error", "absolute_error", "poisson"}, default="squared_error"
+    The impurity that splits reduce. With "absolute_error", each leaf gives its median.
 max_features : int, float, "sqrt", "log2" or None, default=1.0
     The number or share of features that each node tries. It tries more if all are constant.""",
     quantile_forest="""\

@@ -17,3 +17,7 @@ LEAF_TARGETS = "leaf_targets"
 TREE_RATES = "tree_rates"
 #: What `check` compares with: the training columns, as `Profile.saved` describes them.
 PROFILE = "profile"
+#: Present if each leaf of a forest for numbers has, as its gain, the impurity that remains in it.
+LEAF_IMPURITIES = "leaf_impurities"
+#: The fitted estimator whose predictions a booster's trees are added to. Only pickles hold it.
+START = "start"

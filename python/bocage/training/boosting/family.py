@@ -74,7 +74,7 @@ class Family:
     def with_defaults_of(self, constructor: Callable[..., None]) -> Self:
         """The family whose parameters and defaults are the keywords of `constructor`."""
         parameters = inspect.signature(constructor).parameters.values()
-        keywords = (each for each in parameters if each.kind is each.KEYWORD_ONLY)
+        keywords = (each for each in parameters if each.default is not each.empty)
         return replace(self, defaults={each.name: each.default for each in keywords})
 
     @functools.cached_property

@@ -107,6 +107,7 @@ class LiveModel:
         self._runs = runs
         self._so_far, self._view = so_far, view
         self.rank = runs[0].ranks.rank
+        self.run = runs[0]
 
     def snapshot(self) -> Any:
         return self._view(self._so_far())

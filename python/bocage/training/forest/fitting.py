@@ -12,10 +12,11 @@ from bocage import _core
 from bocage.data.rows import Rows
 from bocage.data.targets import Task
 from bocage.model import Model
-from bocage.model.attributes import LEAF_TARGETS
+from bocage.model.attributes import LEAF_IMPURITIES, LEAF_TARGETS
 from bocage.support.libraries import sparse
 from bocage.support.ranks import Ranks
 from bocage.support.threads import resolve_threads
+from bocage.training.forest.bags import BAGS, remembered_bags
 from bocage.training.forest.out_of_bag import out_of_bag_results
 from bocage.training.forest.problem import ForestProblem
 from bocage.training.forest.settings import ForestFamily
@@ -112,13 +113,20 @@ class _Growth:
             ensemble = self._earlier.with_levels_of(problem.schema).ensemble.joined(ensemble)
             if self._earlier.attributes.get("bag_checksum") != checksum:
                 checksum = None
+        attributes = {
+            "seed": problem.config.bag.seed,
+            "bag_checksum": checksum,
+            BAGS: remembered_bags(problem, self._earlier),
+        }
+        if self._earlier is None or LEAF_IMPURITIES in self._earlier.attributes:
+            attributes[LEAF_IMPURITIES] = True
         impurity = problem.config.impurity.name
         return Model(
             ensemble,
             problem.schema,
             problem.classes,
             loss={"name": _LOSS_NAMES.get(impurity, impurity)},
-            attributes={"seed": problem.config.bag.seed, "bag_checksum": checksum},
+            attributes=attributes,
         )
 
 

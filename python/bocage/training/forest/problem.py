@@ -32,6 +32,8 @@ class ForestProblem:
         With its classes, bins and bag filled in.
     bag_checksum : int
         Equal in two fits that draw the same bags of the same targets.
+    odds : ndarray or None
+        Each row's chance of being drawn, unless all are equal.
     """
 
     examples: Examples
@@ -41,6 +43,7 @@ class ForestProblem:
     targets: _core.Targets
     config: _core.ForestConfig
     bag_checksum: int
+    odds: np.ndarray | None
 
     @classmethod
     def read(
@@ -78,7 +81,7 @@ class ForestProblem:
         config.bag.draws = draw_count(parameters["max_samples"], table.rows, bootstrap)
         # With the way of drawing them, which was another in format version 1.
         checksum = zlib.crc32(f"bags 2: {table.rows} {config.bag.draws} {bootstrap}".encode())
-        weights = examples.weights
+        weights, odds = examples.weights, None
         if weights is not None and weights.min() == weights.max():
             examples = replace(examples, weights=None)
         elif weights is not None and bootstrap:
@@ -88,7 +91,8 @@ class ForestProblem:
             checksum = zlib.crc32(odds.data, checksum)
         if not examples.y.dtype.hasobject:
             checksum = zlib.crc32(examples.y.tobytes(), checksum)
-        return cls(examples, schema, table, classes, examples.targets(classes), config, checksum)
+        targets = examples.targets(classes)
+        return cls(examples, schema, table, classes, targets, config, checksum, odds)
 
     def check_ranks_agree(
         self, parameters: Mapping[str, Any], earlier: Model | None, ranks: Ranks, threads: int

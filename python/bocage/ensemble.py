@@ -1,0 +1,22 @@
+"""The estimators of `sklearn.ensemble`, under its names."""
+
+from bocage.estimators.bagging import BaggingClassifier, BaggingRegressor
+from bocage.estimators.forest import (
+    ExtraTreesClassifier,
+    ExtraTreesRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
+from bocage.estimators.gbdt import GBDTClassifier as GradientBoostingClassifier
+from bocage.estimators.gbdt import GBDTRegressor as GradientBoostingRegressor
+
+__all__ = [
+    "BaggingClassifier",
+    "BaggingRegressor",
+    "ExtraTreesClassifier",
+    "ExtraTreesRegressor",
+    "GradientBoostingClassifier",
+    "GradientBoostingRegressor",
+    "RandomForestClassifier",
+    "RandomForestRegressor",
+]
