@@ -3,7 +3,7 @@ project(bocage LANGUAGES CXX)
 
 option(BOCAGE_PYTHON "Build the Python extension" ON)
 option(BOCAGE_TESTS "Build the C++ unit tests" OFF)
-option(BOCAGE_OPENMP "Follow OpenMP's limit on threads, where the compiler has OpenMP" ON)
+option(BOCAGE_OPENMP "On Linux, follow OpenMP's limit on threads and their places" ON)
 option(BOCAGE_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 option(BOCAGE_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -33,12 +33,15 @@ foreach(isa BASELINE AVX2 AVX512)
   target_sources(engine PRIVATE $<TARGET_OBJECTS:kernels_${isa}>)
 endforeach()
 
-if(BOCAGE_OPENMP)
-  include(cmake/openmp.cmake)
+# macOS and Windows have no OpenMP runtime for Clang, so a wheel would have to bring its own, and a
+# second copy of LLVM's aborts a process that has PyTorch's or LightGBM's. GCC's copies coexist.
+if(BOCAGE_OPENMP AND CMAKE_SYSTEM_NAME STREQUAL Linux)
+  find_package(OpenMP COMPONENTS CXX)
+  target_link_libraries(engine PRIVATE $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
 endif()
 
 if(BOCAGE_PYTHON)
-  find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+  find_package(Python REQUIRED COMPONENTS Development.Module OPTIONAL_COMPONENTS Interpreter)
   find_package(pybind11 CONFIG REQUIRED)
   file(GLOB bindings CONFIGURE_DEPENDS cpp/bindings/*.cpp)
   pybind11_add_module(_core NO_EXTRAS ${bindings})

@@ -1,5 +1,8 @@
 """Train with an installed bocage and only its required dependencies."""
 
+import os
+import subprocess
+import sys
 import sysconfig
 from pathlib import Path
 
@@ -13,7 +16,11 @@ assert package.is_relative_to(Path(sysconfig.get_path("platlib")).resolve()), pa
 assert (package / "py.typed").exists()
 assert (package / "_core.pyi").exists()
 print(bocage.build_info())
-assert bocage.build_info()["openmp"]
+assert bocage.build_info()["openmp"] == (sys.platform == "linux")
+limited = "import bocage; assert bocage.build_info()['threads'] == 1"
+subprocess.run(
+    [sys.executable, "-c", limited], env=os.environ | {"OMP_NUM_THREADS": "1"}, check=True
+)
 
 X, y = load_breast_cancer(return_X_y=True)
 for family in (bocage.LGBMClassifier, bocage.XGBClassifier, bocage.RandomForestClassifier):

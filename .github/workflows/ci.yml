@@ -33,7 +33,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        check: [clang, serial, arm, lowest, git]
+        check: [clang, serial, arm, macos, windows, lowest, git]
     steps:
       - uses: actions/checkout@v5
         with:
@@ -41,6 +41,8 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
+      - uses: mamba-org/setup-micromamba@v2
+        if: matrix.check == 'macos' || matrix.check == 'windows'
       - run: .ci/release-check ${{ matrix.check }}
 
   wheels:

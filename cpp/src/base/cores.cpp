@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <charconv>
+#include <cstdlib>
+#include <cstring>
 #include <limits>
 #include <string>
 #include <vector>
@@ -107,9 +110,25 @@ int openmp_hard_limit() { return omp_get_thread_limit(); }
 
 bool has_openmp() { return true; }
 #else
-int openmp_thread_limit() { return 1; }
+namespace {
 
-int openmp_hard_limit() { return std::numeric_limits<int>::max(); }
+/// The count that an environment variable starts with, as "4" and "4,2" do. Otherwise no limit.
+int limit_in(const char* variable) {
+  const char* text = std::getenv(variable);
+  int count = 0;
+  if (text != nullptr) std::from_chars(text, text + std::strlen(text), count);
+  return count > 0 ? count : std::numeric_limits<int>::max();
+}
+
+// Read once, as a runtime does when it is loaded.
+const int kOffered = limit_in("OMP_NUM_THREADS");
+const int kHardLimit = limit_in("OMP_THREAD_LIMIT");
+
+}  // namespace
+
+int openmp_thread_limit() { return std::min(kOffered, kHardLimit); }
+
+int openmp_hard_limit() { return kHardLimit; }
 
 bool has_openmp() { return false; }
 #endif

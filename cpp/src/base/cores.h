@@ -1,5 +1,6 @@
 // How many threads a call may use, and where they may run. OpenMP starts none of them, but its
-// settings are how users, threadpoolctl and joblib limit a library.
+// settings are how users, threadpoolctl and joblib limit a library. A build without OpenMP, as
+// on macOS and Windows, reads the two environment variables itself.
 #pragma once
 
 #include <bitset>

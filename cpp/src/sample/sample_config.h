@@ -17,8 +17,8 @@ struct SampleConfig {
   size_t first_round = 0;  // earlier rounds use every row
 
   // Of a uniform sample.
-  std::optional<double> positive_rate;  // in place of `rate`, for rows whose target is above 0
-  bool by_query = false;                // a query's rows are drawn together
+  std::optional<double> positive_rate = {};  // in place of `rate`, for rows whose target is above 0
+  bool by_query = false;                     // a query's rows are drawn together
 };
 
 }  // namespace bocage

@@ -21,8 +21,9 @@ def build_info() -> BuildInfo:
     -------
     dict
         `version`; `compiler`; `isa`, the instruction set in use ("baseline", "avx2" or "avx512"),
-        which the environment variable `BOCAGE_ISA` caps; `openmp`, False for a build that
-        defaults to one thread; and `threads`, the count that `n_jobs=None` stands for.
+        which the environment variable `BOCAGE_ISA` caps; `openmp`, whether it is linked to an
+        OpenMP runtime, and so follows threadpoolctl; and `threads`, the count that `n_jobs=None`
+        stands for.
     """
     return {
         "version": __version__,
