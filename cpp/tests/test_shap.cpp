@@ -3,6 +3,7 @@
 #include <bit>
 #include <numeric>
 
+#include "explain/interventional.h"
 #include "explain/quadrature.h"
 #include "explain/shap.h"
 #include "predict/predictor.h"
@@ -84,6 +85,37 @@ void check_against_brute_force(const Ensemble& ensemble, const RandomRows<double
   CHECK(error < 1e-11);
 }
 
+std::vector<double> values_against(const Ensemble& ensemble, const Table& table,
+                                   const Table& background) {
+  std::vector<u32> players(table.features);
+  std::iota(players.begin(), players.end(), 0);
+  std::vector<double> values(table.rows * table.features * ensemble.outputs());
+  interventional_values(ensemble, table, background, players, {0, ensemble.rounds()},
+                        values.data());
+  return values;
+}
+
+/// The mean worths over the background, each from the score of one mix of the two rows.
+std::vector<double> mixed_worths(const Ensemble& ensemble, size_t output,
+                                 const std::vector<double>& row,
+                                 const RandomRows<double>& background) {
+  std::vector<double> worth(size_t{1} << row.size());
+  for (size_t other = 0; other < background.dense.rows; ++other) {
+    const std::vector<double> others = background.row(ensemble, background.dense, other);
+    for (unsigned known = 0; known < worth.size(); ++known) {
+      const auto value_of = [&](i32 feature) {
+        return (known >> feature & 1 ? row : others)[feature];
+      };
+      for (const Tree& tree : ensemble.trees) {
+        if (output < tree.first_output || output >= tree.first_output + tree.width) continue;
+        worth[known] += tree.leaf_values(tree.find_leaf(value_of))[output - tree.first_output] *
+                        tree.weight / double(background.dense.rows);
+      }
+    }
+  }
+  return worth;
+}
+
 std::vector<double> check_sums(const Ensemble& ensemble, const Table& table, int threads = 1) {
   const Range rounds{0, ensemble.rounds()};
   std::vector<double> values(table.rows * table.features), scores(table.rows);
@@ -145,6 +177,42 @@ TEST_CASE("values add up to the raw score, with the same bits on any thread coun
   const Ensemble ensemble = random_ensemble(3, shape);
   const RandomRows<float> data(4, shape, 300);
   CHECK(check_sums(ensemble, data.dense) == check_sums(ensemble, data.dense, 7));
+}
+
+TEST_CASE("values against a background equal Shapley's sums over all mixes of two rows") {
+  const ModelShape shape{.features = 5, .rounds = 2, .leaves = 40, .outputs = 4, .width = 2};
+  const Ensemble ensemble = random_ensemble(8, shape);
+  const RandomRows<double> data(9, shape, 3);
+  for (const size_t rows : {1, 64, 530}) {
+    const RandomRows<double> background(10, shape, rows);
+    const std::vector<double> values = values_against(ensemble, data.dense, background.dense);
+    double error = 0;
+    for (size_t row = 0; row < data.dense.rows; ++row) {
+      for (size_t output = 0; output < shape.outputs; ++output) {
+        const auto worth =
+            mixed_worths(ensemble, output, data.row(ensemble, data.dense, row), background);
+        for (size_t i = 0; i < shape.features; ++i) {
+          error += std::abs(values[(row * shape.features + i) * shape.outputs + output] -
+                            shapley_sum(worth, shape.features, i, i));
+        }
+      }
+    }
+    CHECK(error < 1e-10);
+  }
+}
+
+TEST_CASE("values against a background add up on very deep trees") {
+  for (const auto& [levels, features] : {std::pair<size_t, size_t>{100'000, 3}, {600, 300}}) {
+    const Ensemble ensemble = chain(levels, features);
+    const RandomRows<double> data(5, {.features = features}, 9);
+    const std::vector<double> values = values_against(ensemble, data.dense, data.dense);
+    std::vector<double> scores(9);
+    add_raw_scores(ensemble, data.dense, {scores.data(), scores.size()});
+    const double mean = std::accumulate(scores.begin(), scores.end(), 0.0) / 9;
+    CHECK(std::abs(std::accumulate(&values[0], &values[features], mean) - scores[0]) < 1e-11);
+  }
+  const RandomRows<double> wide(7, {.features = 5000}, 1);
+  CHECK_THROWS_AS(values_against(chain(5000, 5000), wide.dense, wide.dense), std::invalid_argument);
 }
 
 TEST_CASE("very deep trees are explained") {

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from bocage.support.extras import require
 
 _MEASURES = ("missing", "unseen", "out_of_range", "shift")
-_HEADINGS = ["column", "missing", "unseen", "out of range", "shift", "of the share that"]
+_HEADINGS = ["column", "missing", "unseen", "out of range", "largest shift", ""]
 _MOST_LINES = 40
 _WIDEST_TEXT = 32
 
