@@ -18,6 +18,7 @@ nav:
       - explaining.md
       - plots.md
       - deploying.md
+      - serving.md
       - distributed.md
       - migration.md
   - Understanding:
