@@ -100,6 +100,18 @@ def linear_leaves_on_shards_and_on_shared_rows(comm):
 
 
 @scenario
+def draws_by_class_and_query_forests_and_absent_entries(comm):
+    matrix = sparse.csr_array(np.where(NUMBERS > 0.7, NUMBERS, 0))
+    by_feature = {"max_bin_by_feature": [9, 300, 4, 2], "feature_contri": [0.5, 1, 1, 2]}
+    model = bocage.LGBMClassifier(**SMALL, **by_feature, boosting_type="rf", neg_bagging=0.3)
+    check_shards(comm, model.set_params(zero_as_missing=True), X=matrix, y=VALUE > 3)
+    check_shards(comm, bocage.LGBMRegressor(**SMALL, use_missing=False), X=NUMBERS, y=VALUE)
+    queries = {"X": X, "y": np.clip(VALUE, 0, 3).astype(int), "qid": np.arange(len(X)) // 20}
+    check_shards(comm, bocage.LGBMRanker(**SMALL, subsample=0.5, bagging_by_query=True), **queries)
+    check_shards(comm, bocage.XGBRanker(**SMALL), **queries, sample_weight=WEIGHT)
+
+
+@scenario
 def queries_in_any_order_stay_whole(comm):
     qid = np.random.default_rng(0).permutation(len(X) // 20).repeat(20)
     grades = np.clip(VALUE, 0, 3).astype(int)

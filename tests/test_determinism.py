@@ -23,6 +23,8 @@ CASES = {
     "tweedie": ("LGBMRegressor", {"objective": "tweedie", "extra_trees": True}),
     "linear leaves": ("LGBMRegressor", {"linear_tree": True, "objective": "l1", "subsample": 0.7}),
     "linear softmax": ("LGBMClassifier", {"linear_tree": True, "classes": 3}),
+    "averaged": ("LGBMClassifier", {"boosting": "rf", "neg_bagging": 0.4, "fc": [0.5, 1] * 4}),
+    "weighted features": ("XGBRFRegressor", {"missing": 0, "feature_weights": range(8)}),
     "ranking": ("LGBMRanker", {}),
     "level-wise": ("XGBRegressor", {"subsample": 0.5, "sampling_method": "gradient_based"}),
     "softmax": ("XGBClassifier", {"colsample_bynode": 0.6, "max_bin": 600}),

@@ -1,5 +1,7 @@
 """Draws of rows by class and query, of features by share and weight, and of DART's trees."""
 
+import json
+
 import lightgbm
 import numpy as np
 import pytest
@@ -127,6 +129,23 @@ def test_xgboosts_dart_drops_single_trees_and_lightgbms_whole_rounds():
 
     assert not rounds_are_even(bocage.XGBClassifier(n_estimators=5, rate_drop=0.5))
     assert rounds_are_even(bocage.LGBMClassifier(n_estimators=5, boosting="dart", drop_rate=0.5))
+
+
+@pytest.mark.parametrize("by_weight", [False, True])
+def test_dropping_by_weight_evens_the_weights_out_as_in_the_peers(by_weight):
+    X, y = integer_table(0, rows=50, features=3)
+    shared = {"n_estimators": 150, "max_depth": 1, "rate_drop": 0.05, "skip_drop": 0, "n_jobs": 1}
+    lgbm = dict(shared, boosting_type="dart", uniform_drop=not by_weight, verbose=-1)
+    xgb = dict(shared, booster="dart", sample_type="weighted" if by_weight else "uniform")
+    dump = lightgbm.LGBMRegressor(**lgbm).fit(X, y).booster_.dump_model()["tree_info"]
+    saved = json.loads(xgboost.XGBRegressor(**xgb).fit(X, y).get_booster().save_raw("json"))
+    for model, theirs in (
+        (bocage.LGBMRegressor(**lgbm), [tree["shrinkage"] * 10 for tree in dump]),
+        (bocage.XGBRegressor(**xgb), saved["learner"]["gradient_booster"]["weight_drop"]),
+    ):
+        ours = [tree.weight for tree in model.fit(X, y).model_.ensemble.trees]
+        assert np.mean(ours[1:]) == pytest.approx(np.mean(theirs[1:]), rel=0.12)
+        assert np.std(ours[1:]) == pytest.approx(np.std(theirs[1:]), rel=0.18)
 
 
 def test_dart_does_not_depend_on_where_the_targets_zero_lies():

@@ -11,6 +11,8 @@ from test_migration import documented, with_status
 
 import bocage
 
+pytestmark = pytest.mark.filterwarnings("ignore:The argument .eval_set. is deprecated")
+
 X, y = integer_table(0, rows=600)
 LEVELS = pd.DataFrame({"level": pd.Categorical(X[:, 1].astype(int)), "number": X[:, 0]})
 QUERIES = [10, 30] * 15
@@ -186,3 +188,42 @@ def test_the_default_metric_can_be_turned_off(metric):
         getattr(model, "evals_result_", {}).get("validation_0", {}) for model in (ours, theirs)
     ]
     assert list(recorded[0]) == list(recorded[1])
+
+
+def test_eval_at_gives_lightgbms_metrics():
+    # Many trees, since the two order rows of equal score differently.
+    labels, rows = as_classes(y, 3), np.column_stack([X[:, :2], np.arange(len(y)) % 40])
+    validation = {"eval_set": [(rows[10:], labels[10:])], "eval_group": [QUERIES[1:]]}
+    ours, theirs = (
+        library.LGBMRanker(n_estimators=20, min_child_samples=0, verbose=-1, n_jobs=1)
+        .fit(rows, labels, group=QUERIES, eval_at=[2, 7], **validation)
+        .best_score_["valid_0"]
+        for library in (bocage, lightgbm)
+    )
+    assert ours == pytest.approx(dict(theirs), abs=0.01)
+
+
+@pytest.mark.parametrize("min_delta", [0, 0.01])
+def test_min_delta_ends_the_fit_in_lightgbms_round(min_delta):
+    parameters = dict(early_stopping_rounds=3, early_stopping_min_delta=min_delta, num_leaves=4)
+    ours, theirs = (
+        library.LGBMRegressor(**parameters, learning_rate=0.3, verbose=-1, n_jobs=1)
+        .fit(X[:400], y[:400], eval_set=[(X[400:], y[400:])])
+        .evals_result_["valid_0"]["l2"]
+        for library in (bocage, lightgbm)
+    )
+    assert_allclose(ours, theirs, rtol=1e-5)
+
+
+def test_extra_trees_draws_the_thresholds_that_lightgbm_draws():
+    parameters = dict(extra_trees=True, num_leaves=2, n_estimators=150, learning_rate=1e-9)
+    ours, theirs = (
+        library.LGBMRegressor(**parameters, verbose=-1, n_jobs=1).fit(X[:, :1], y)
+        for library in (bocage, lightgbm)
+    )
+    ours, theirs = (
+        {int(leaves.sum()) for leaves in model.predict(X[:, :1], pred_leaf=True).T}
+        for model in (ours, theirs)
+    )
+    assert len(ours) == len(np.unique(X[:, 0])) - 1
+    assert len(ours ^ theirs) <= 1  # LightGBM never draws the last one

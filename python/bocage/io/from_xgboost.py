@@ -93,6 +93,8 @@ def read_xgboost(
     kept[REPLACED_BY_OFFSET] = replaced.tolist()
     model = Model(ensemble, schema, classes, loss=loss, attributes=kept)
     parameters = {"objective": objective, "booster": booster["name"]}
+    if any(int(tree["tree_param"]["size_leaf_vector"]) > 1 for tree in stored.get("trees", ())):
+        parameters["multi_strategy"] = "multi_output_tree"
     return Imported(
         notes.with_notes(model, own if is_ours else {}),
         "XGB",
