@@ -145,13 +145,15 @@ def used_names(tree):
 
 
 OWN_OBJECTS = ("self", "cls", "super()")
+#: `convert` reads these on its models, and shap reads them on ours.
+SCIKIT_LEARNS = {"_baseline_prediction", "_predictors"}
 
 
 def test_no_module_uses_the_private_names_of_another():
     private = {
         module: set(filter(is_private, defined_names(tree))) for module, tree in MODULES.items()
     }
-    ours = set().union(*private.values())
+    ours = set().union(*private.values()) - SCIKIT_LEARNS
     foreign = {
         module: ours.intersection(used_names(tree)) - private[module]
         for module, tree in MODULES.items()
@@ -172,5 +174,5 @@ def test_few_of_our_classes_stand_behind_an_estimator():
     }
     for task in ("Classifier", "Regressor"):  # as in XGBoost, its forests subclass its boosters
         assert behind.pop(f"XGBRF{task}")[1:] == behind[f"XGB{task}"]
-    assert len(behind) == 17
+    assert len(behind) == 19
     assert {name: bases for name, bases in behind.items() if len(bases) > 5} == {}

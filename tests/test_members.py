@@ -124,6 +124,11 @@ def test_forests_are_cut_and_joined_by_assigning_their_trees():
         (ours.RandomForestClassifier(3, max_depth=5), labels),
         (ours.ExtraTreesRegressor(3, max_depth=5), np.column_stack([y, -y])),
         (ours.ExtraTreesClassifier(3, max_depth=5), y > 0),
+        (ours.GradientBoostingRegressor(n_estimators=9, loss="huber", subsample=0.5), y),
+        (ours.GradientBoostingClassifier(n_estimators=9), y > 1),
+        (ours.HistGradientBoostingRegressor("poisson", max_iter=9), np.exp(y)),
+        (ours.HistGradientBoostingClassifier(max_iter=9), y > 1),
+        (ours.HistGradientBoostingClassifier(max_iter=5), labels),
     ],
     ids=lambda each: type(each).__name__,
 )
@@ -136,7 +141,7 @@ def test_shaps_tree_explainer_gives_our_own_values(model, target):
     np.testing.assert_allclose(against, expected, atol=1e-6)
 
 
-@pytest.mark.parametrize("name", ["RandomForest"])
+@pytest.mark.parametrize("name", ["RandomForest", "GradientBoosting", "HistGradientBoosting"])
 def test_shap_is_refused_the_trees_that_it_would_misread(name):
     model = getattr(ours, name + "Regressor")(n_estimators=2)
     for table in (frame, frame.assign(shop=frame["shop"].cat.as_ordered())):
@@ -151,6 +156,8 @@ def test_shap_is_refused_the_trees_that_it_would_misread(name):
     ("name", "parameters", "target"),
     [
         ("RandomForestRegressor", STUMPS, y),
+        ("GradientBoostingClassifier", {"n_estimators": 3, "max_depth": 2}, y > 0),
+        ("HistGradientBoostingClassifier", {"max_iter": 3, "max_depth": 2}, labels),
     ],
 )
 def test_partial_dependence_is_that_of_scikit_learn(name, parameters, target):

@@ -26,6 +26,7 @@ _NAMES_BY_MODULE = {
         "RandomForestRegressor",
     ],
     "estimators.gbdt": ["GBDTClassifier", "GBDTRegressor"],
+    "estimators.hist": ["HistGradientBoostingClassifier", "HistGradientBoostingRegressor"],
     "estimators.lgbm": ["LGBMClassifier", "LGBMRanker", "LGBMRegressor"],
     "estimators.xgb": ["XGBClassifier", "XGBRanker", "XGBRegressor"],
     "estimators.xgb_forest": ["XGBRFClassifier", "XGBRFRegressor"],
@@ -69,6 +70,8 @@ if TYPE_CHECKING:
     from .estimators.forest import RandomForestRegressor as RandomForestRegressor
     from .estimators.gbdt import GBDTClassifier as GBDTClassifier
     from .estimators.gbdt import GBDTRegressor as GBDTRegressor
+    from .estimators.hist import HistGradientBoostingClassifier as HistGradientBoostingClassifier
+    from .estimators.hist import HistGradientBoostingRegressor as HistGradientBoostingRegressor
     from .estimators.lgbm import LGBMClassifier as LGBMClassifier
     from .estimators.lgbm import LGBMRanker as LGBMRanker
     from .estimators.lgbm import LGBMRegressor as LGBMRegressor

@@ -9,6 +9,7 @@ from bocage.estimators.forest import (
 )
 from bocage.estimators.gbdt import GBDTClassifier as GradientBoostingClassifier
 from bocage.estimators.gbdt import GBDTRegressor as GradientBoostingRegressor
+from bocage.estimators.hist import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
 __all__ = [
     "BaggingClassifier",
@@ -17,6 +18,8 @@ __all__ = [
     "ExtraTreesRegressor",
     "GradientBoostingClassifier",
     "GradientBoostingRegressor",
+    "HistGradientBoostingClassifier",
+    "HistGradientBoostingRegressor",
     "RandomForestClassifier",
     "RandomForestRegressor",
 ]

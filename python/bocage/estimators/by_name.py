@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bocage.estimators import auto, bagging, forest, gbdt, lgbm, xgb, xgb_forest
+from bocage.estimators import auto, bagging, forest, gbdt, hist, lgbm, xgb, xgb_forest
 from bocage.estimators.base import restored
 from bocage.estimators.boosted import Boosted
 from bocage.io.categories import Categories
@@ -12,7 +12,7 @@ from bocage.model import Model
 
 _CLASSES: dict[str, Any] = {
     name: cls
-    for module in (auto, bagging, forest, gbdt, lgbm, xgb, xgb_forest)
+    for module in (auto, bagging, forest, gbdt, hist, lgbm, xgb, xgb_forest)
     for name, cls in vars(module).items()
     if name.endswith(("Classifier", "Regressor", "Ranker")) and cls.__module__ == module.__name__
 }

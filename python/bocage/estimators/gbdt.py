@@ -1,25 +1,43 @@
 """Friedman's gradient boosting, with the parameters of scikit-learn's `GradientBoosting*`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+from sklearn import ensemble
 
+from bocage import _core
+from bocage.estimators import members
+from bocage.estimators.base import with_model
 from bocage.estimators.boosted import Boosted, decision_function, staged_decision_function
 from bocage.estimators.boosted_parameters import COMMON_PARAMETERS, quantiles_or_width
 from bocage.estimators.docs import documented, documented_with
-from bocage.estimators.tasks import Classifier, Regressor
+from bocage.estimators.gbdt_start import (
+    StartedModel,
+    constant_start,
+    fit_start,
+    with_offsets_from,
+)
+from bocage.estimators.tasks import Classifier, Regressor, task_of
 from bocage.model import Model
+from bocage.model.attributes import NODE_NUMBERS, START
+from bocage.model.document import changed_ensemble
 from bocage.model.model import Rounds
 from bocage.support.aliases import conflict
 from bocage.support.ranges import FRACTION, Whole
 from bocage.support.ranks import Ranks
 from bocage.training.boosting.arguments import FitArguments
 from bocage.training.boosting.family import Choice, Convert, Family, Refused
-from bocage.training.boosting.settings import Settings
-from bocage.training.tree_limits import MAX_DEPTH, MIN_SAMPLES_LEAF
+from bocage.training.boosting.fitting import train_booster
+from bocage.training.boosting.loss_curve import LEFT_OUT_LOSSES, TRAINING_LOSSES
+from bocage.training.boosting.settings import Settings, as_list
+from bocage.training.boosting.trainer import Audience
+from bocage.training.tree_limits import MAX_DEPTH, MIN_SAMPLES_LEAF, feature_count
+
+_OOB_HINT = "Fit it with a subsample below 1."
 
 
 def _max_leaf_nodes(name: str, leaves: Any) -> dict[str, Any]:
@@ -27,7 +45,9 @@ def _max_leaf_nodes(name: str, leaves: Any) -> dict[str, Any]:
 
 
 def _init(name: str, init: Any) -> dict[str, Any]:
-    Refused("Pass that model's raw scores to fit as offset.", ("zero",)).check(name, init)
+    Refused("Only fit takes an estimator. Pass its raw scores as offset.", ("zero",)).check(
+        name, init
+    )
     return {"start_from_average": False}
 
 
@@ -63,6 +83,7 @@ GRADIENT_BOOSTING = Family(
         "min_samples_leaf": Convert("min_child_rows", MIN_SAMPLES_LEAF),
         "min_weight_fraction_leaf": "min_child_weight_share",
         "min_impurity_decrease": "min_gain_per_weight",
+        "ccp_alpha": "leaf_cost",
         "max_features": "max_features",
         "tree_method": Choice({method: {"step": method} for method in ("auto", "exact", "hist")}),
         "max_bins": "max_bins",
@@ -70,8 +91,8 @@ GRADIENT_BOOSTING = Family(
         "eval_metric": "metrics",
         "tol": "min_improvement",
     },
+    aliases={"objective": "loss"},
     inert=frozenset({"criterion"}),
-    refused={"ccp_alpha": Refused("Use min_impurity_decrease or max_leaf_nodes.", (0,))},
     takes_none=frozenset({"max_depth"}),
     adjust=_with_sklearn_stopping,
     loss_parameters={"name": "loss", "quantiles": "alpha"},
@@ -95,10 +116,13 @@ max_leaf_nodes : int, optional
     The most leaves in a tree. If given, the leaf with the best split is split first.
 min_impurity_decrease : float, default=0
     The least that a split must take off the gradients' mean squared error.
+ccp_alpha : float, default=0
+    The cost of a leaf, in that error, for minimal cost-complexity pruning.
 max_features : int, float, "sqrt" or "log2", optional
     The number or share of features that each node tries. By default, all.
-init : "zero", optional
-    Start from a raw score of 0, and not from the best constant.
+init : estimator or "zero", optional
+    Start from the predictions of a clone of this estimator, or from a raw score of 0, and not from
+    the best constant. A model with an estimator in it can be pickled, but not saved or exported.
 tree_method : {"auto", "exact", "hist"}, default="auto"
     Try splits between all distinct values, or between bins. "auto" is exact up to 2,000 rows.
 max_bins : int, default=1023
@@ -117,15 +141,190 @@ warm_start : bool, default=False
 
 class _GBDT(Boosted):
     warm_start: bool
+    init: Any
+    learning_rate: float
+    max_features: Any
+    criterion = "deprecated"  # as in scikit-learn, where shap reads it
+
+    __len__ = members.count_members
+    __getitem__ = members.member_at
+    __iter__ = members.each_member
+    __bool__ = members.always_true
+    _compute_partial_dependence_recursion = members.partial_dependence_by_recursion
+
+    @documented
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        monitor: Callable[[int, Any, dict[str, Any]], bool] | None = None,
+        *,
+        X_val: Any = None,
+        y_val: ArrayLike | None = None,
+        sample_weight_val: ArrayLike | None = None,
+        eval_set: Any = None,
+        offset: ArrayLike | None = None,
+        offset_val: ArrayLike | None = None,
+        qid: ArrayLike | None = None,
+        qid_val: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        callbacks: list[Any] | None = None,
+        init_model: Any = None,
+        comm: Any = None,
+    ) -> Self:
+        """{fit_summary}
+
+        Parameters
+        ----------
+        {fit_parameters}
+        monitor : callable, optional
+            Called after each round with its number, a fitted estimator of the rounds so far, and a
+            dict of ``X``, ``y`` and ``sample_weight``. It stops training by returning True.
+        """
+        if monitor is not None:
+            data = {"X": X, "y": y, "sample_weight": sample_weight}
+            callbacks = [
+                *as_list(callbacks),
+                lambda env: monitor(env.iteration, env.model.snapshot(), data),
+            ]
+        return super().fit(
+            X,
+            y,
+            sample_weight,
+            X_val=X_val,
+            y_val=y_val,
+            sample_weight_val=sample_weight_val,
+            eval_set=eval_set,
+            offset=offset,
+            offset_val=offset_val,
+            qid=qid,
+            qid_val=qid_val,
+            groups=groups,
+            callbacks=callbacks,
+            init_model=init_model,
+            comm=comm,
+        )
+
+    def set_params(self, **parameters: Any) -> Self:
+        prefix = "init__"
+        of_init = {name: parameters.pop(name) for name in [*parameters] if name.startswith(prefix)}
+        super().set_params(**parameters)
+        if of_init:
+            self.init.set_params(**{name[len(prefix) :]: each for name, each in of_init.items()})
+        return self
+
+    def _settings(self, callbacks: Any) -> Settings:
+        # The trees of an estimator as `init` start from 0, under its raw scores as their offset.
+        changes = {"init": "zero"} if self._starts_from_estimator() else {}
+        return self.estimator_family.settings(vars(self) | changes, callbacks)
+
+    def _starts_from_estimator(self) -> bool:
+        return not isinstance(self.init, str | None)
 
     def _train(
         self, settings: Settings, arguments: FitArguments, init_model: Any, ranks: Ranks
     ) -> Model:
-        if earlier := self._warm_model(self.warm_start, settings.rounds):
-            if init_model is not None:
-                raise ValueError("warm_start and init_model both give a model to continue.")
-            settings = replace(settings, rounds=settings.rounds - earlier.ensemble.rounds)
-        return super()._train(settings, arguments, earlier or init_model, ranks)
+        settings, init_model = self._warm_started(self.warm_start, settings, init_model)
+        task = task_of(self)
+        if isinstance(init_model, StartedModel):
+            start = init_model.attributes[START]
+        elif not self._starts_from_estimator():
+            return super()._train(settings, arguments, init_model, ranks)
+        elif init_model is None:
+            start = fit_start(self.init, task, settings, arguments, ranks)
+        else:
+            raise ValueError(
+                "init is an estimator, but the model to continue did not start from it."
+            )
+        started = partial(StartedModel.of, start=start)
+        audience = Audience(self.get_params, lambda model: with_model(self, started(model)))
+        return started(
+            train_booster(
+                task,
+                settings,
+                with_offsets_from(start, arguments),
+                init_model,
+                ranks,
+                audience,
+                lambda model: self._keep_model(started(model)),
+            )
+        )
+
+    def _each_tree(self, model: Model) -> Iterator[Model]:
+        """As in scikit-learn, a tree's values are those before the learning rate."""
+        for tree, numbers in model.numbered_trees():
+            weight = tree.weight / (self.learning_rate or 1)
+            alone = changed_ensemble(
+                model.ensemble,
+                trees=[members.changed_tree(tree, first_output=0, weight=weight)],
+                base_scores=[0.0] * tree.width,
+                trees_per_round=1,
+                link=_core.Link.identity,
+            )
+            attributes = {} if numbers is None else {NODE_NUMBERS: numbers}
+            yield Model(alone, model.schema, loss={"name": "squared_error"}, attributes=attributes)
+
+    def _losses(self, name: str, hint: str) -> NDArray[np.float64]:
+        """scikit-learn gives the squared error itself, and for two classes the deviance."""
+        model = self._fitted_model()
+        if TRAINING_LOSSES not in model.attributes:
+            hint = (
+                "Only a fit by this version, on one of scikit-learn's losses, records them. Pass "
+                "eval_set=[(X, y)] and read evals_result_."
+            )
+        factor = 2 if model.loss.get("name") in ("squared_error", "log_loss") else 1
+        return np.asarray(factor * self._fitted_attribute(name, hint))
+
+    @property
+    def estimators_(self) -> NDArray[np.object_]:
+        """The trees, by round and output, as scikit-learn's regression trees with a `tree_`."""
+        parameters = partial(members.tree_parameters, self, criterion="squared_error")
+        found = members.members_of(self, parameters, self._each_tree, self.learning_rate)
+        trees = np.fromiter(found, object, len(found))
+        trees.flags.writeable = False  # since the model would not follow
+        return trees.reshape(-1, self.n_trees_per_iteration_)
+
+    @property
+    def init_(self) -> Any:
+        """The estimator whose predictions the trees are added to, or "zero"."""
+        model = self._fitted_model()
+        if isinstance(model, StartedModel):
+            return model.attributes[START].estimator
+        if self.init == "zero" and not model.ensemble.base_scores.any():
+            return "zero"
+        without_trees = replace(model, ensemble=model.ensemble.first_rounds(0), attributes={})
+        return constant_start(model) or with_model(self, without_trees)
+
+    @property
+    def train_score_(self) -> NDArray[np.float64]:
+        """The loss after each round, on the rows that it was fitted to."""
+        return self._losses(TRAINING_LOSSES, "")[1:]
+
+    @property
+    def oob_scores_(self) -> NDArray[np.float64]:
+        """The loss after each round, on the rows that its sample left out."""
+        return self._losses(LEFT_OUT_LOSSES, _OOB_HINT)[1:]
+
+    @property
+    def oob_score_(self) -> float:
+        """The last of `oob_scores_`."""
+        return float(self._losses(LEFT_OUT_LOSSES, _OOB_HINT)[-1])
+
+    @property
+    def oob_improvement_(self) -> NDArray[np.float64]:
+        """By how much each of `oob_scores_` is below the one before it."""
+        return -np.diff(self._losses(LEFT_OUT_LOSSES, _OOB_HINT))
+
+    @property
+    def n_trees_per_iteration_(self) -> int:
+        """The number of trees in a round."""
+        return self._fitted_model().ensemble.trees_per_round
+
+    @property
+    def max_features_(self) -> int:
+        """The number of features that each node tries."""
+        return feature_count(self.max_features, self.n_features_in_)
 
 
 @_documented
@@ -160,8 +359,9 @@ class GBDTClassifier(_GBDT, Classifier):
         max_depth: int | None = 3,
         max_leaf_nodes: int | None = None,
         min_impurity_decrease: float = 0.0,
+        ccp_alpha: float = 0.0,
         max_features: float | str | None = None,
-        init: str | None = None,
+        init: Any = None,
         tree_method: str = "auto",
         max_bins: int = 1023,
         categorical_features: Any = None,
@@ -229,8 +429,9 @@ class GBDTRegressor(_GBDT, Regressor):
         max_depth: int | None = 3,
         max_leaf_nodes: int | None = None,
         min_impurity_decrease: float = 0.0,
+        ccp_alpha: float = 0.0,
         max_features: float | str | None = None,
-        init: str | None = None,
+        init: Any = None,
         tree_method: str = "auto",
         max_bins: int = 1023,
         categorical_features: Any = None,
@@ -253,3 +454,8 @@ class GBDTRegressor(_GBDT, Regressor):
         self._keep(locals())
 
     estimator_family = GRADIENT_BOOSTING.with_defaults_of(__init__)
+
+
+# shap and scikit-learn's own tools choose by `isinstance` how to read a model.
+ensemble.GradientBoostingClassifier.register(GBDTClassifier)
+ensemble.GradientBoostingRegressor.register(GBDTRegressor)

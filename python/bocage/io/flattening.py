@@ -13,6 +13,7 @@ from bocage.data import Schema
 from bocage.data.columns import Kind
 from bocage.io.categories import BOOL_OR_NUMBER, Categories, levels_by_position
 from bocage.model import Model
+from bocage.model.attributes import START
 from bocage.model.nodes import Equations, Nodes
 
 # The peers keep a bit for every integer up to a split's largest category.
@@ -87,8 +88,10 @@ def nearest_objective(
 
 
 def refuse_computed_columns(model: Model, format: str, marks_missing: bool = False) -> None:
-    """Raise if the schema makes features in a way that the exported model would not."""
+    """Raise if features or offsets are made in a way that the exported model would not."""
     schema = model.schema
+    if START in model.attributes:
+        raise CannotExport(format, "it starts from the estimator in init. Pass an offset instead")
     if shifted := [feature for feature in schema.origins if model.importances("count")[feature]]:
         raise CannotExport(
             format,

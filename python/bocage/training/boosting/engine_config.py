@@ -84,6 +84,9 @@ def boost_config(
     config.loss = loss
     config.learning_rate = settings.learning_rate
     config.first_order = settings.first_order
+    if settings.convention == "sklearn":
+        config.records_loss = True
+        config.loss.shortens_softmax_steps = settings.first_order
     config.seed = settings.seed
     config.absent_is_missing = schema.leaves_missing_absent
     if settings.tree_learner == "feature":
@@ -98,6 +101,7 @@ def boost_config(
         _check_absent_cells(schema, extent)
     config.trees_per_output = settings.trees_per_output
     config.vector_leaves = settings.vector_leaves
+    config.leaf_cost = settings.leaf_cost
     config.tree.prune = settings.prune_exact_trees and step == "exact"
     config.linear_leaves, config.slope_l2 = settings.linear_leaves, settings.slope_l2
     if not settings.linear_leaves:

@@ -53,14 +53,15 @@ class Evaluation:
         self._gives_classes = str(problem.settings.loss).lower() == "multi:softmax"
         self._is_softmax = loss.traits.link == _core.Link.softmax
         self._sets = sets if self._metrics else ()
-        self._indices = [self.add(each) for each in self._sets]
+        #: Each set, with the engine's number for it.
+        self.watched = [(each, self.add(each)) for each in self._sets]
 
     def __bool__(self) -> bool:
         return bool(self._sets)
 
     def evaluate(self) -> list[EvalResult]:
         results: list[EvalResult] = []
-        for validation, index in zip(self._sets, self._indices, strict=True):
+        for validation, index in self.watched:
             results += self.evaluate_set(validation.name, index)
         record(self.history, results)
         return results

@@ -11,10 +11,14 @@ from bocage.model import Model
 from bocage.training import losses
 from bocage.training.boosting.engine_config import boost_config
 from bocage.training.boosting.evaluation import Evaluation, ValidationSet
+from bocage.training.boosting.loss_curve import loss_curves
 from bocage.training.boosting.objective import base_scores, loss_config
 from bocage.training.boosting.problem import Problem, TrainingSet
 from bocage.training.boosting.settings import Settings
 from bocage.training.boosting.survival import with_curve
+
+#: Among a model's attributes: lists of the scores that a callback took after each round.
+SCORES = "scores"
 
 
 class Run:
@@ -31,6 +35,7 @@ class Run:
         self.ranks, self.init, self.threads = problem.ranks, problem.init, problem.settings.threads
         self._problem = problem
         self._training = training
+        self.examples = training.examples
         self._held_out = [each.examples for each in validation if not each.is_training]
         settings = problem.settings
         if problem.init:
@@ -40,7 +45,10 @@ class Run:
         config.base_scores = base_scores(
             settings, self._loss_config, training.examples.target_count
         )
-        start = resumed or problem.init
+        self._start = start = resumed or problem.init
+        self.scores: dict[str, list[float]] = copy.deepcopy(
+            start.attributes.get(SCORES, {}) if start else {}
+        )
         self.booster = _core.Booster(
             training.binned,
             training.targets,
@@ -98,7 +106,10 @@ class Run:
             "best_round": rounds,
             "first_round": self.first_round,
             "evals_result": history,
+            **loss_curves(self.booster, self._start, rounds, self._problem.settings.subsample < 1),
         }
+        if self.scores:
+            attributes[SCORES] = {name: each[: rounds + 1] for name, each in self.scores.items()}
         if deciding:
             attributes["deciding_metric"] = deciding
         has_offset = self._training.examples.offsets is not None

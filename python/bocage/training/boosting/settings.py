@@ -93,6 +93,7 @@ class Settings:
     min_child_weight_share: Annotated[float, Number(0, 0.5)] = 0.0
     min_gain: Annotated[float, NON_NEGATIVE] = 0.0
     min_gain_per_weight: Annotated[float, NON_NEGATIVE] = 0.0
+    leaf_cost: Annotated[float, NON_NEGATIVE] = 0.0
     prune_exact_trees: bool = False
     l1: Annotated[float, NON_NEGATIVE] = 0.0
     l2: Annotated[float, NON_NEGATIVE] = 0.0

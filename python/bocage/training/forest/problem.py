@@ -12,11 +12,12 @@ from bocage.data import Schema, infer_schema, summarize
 from bocage.data.fingerprints import describe_ensemble, describe_rows, describe_value
 from bocage.data.inference import extended_schema
 from bocage.data.labels import Classes, classes_by_target, find_classes
-from bocage.data.rows import Rows
+from bocage.data.rows import Rows, profiled
 from bocage.data.targets import Examples, Task
 from bocage.model import Model
 from bocage.support.aliases import either
 from bocage.support.ranks import Ranks
+from bocage.support.threads import resolve_threads
 from bocage.training.forest.settings import bin_limit, divide_weights, draw_count
 
 
@@ -74,6 +75,7 @@ class ForestProblem:
             table = schema.table(examples.X)
         if table.rows == 0:
             raise ValueError("X has 0 rows. At least 1 sample is required to fit.")
+        schema = profiled(schema, table, examples, resolve_threads(parameters["n_jobs"]))
 
         config.max_bins = bin_limit(parameters)
         config.bag.seed = seed if earlier is None else earlier.attributes.get("seed", seed)
