@@ -148,6 +148,7 @@ EFFECTS = {
         "max_depth": (None, {}),
         "max_leaf_nodes": (3, {}),
         "min_impurity_decrease": (0.05, {}),
+        "ccp_alpha": (0.05, {}),
         "max_features": ("sqrt", {}),
         "init": ("zero", {}),
         "tree_method": ("hist", {}),

@@ -77,6 +77,14 @@ def test_the_page_accounts_for_every_parameter(family):
     assert with_status(table, "refused") == set(translation.refused)
 
 
+def test_the_page_accounts_for_every_parameter_of_histogram_boosting():
+    table = documented("HistGradientBoosting")
+    peers = [getattr(ensemble, f"HistGradientBoosting{kind}") for kind in KINDS[:2]]
+    assert with_status(table, "same", "different") == arguments(peers, ["__init__"])
+    aliases = bocage.HistGradientBoostingRegressor.estimator_family.aliases
+    assert {name: table[name][1] for name in with_status(table, "alias")} == aliases
+
+
 @pytest.mark.parametrize("family", FAMILIES)
 def test_each_status_is_what_happens(family):
     table, regressor = documented(f"{family} parameters"), FAMILIES[family][1][0]
