@@ -155,7 +155,7 @@ class _XGB(Boosted):
         feature_weights : array of shape (features,), optional
             In place of the estimator's `feature_weights`.
         """
-        parameters = vars(self)
+        parameters: Mapping[str, Any] = vars(self)
         if feature_weights is not None:
             if parameters.get("feature_weights") is not None:
                 raise ValueError("feature_weights is given twice. Use the one in the constructor.")
