@@ -6,8 +6,33 @@ namespace bocage {
 namespace {
 
 // A block's part of the table should stay in the cache, and its leaves should get long runs.
-constexpr size_t kLeastBlockRows = 4096;
+constexpr size_t kLeastBlockRows = 8192;
 constexpr size_t kBlockRowsForLeaf = 64;
+
+/// A counting sort. Returns where each leaf's rows end. Neighbouring rows often share a leaf, so
+/// several parts of the block go in step, each with counters of its own.
+std::vector<u32> sort_by_leaf(Range rows, const u32* leaf_of_row, size_t leaves, u32* sorted) {
+  constexpr size_t kParts = 4;
+  std::vector<u32> counters(leaves * kParts);
+  const auto for_each_row = [&, first = counters.data()](const auto& visit) {
+    const size_t length = rows.size() / kParts;
+    for (size_t row = rows.begin; row < rows.begin + length; ++row) {
+      for (size_t part = 0; part < kParts; ++part) {
+        visit(row + part * length, first[leaf_of_row[row + part * length] * kParts + part]);
+      }
+    }
+    for (size_t row = rows.begin + kParts * length; row < rows.end; ++row) {
+      visit(row, first[leaf_of_row[row] * kParts + kParts - 1]);
+    }
+  };
+  for_each_row([](size_t, u32& count) { ++count; });
+  u32 total = 0;
+  for (u32& counter : counters) total += std::exchange(counter, total);
+  for_each_row([sorted](size_t row, u32& next) { sorted[next++] = u32(row); });
+  std::vector<u32> ends(leaves);
+  for (size_t leaf = 0; leaf < leaves; ++leaf) ends[leaf] = counters[leaf * kParts + kParts - 1];
+  return ends;
+}
 
 void read_run(const Table& table, std::span<const i32> features, const RowGradients& gradients,
               const LeafRun& run) {
@@ -54,15 +79,9 @@ void LeafColumns::gather(const Table& table, const Tree& tree, const RowGradient
 }
 
 void LeafColumns::sort_into_runs(Block& block, Range rows, std::span<const u32> leaf_of_row) const {
-  std::vector<u32> ends(term_starts_.size() - 1);
-  for (size_t row = rows.begin; row < rows.end; ++row) ++ends[leaf_of_row[row]];
-  u32 total = 0;
-  for (u32& end : ends) total += std::exchange(end, total);
-  block.rows.resize(total);
-  for (size_t row = rows.begin; row < rows.end; ++row) {
-    block.rows[ends[leaf_of_row[row]]++] = u32(row);
-  }
-
+  block.rows.resize(rows.size());
+  const std::vector<u32> ends =
+      sort_by_leaf(rows, leaf_of_row.data(), term_starts_.size() - 1, block.rows.data());
   block.runs.clear();
   const auto cells_of = [](const LeafRun& run) {
     return (LeafRun::kFirstTerm + run.terms) * run.columns.stride;
