@@ -52,7 +52,7 @@ def test_each_leaf_solves_its_normal_equations(kind, penalty):
     weights = random.uniform(0.5, 3, len(X))
     name = "LGBMRegressor" if kind == "real" else "LGBMClassifier"
     model = linear(name, n_estimators=2, num_leaves=9, linear_lambda=penalty, min_child_samples=400)
-    model.fit(X, y, sample_weight=weights, categorical_feature=[4])
+    model.set_params(cat_l2=0).fit(X, y, sample_weight=weights, categorical_feature=[4])
 
     before = model.predict(X, raw_score=True, num_iteration=1)
     mean = before if kind == "real" else special.expit(before)
@@ -225,6 +225,7 @@ def test_what_linear_leaves_cannot_do_is_refused():
     ):
         with pytest.raises(ValueError, match="SHAP values are defined for constant leaves"):
             explain(X)
+    assert not hasattr(model, "expected_value_")
     with pytest.raises(ValueError, match="monotone_constraints"):
         linear(monotone_constraints=[1, 0, 0, 0]).fit(X, y)
     with pytest.raises(ValueError, match="multi_strategy"):

@@ -52,7 +52,10 @@ def test_every_way_of_predicting_gives_the_same_bits():
 
 
 @pytest.mark.parametrize("format", ["lightgbm", "onnx"])
-@pytest.mark.parametrize(("name", "kind", "parameters"), CASES)
+@pytest.mark.parametrize(
+    ("name", "kind", "parameters"),
+    [*CASES, ("LGBMRegressor", "real", {"boosting_type": "rf", "subsample": 0.5})],
+)
 def test_an_exported_model_predicts_as_ours_does(name, kind, parameters, format, tmp_path):
     X, signal = frame()
     X["grade"] = pd.cut(signal + np.sin(np.arange(len(X))), 6, labels=list("fedcba"))

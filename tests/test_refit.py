@@ -96,6 +96,16 @@ def test_a_robust_loss_keeps_its_line_search():
     assert np.abs(residuals).mean() < np.abs(y - np.median(y)).mean()
 
 
+def test_a_cox_model_gets_the_new_rows_baseline():
+    X, signal = numbers()
+    y = np.rec.fromarrays([signal < 4, np.exp(signal / 3)], names=["event", "time"])
+    slower = np.rec.fromarrays([y.event, 10 * y.time], names=["event", "time"])
+    model = bocage.LGBMRegressor(objective="cox", **FEW).fit(X, y)
+    expected = model.predict_survival(X, [1.0, 2.0])
+    model.model_ = refitted(model, X, slower, 1.0)
+    assert_allclose(model.predict_survival(X, [10.0, 20.0]), expected)
+
+
 def test_what_cannot_be_refitted_is_refused():
     X, y = numbers()
     with pytest.raises(ValueError, match="decay_rate"):

@@ -12,16 +12,24 @@ bool is_logarithmic(Link link) {
   return link == logistic || link == softmax || link == exp || link == softplus;
 }
 
-/// A power of two near the geometric mean of the residuals' sizes, which outliers hardly move.
-double typical_residual(const double* y, const double* scores, size_t rows, Collective& ranks) {
-  i64 sums[2] = {0, 0};  // of the biased exponents, and of the rows
-  for (size_t row = 0; row < rows; ++row) {
-    const i64 exponent = std::bit_cast<i64>(std::abs(y[row] - scores[row])) >> 52;
-    sums[0] += exponent;
-    sums[1] += exponent > 0;
+/// For each leaf, a power of two near the geometric mean of its residuals' sizes, which outliers
+/// hardly move.
+std::vector<double> typical_residuals(Residuals residual, std::span<const u32> leaf_of_row,
+                                      size_t leaves, Collective& ranks) {
+  const std::vector<i64> sums =
+      count_rows(ranks, residual.rows, 2 * leaves, [&](Range rows, i64* sum) {
+        for (size_t row = rows.begin; row < rows.end; ++row) {
+          const i64 biased_exponent = std::bit_cast<i64>(std::abs(residual[row])) >> 52;
+          sum[2 * leaf_of_row[row]] += biased_exponent;
+          sum[2 * leaf_of_row[row] + 1] += biased_exponent > 0;
+        }
+      });
+  std::vector<double> typical(leaves, kInfinity);
+  for (size_t leaf = 0; leaf < leaves; ++leaf) {
+    const i64 total = sums[2 * leaf], count = sums[2 * leaf + 1];
+    if (count > 0) typical[leaf] = std::bit_cast<double>(total / count << 52);
   }
-  ranks.allreduce(sums, Reduction::sum);
-  return sums[1] == 0 ? 1 : std::bit_cast<double>(sums[0] / sums[1] << 52);
+  return typical;
 }
 
 }  // namespace
@@ -52,7 +60,9 @@ void choose_terms(Tree& tree) {
 void LinearLeafFitter::fit(Tree& tree, RowGradients gradients, std::span<const u32> leaf_of_row,
                            RawScores scores, double shrinkage) {
   if (const size_t output = tree.first_output; parts_.objective.refits_leaves()) {
-    gradients.hessians = secant_hessians(gradients, targets_as_scores(output), scores[output]);
+    const Residuals residual{gradients.rows, targets_as_scores(output), scores[output]};
+    gradients.hessians =
+        secant_hessians(gradients.gradients, residual, leaf_of_row, tree.values.size());
   }
   const std::vector<NormalEquations> equations =
       sum_normal_equations(parts_.table, tree, gradients, leaf_of_row, columns_, parts_.row_ranks);
@@ -84,17 +94,18 @@ const double* LinearLeafFitter::targets_as_scores(size_t output) {
 /// A loss without curvature has no Newton step. With gradient / residual in place of the hessian,
 /// the step is one of iteratively reweighted least squares. Residuals count as no smaller than a
 /// typical one, or the rows that happen to lie on the fit would hold it in place.
-RowValues LinearLeafFitter::secant_hessians(const RowGradients& gradients, const double* y,
-                                            const double* scores) {
-  if (secants_.size() < gradients.rows) secants_ = Buffer<float>(gradients.rows);
-  const double typical = typical_residual(y, scores, gradients.rows, parts_.row_ranks);
-  parallel_blocks(gradients.rows, kBlockRows, [&](Range rows, size_t) {
+RowValues LinearLeafFitter::secant_hessians(RowValues gradients, Residuals residual,
+                                            std::span<const u32> leaf_of_row, size_t leaves) {
+  if (secants_.size() < residual.rows) secants_ = Buffer<float>(residual.rows);
+  const auto typical = typical_residuals(residual, leaf_of_row, leaves, parts_.row_ranks);
+  const double least = std::min(std::ranges::min(typical), 0x1p1000);
+  parallel_blocks(residual.rows, kBlockRows, [&](Range rows, size_t) {
     for (size_t row = rows.begin; row < rows.end; ++row) {
-      const double distance = std::max(std::abs(y[row] - scores[row]) / typical, 1.0);
-      secants_[row] = float(std::abs(gradients.gradients.values[row]) / distance);
+      const double distance = std::max(std::abs(residual[row]), typical[leaf_of_row[row]]);
+      secants_[row] = float(std::abs(gradients.values[row]) * (least / distance));
     }
   });
-  return {secants_.data(), gradients.gradients.unit / typical, gradients.gradients.largest};
+  return {secants_.data(), gradients.unit / least, gradients.largest};
 }
 
 /// Where scores are logarithms, the hessians hold for only a few units of them, and rows in which

@@ -5,6 +5,7 @@
 
 #include "objective/objective.h"
 #include "stats/normal_equations.h"
+#include "stats/order_statistics.h"
 
 namespace bocage {
 
@@ -37,7 +38,8 @@ class LinearLeafFitter {
 
  private:
   const double* targets_as_scores(size_t output);
-  RowValues secant_hessians(const RowGradients& gradients, const double* y, const double* scores);
+  RowValues secant_hessians(RowValues gradients, Residuals residual,
+                            std::span<const u32> leaf_of_row, size_t leaves);
   void restrain(LinearStep& step, double hessian) const;
 
   LinearLeafParts parts_;

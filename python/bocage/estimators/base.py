@@ -331,7 +331,10 @@ class Estimator(BaseEstimator):
     @property
     def expected_value_(self) -> float | Floats:
         """The raw score when no feature is known: a number, or one for each output."""
-        return self._fitted_model().expected_value()
+        model = self._fitted_model()
+        if model.ensemble.has_linear_leaves:
+            raise AttributeError("Linear leaves have no SHAP values, and so no expected_value_.")
+        return model.expected_value()
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:

@@ -14,6 +14,7 @@ from bocage.training.boosting.engine_config import boost_config
 from bocage.training.boosting.objective import loss_config
 from bocage.training.boosting.problem import Problem
 from bocage.training.boosting.settings import Settings
+from bocage.training.boosting.survival import with_curve
 
 
 def refit(model: Model, task: Task, settings: Settings, data: Rows, decay_rate: float) -> Model:
@@ -51,7 +52,8 @@ def refit(model: Model, task: Task, settings: Settings, data: Rows, decay_rate: 
         threads=settings.threads,
     )
     attributes = {**start.attributes, TREE_RATES: rates} if is_lightgbm else start.attributes
-    return replace(start, ensemble=ensemble, attributes=attributes).finished()
+    refitted = replace(start, ensemble=ensemble, attributes=attributes)
+    return with_curve(refitted, settings, training.examples, training.tables).finished()
 
 
 def _tree_rates(model: Model, task: Task, settings: Settings) -> np.ndarray:
