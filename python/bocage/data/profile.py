@@ -111,10 +111,13 @@ class Profile:
             rows = rows[[level in names for level in counted.tolist()]]
         common = np.argsort(-rows, kind="stable")[:_COMMON_LEVELS]
         common = common[rows[common] > 1]
+        # Good and Turing: new data has as many rows of new levels as training had levels of one
+        # row. Where those were forgotten they are unseen too, and recur as levels of two rows did.
+        unseen, once, twice = all_rows.sum() - rows.sum(), np.sum(rows == 1), np.sum(rows == 2)
         return {
             "known": int(rows.sum()),
-            "unseen": int(all_rows.sum() - rows.sum()),
-            "single": int(np.count_nonzero(rows == 1)),
+            "unseen": int(unseen),
+            "further": int(once + 2 * twice * unseen // max(unseen + once, 1)),
             "codes": common.tolist(),
             "rows": rows[common].tolist(),
         }

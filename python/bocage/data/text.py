@@ -120,7 +120,8 @@ def _duration(text: str) -> np.timedelta64:
         return np.timedelta64("NaT", "us")
     if match := _ISO_DURATION.fullmatch(text) or _CLOCK.fullmatch(text):
         parts = match.groupdict()
-        seconds = sum(Decimal(parts.get(unit) or 0) * size for unit, size in _SECONDS_IN.items())
+        terms = (Decimal(parts.get(unit) or 0) * size for unit, size in _SECONDS_IN.items())
+        seconds = sum(terms, Decimal())
         if abs(seconds) < 2**43:  # microseconds fit in 64 bits
             return np.timedelta64(
                 round(seconds * (-(10**6) if parts.get("minus") else 10**6)), "us"

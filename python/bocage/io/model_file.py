@@ -63,11 +63,7 @@ def write_model_file(file: File, saved: SavedEstimator) -> None:
     if _is_path(file):
         return write_atomically(file, chunks)
     _check_binary(file, "write", 'open(path, "wb")')
-    content = b"".join(chunks)
-    while content:
-        written = file.write(content)
-        # Only an unbuffered file may take less than it is given.
-        content = content[written:] if isinstance(file, io.RawIOBase) else b""
+    _write_stream(file, b"".join(chunks))
 
 
 def read_model_file(file: File) -> SavedEstimator:
@@ -101,6 +97,15 @@ def _check_binary(file: Any, method: str, example: str) -> None:
         raise TypeError(
             f"Expected a path or a binary file, such as {example}; got {type(file).__name__}."
         )
+
+
+def _write_stream(stream: Any, content: bytes) -> None:
+    if not isinstance(stream, io.RawIOBase):
+        stream.write(content)
+        return
+    rest = memoryview(content)
+    while rest:  # an unbuffered file may take less than it is given
+        rest = rest[stream.write(rest) :]
 
 
 def _read_path(path: str | os.PathLike[str]) -> memoryview:

@@ -19,30 +19,28 @@ _LEAST_EVIDENCE = 8.0
 
 
 class _Comparison(NamedTuple):
-    """`count` of `rows` now, against `training_count` of `training_rows`."""
+    """`found` of `rows` now, against `training_found` of `training_rows`."""
 
-    count: int
+    found: int
     rows: int
-    training_count: int
+    training_found: int
     training_rows: int
     allowance: float = 0.5  # rows that new data is expected to have beyond the training count
 
-    def divergence(self) -> float:
-        """The relative entropy of the share now from the share that was to be expected."""
-        now = self.count / max(self.rows, 1)
-        # Never 0 or 1, since the training rows cannot show that something never happens.
-        then = (self.training_count + self.allowance) / (self.training_rows + 1)
-        then = min(then, 1 - 0.5 / (self.training_rows + 1))
-        return sum(p * math.log(p / q) for p, q in ((now, then), (1 - now, 1 - then)) if p > 0)
-
     def share(self, only_a_rise: bool = False) -> Share:
-        now, then = self.count / max(self.rows, 1), self.training_count / max(self.training_rows, 1)
+        now = self.found / max(self.rows, 1)
+        # Never 0 or 1, since the training rows cannot show that something never happens.
+        expected = min(self.training_found + self.allowance, self.training_rows + 0.5)
+        expected /= self.training_rows + 1
+        pairs = (now, expected), (1 - now, 1 - expected)
+        divergence = sum(p * math.log(p / q) for p, q in pairs if p > 0)
         # Both sides are samples, and the smaller one limits the evidence.
-        rows = self.rows * self.training_rows / max(self.rows + self.training_rows, 1)
-        divergence = self.divergence()
-        drifted = divergence > _LEAST_DIVERGENCE and rows * divergence > _LEAST_EVIDENCE
-        expected = (self.training_count + self.allowance) / (self.training_rows + 1)
-        return Share(now, then, drifted and (now > expected or not only_a_rise))
+        evidence = (
+            divergence * self.rows * self.training_rows / max(self.rows + self.training_rows, 1)
+        )
+        drifted = divergence > _LEAST_DIVERGENCE and evidence > _LEAST_EVIDENCE
+        training = self.training_found / max(self.training_rows, 1)
+        return Share(now, training, drifted and (now > expected or not only_a_rise))
 
 
 def drift_report(schema: Schema, profile: Mapping[str, Any], X: Any, threads: int) -> DriftReport:
@@ -72,7 +70,7 @@ def drift_report(schema: Schema, profile: Mapping[str, Any], X: Any, threads: in
         gaps = _Comparison(int(missing[place]), table.rows, int(profile["missing"][place]), rows)
         # Of n + 1 values in random order, the last is the lowest or the highest 2 in n + 1 times.
         beyond = _Comparison(
-            count, table.rows, 0, rows, 2 * rows / (rows - gaps.training_count + 1)
+            count, table.rows, 0, rows, 2 * rows / (rows - gaps.training_found + 1)
         )
         return ColumnDrift(gaps.share(), None, beyond.share(only_a_rise=True), *_largest(shifts))
 
@@ -101,17 +99,17 @@ def _categories(
     gaps = _Comparison(
         table.rows - known - unseen, table.rows, rows - then["known"] - then["unseen"], rows
     )
-    # Good and Turing: new levels come about as often as levels of one row did.
-    new = _Comparison(unseen, table.rows, then["unseen"], rows, then["single"] + 0.5)
+    new = _Comparison(unseen, table.rows, then["unseen"], rows, then["further"] + 0.5)
     return ColumnDrift(gaps.share(), new.share(only_a_rise=True), None, *_largest(shifts))
 
 
 def _largest(shifts: Mapping[str, _Comparison]) -> tuple[Share | None, str | None]:
-    comparable = {name: each for name, each in shifts.items() if each.rows and each.training_rows}
-    if not comparable:
+    shares = [
+        (each.share(), name) for name, each in shifts.items() if each.rows and each.training_rows
+    ]
+    if not shares:
         return None, None
-    name = max(comparable, key=lambda name: comparable[name].divergence())
-    return comparable[name].share(), name
+    return max(shares, key=lambda pair: (pair[0].drifted, abs(pair[0].now - pair[0].training)))
 
 
 def _tail_name(schema: Schema, column: int, number: int, mark: float) -> str:

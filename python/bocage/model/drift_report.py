@@ -86,8 +86,8 @@ class DriftReport(Mapping[str, ColumnDrift]):
 
     def _repr_html_(self) -> str:
         def row(tag: str, cells: list[str]) -> str:
-            texts = map(html.escape, cells)
-            texts = (f"<b>{text}</b>" if text.endswith(") *") else text for text in texts)
+            escaped = map(html.escape, cells)
+            texts = (f"<b>{text}</b>" if text.endswith(") *") else text for text in escaped)
             return "".join(f'<{tag} style="text-align: left">{text}</{tag}>' for text in texts)
 
         body = "".join(f"<tr>{row('td', line)}</tr>" for line in self._lines())
