@@ -12,6 +12,7 @@ nav:
       - estimators.md
       - autoboost.md
       - losses.md
+      - survival.md
       - vector-leaves.md
       - linear-leaves.md
       - validation.md

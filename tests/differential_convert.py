@@ -51,7 +51,7 @@ XGBOOST_PARAMETERS = [
     *({"booster": "gblinear"}, {"tree_method": "exact", "gamma": 3}, {"base_score": 0.3}),
     *({"multi_strategy": "multi_output_tree"}, {"max_cat_to_onehot": 99}),
 ]
-REFUSALS = ["cross_entropy_lambda", "binary:hinge", "which columns its pandas", "non-ASCII"]
+REFUSALS = ["which columns its pandas", "non-ASCII"]
 FINITE = [kind for kind in NUMBERS if kind not in ("infinite", "huge")]
 
 

@@ -112,10 +112,22 @@ def draws_by_class_and_query_forests_and_absent_entries(comm):
 
 
 @scenario
+def risk_sets_curves_and_concordance_span_the_shards(comm):
+    y = np.rec.fromarrays([LABEL != "low", np.exp(VALUE / 3).round(1)], names="event,time")
+    for objective in ("cox", "aft"):
+        metrics = [objective, "concordance"]
+        model = bocage.LGBMRegressor(**SMALL, objective=objective, metric=metrics, validation=0.2)
+        shared = check_shards(comm, model, X=X, y=y, sample_weight=WEIGHT)
+        assert shared.evals_result_ == model.evals_result_
+        assert (shared.predict_survival(X, [1, 2]) == model.predict_survival(X, [1, 2])).all()
+
+
+@scenario
 def queries_in_any_order_stay_whole(comm):
     qid = np.random.default_rng(0).permutation(len(X) // 20).repeat(20)
     grades = np.clip(VALUE, 0, 3).astype(int)
     check_shards(comm, bocage.LGBMRanker(**SMALL, validation=0.2), X=X, y=grades, qid=qid)
+    check_shards(comm, bocage.LGBMRanker(**SMALL, objective="xendcg"), X=X, y=grades, qid=qid)
 
     ranker = bocage.LGBMRanker(**SMALL, validation=0.2, tree_learner="data")
     shard = own(comm, X), own(comm, grades)

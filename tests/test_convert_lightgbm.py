@@ -136,17 +136,11 @@ def test_importances_match():
     np.testing.assert_allclose(ours.importances("gain"), booster.feature_importance("gain"), 1e-5)
 
 
-@pytest.mark.parametrize(
-    ("parameters", "named"),
-    [
-        ({"reg_sqrt": True}, "reg_sqrt"),
-        ({"objective": "cross_entropy_lambda"}, "cross_entropy_lambda"),
-    ],
-)
-def test_what_cannot_be_represented_is_named(parameters, named):
-    X, signal = numbers()
-    with pytest.raises(ValueError, match=named):
-        bocage.convert(regressor(**parameters).fit(X, target(signal, "share")))
+def test_an_unknown_objective_is_named(tmp_path):
+    text = regressor().fit(*numbers()).booster_.model_to_string()
+    (tmp_path / "model.txt").write_text(text.replace("objective=regression", "objective=novel"))
+    with pytest.raises(ValueError, match="objective 'novel'"):
+        bocage.convert(tmp_path / "model.txt")
 
 
 @pytest.mark.parametrize(

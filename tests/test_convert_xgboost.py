@@ -168,9 +168,12 @@ def test_importances_match():
         np.testing.assert_allclose(ours.importances(kind), expected, rtol=1e-5)
 
 
-def test_what_cannot_be_represented_is_named():
-    with pytest.raises(ValueError, match="binary:hinge"):
-        bocage.convert(fitted("binary", *numbers(), objective="binary:hinge"))
+def test_an_unknown_objective_is_named(tmp_path):
+    path = tmp_path / "model.json"
+    fitted("binary", *numbers(), objective="binary:hinge").save_model(path)
+    path.write_text(path.read_text().replace("binary:hinge", "binary:novel"))
+    with pytest.raises(ValueError, match="binary:novel"):
+        bocage.convert(path)
 
 
 @pytest.mark.parametrize(

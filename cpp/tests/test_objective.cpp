@@ -67,10 +67,14 @@ std::unique_ptr<Objective> objective_named(const char* name, const Targets& targ
 
 TEST_CASE("start values and refitted leaves do not depend on the ranks") {
   for (const std::string name :
-       {"squared_error", "absolute_error", "quantile", "huber", "pseudo_huber", "mape", "poisson",
-        "gamma", "tweedie", "log_loss", "exponential", "softmax", "rank_ndcg", "rank_map"}) {
-    const bool binary = name == "log_loss" || name == "exponential";
-    const Sample sample(name == "gamma", binary ? 2 : name == "softmax" ? kClasses : 50);
+       {"squared_error", "absolute_error",    "quantile",    "huber",     "pseudo_huber",
+        "mape",          "poisson",           "gamma",       "tweedie",   "log_loss",
+        "exponential",   "softmax",           "rank_ndcg",   "rank_map",  "fair",
+        "expectile",     "squared_log_error", "one_vs_rest", "intensity", "hinge"}) {
+    const bool binary =
+        name == "log_loss" || name == "exponential" || name == "intensity" || name == "hinge";
+    const bool many = name == "softmax" || name == "one_vs_rest";
+    const Sample sample(name == "gamma", binary ? 2 : many ? kClasses : 50);
     for (const Convention convention : {Convention::lightgbm, Convention::sklearn}) {
       LossConfig config;
       config.name = name;
@@ -92,7 +96,7 @@ TEST_CASE("start values and refitted leaves do not depend on the ranks") {
 
 TEST_CASE("metrics do not depend on the ranks") {
   for (const std::string name :
-       {"log_loss", "error", "auc", "average_precision", "rmse", "r2", "ndcg", "map"}) {
+       {"log_loss", "error", "auc", "auc_mu", "average_precision", "rmse", "r2", "ndcg", "map"}) {
     for (const size_t outputs : {size_t{1}, kClasses}) {
       if (outputs > 1 && (name[0] == 'r' || name == "ndcg" || name == "map")) continue;
       const Sample sample(0, outputs > 1 ? kClasses : 2);

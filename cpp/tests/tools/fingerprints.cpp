@@ -20,7 +20,7 @@ namespace {
 constexpr size_t kQueryRows = 20;
 constexpr u32 kLevels = 30;
 
-enum Label { amount, two_classes, three_classes, kLabels };
+enum Label { amount, two_classes, three_classes, times, kLabels };
 
 struct Shape {
   size_t rows = 20'000;  // enough for the narrow gradient sums that large tables use
@@ -46,6 +46,10 @@ struct Problem : Shape {
       weights.push_back(0.5 + u[7]);
     }
     for (size_t row = 0; row <= rows; row += kQueryRows) query_starts.push_back(i64(row));
+    labels[times] = labels[amount];
+    for (size_t row = 0; row < rows; ++row) {
+      labels[times].push_back(row % 3 == 0 ? labels[amount][row] : kInfinity);
+    }
     table = Table::of_rows(cells, categories.size());
   }
 
@@ -54,6 +58,8 @@ struct Problem : Shape {
     targets.rows = rows;
     targets.y = {labels[label].data(), rows};
     if (label == amount) targets.weights = weights;
+    targets.are_times = label == times;
+    targets.columns = targets.are_times ? 2 : 1;
     return targets;
   }
 
@@ -109,15 +115,20 @@ void print_losses(const Problem& problem) {
   const auto with_loss = [&](const char* loss, Label label) {
     boost(loss, problem, label, [&](BoostConfig& config) {
       config.loss.name = loss;
-      if (config.loss.name == "softmax") config.loss.classes = 3;
+      if (label == three_classes) config.loss.classes = 3;
     });
   };
-  for (const char* loss : {"squared_error", "absolute_error", "huber", "pseudo_huber", "quantile",
-                           "mape", "poisson", "gamma", "tweedie"}) {
+  for (const char* loss :
+       {"squared_error", "absolute_error", "huber", "pseudo_huber", "quantile", "mape", "poisson",
+        "gamma", "tweedie", "fair", "expectile", "squared_log_error"}) {
     with_loss(loss, amount);
   }
-  for (const char* loss : {"log_loss", "exponential", "rank_map"}) with_loss(loss, two_classes);
-  for (const char* loss : {"softmax", "rank_ndcg", "rank_pairwise"}) with_loss(loss, three_classes);
+  for (const char* loss : {"log_loss", "exponential", "hinge", "rank_map"})
+    with_loss(loss, two_classes);
+  for (const char* loss : {"softmax", "one_vs_rest", "rank_ndcg", "rank_pairwise", "rank_xendcg"}) {
+    with_loss(loss, three_classes);
+  }
+  for (const char* loss : {"cox", "aft"}) with_loss(loss, times);
 }
 
 void print_methods(const Problem& problem) {

@@ -25,11 +25,15 @@ _METRIC_LABELS = {
     **dict.fromkeys(("l2_root", "root_mean_squared_error"), "rmse"),
     **dict.fromkeys(("logloss", "binary_logloss", "multi_logloss"), "{kind}_logloss"),
     **dict.fromkeys(("binary", "multiclass", "softmax"), "{kind}_logloss"),
+    **dict.fromkeys(("multiclassova", "multiclass_ova", "ova", "ovr"), "{kind}_logloss"),
+    **dict.fromkeys(("rank_xendcg", "xendcg", "xe_ndcg", "xe_ndcg_mart", "xendcg_mart"), "ndcg"),
     **dict.fromkeys(("error", "binary_error", "multi_error"), "{kind}_error"),
     "mean_absolute_percentage_error": "mape",
     "mean_average_precision": "map",
     "lambdarank": "ndcg",
     "xentropy": "cross_entropy",
+    "xentlambda": "cross_entropy_lambda",
+    "kldiv": "kullback_leibler",
 }
 
 
@@ -148,6 +152,10 @@ LIGHTGBM = Family(
         "min_data_per_group": "min_category_group_rows",
         "objective": "loss",
         "alpha": quantiles_or_width,
+        "fair_c": "fair_width",
+        "sigmoid": "steepness",
+        "reg_sqrt": "fits_roots",
+        "objective_seed": _seed("loss_seed"),
         "tweedie_variance_power": "tweedie_power",
         "poisson_max_delta_step": "poisson_damping",
         "boost_from_average": "start_from_average",
@@ -161,6 +169,8 @@ LIGHTGBM = Family(
         "label_gain": "relevance_gains",
         "metric": "metrics",
         "eval_at": "cutoffs",
+        "multi_error_top_k": "top_classes",
+        "auc_mu_weights": "confusion_costs",
         "early_stopping_min_delta": "min_improvement",
         "first_metric_only": Convert(
             "watched_metrics", FLAG, lambda is_on: "first_metric" if is_on else "all"
@@ -176,7 +186,6 @@ LIGHTGBM = Family(
         force_row_wise force_col_wise deterministic histogram_pool_size enable_bundle
         is_enable_sparse feature_pre_filter two_round precise_float_parser pre_partition
         device_type gpu_platform_id gpu_device_id gpu_device_id_list gpu_use_dp num_gpu
-        objective_seed
         use_quantized_grad num_grad_quant_bins quant_train_renew_leaf stochastic_rounding
         num_class metric_freq is_provide_training_metric silent task
         saved_feature_importance_type
@@ -189,12 +198,7 @@ LIGHTGBM = Family(
         "cegb_penalty_split": Refused("Use min_split_gain.", (0,)),
         "cegb_penalty_feature_lazy": Refused(),
         "cegb_penalty_feature_coupled": Refused(),
-        "sigmoid": Refused(harmless=(1,)),
-        "reg_sqrt": Refused("Use scikit-learn's TransformedTargetRegressor.", (False,)),
-        "fair_c": Refused("Use objective='pseudo_huber', with alpha.", (1,)),
         "lambdarank_position_bias_regularization": Refused(harmless=(0,)),
-        "multi_error_top_k": Refused("Write the metric as 'multi_error@k'.", (1,)),
-        "auc_mu_weights": Refused("Pass a function as the metric."),
         "pred_early_stop": Refused("Every tree is always used.", (False,)),
         "num_machines": Refused("Pass comm to fit, or use bocage.distributed.", (1,)),
         "machines": Refused("Pass comm to fit, or use bocage.distributed.", ("",)),
@@ -205,6 +209,11 @@ LIGHTGBM = Family(
         "quantiles": "alpha",
         "huber_delta": "alpha",
         "tweedie_power": "tweedie_variance_power",
+        "fair_width": "fair_c",
+        "steepness": "sigmoid",
+        "fits_roots": "reg_sqrt",
+        "aft_noise": "aft_loss_distribution",
+        "aft_scale": "aft_loss_distribution_scale",
     },
 )
 

@@ -57,7 +57,7 @@ def read_lightgbm(text: str, categories: Categories | None = None, wrapper: Any 
         trees_per_round=outputs,
         average="average_output" in header,
         link=link,
-        link_scale=float(dict(each.split(":") for each in options).get("sigmoid", 1)),
+        link_scale=loss.get("steepness", 1.0),
         cover_by_count=True,
     )
     if not trailer.startswith("\nend of trees"):
@@ -74,12 +74,13 @@ def read_lightgbm(text: str, categories: Categories | None = None, wrapper: Any 
     if notes.KEY not in header:  # our own files give every tree a shrinkage of 1
         attributes[TREE_RATES] = np.array([float(block.get("shrinkage", 1)) for block in blocks])
     model = Model(ensemble, schema, classes, loss=loss, attributes=attributes)
-    parameters: dict[str, Any] = {} if objective == "custom" else {"objective": objective}
+    own = notes.read_notes(header.get(notes.KEY))
+    is_stand_in = objective == "custom" or "loss" in own
+    parameters: dict[str, Any] = {} if is_stand_in else {"objective": objective}
     parameters["importance_type"] = getattr(wrapper, "importance_type", "split")
     if ensemble.has_linear_leaves:
         parameters["linear_tree"] = True
         parameters["linear_lambda"] = float(settings.get("linear_lambda", 0))
-    own = notes.read_notes(header.get(notes.KEY))
     return Imported(notes.with_notes(model, own), "LGBM", parameters, task or notes.task_in(own))
 
 
@@ -115,12 +116,15 @@ def _fields(block: str) -> Fields:
 def _loss_and_link(
     objective: str, options: list[str], settings: Fields
 ) -> tuple[dict[str, Any], _core.Link]:
-    if "sqrt" in options:
-        raise CannotConvert("a LightGBM model fitted with reg_sqrt", "bocage has no such link.")
     if objective not in layout.OBJECTIVES:
         raise CannotConvert(f"LightGBM's objective {objective!r}", "bocage lacks its link.")
     name, link = layout.OBJECTIVES[objective]
     loss: dict[str, Any] = {"name": name}
+    for option, _, value in (each.partition(":") for each in options):
+        if option == "sigmoid" and float(value) != 1:
+            loss["steepness"] = float(value)
+        elif option == "sqrt":
+            loss["fits_roots"], link = True, _core.Link.signed_square
     if objective in layout.LOSS_SETTINGS:
         ours, theirs = layout.LOSS_SETTINGS[objective]
         if theirs in settings:

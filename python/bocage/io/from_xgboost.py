@@ -111,12 +111,16 @@ def _loss_and_link(
         raise CannotConvert(f"XGBoost's objective {name!r}", "bocage lacks its link.")
     loss_name, link = OBJECTIVES[name]
     loss: dict[str, Any] = {"name": loss_name}
-    if name in LOSS_SETTINGS:
-        ours, group, theirs = LOSS_SETTINGS[name]
+    group, names = LOSS_SETTINGS.get(name, ("", {}))
+    for ours, theirs in names.items():
         written = objective.get(group, {}).get(theirs)
-        if written is not None:
+        if written is not None and ours == "aft_noise":
+            loss[ours] = _core.Noise.__members__[written].name
+        elif written is not None:
             numbers = [float(each) for each in written.strip("[](),").split(",")]
             loss[ours] = numbers if ours == "quantiles" else numbers[0]
+    if link == _core.Link.gaps and outputs == 1:
+        link = _core.Link.identity
     if loss_name == "quantile" and outputs > 1 and version >= SORTS_QUANTILES:
         link = _core.Link.sorted
     return loss, link
@@ -125,6 +129,8 @@ def _loss_and_link(
 def _base_scores(written: str, link: _core.Link) -> NDArray[np.float64]:
     """XGBoost keeps them on the scale of predictions, except under softmax."""
     scores = read_floats(json.loads(written))
+    if link == _core.Link.gaps:
+        return np.array(_core.invert_link(link, 1, scores))
     if link == _core.Link.logistic:
         return np.log(scores / (1 - scores))
     return np.log(scores) if link == _core.Link.exp else scores
@@ -143,7 +149,7 @@ def _classes(
         return np.array(json.loads(attributes["bocage_classes"]))
     if "_le" in saved_by:  # until 1.5 a classifier encoded its labels
         return np.array(saved_by["_le"]["classes_"])
-    is_usual = task is None and objective in ("binary:logistic", "multi:softprob")
+    is_usual = task is None and objective in ("binary:logistic", "binary:hinge", "multi:softprob")
     # multi:softmax predicts a class, whichever estimator holds it.
     if task == "classification" or is_usual or objective == "multi:softmax":
         return numbered_classes(ensemble, one_target=objective.startswith("multi:"))

@@ -23,24 +23,26 @@ OBJECTIVES = {
     "huber": ("huber", Link.identity),
     "quantile": ("quantile", Link.identity),
     "mape": ("mape", Link.identity),
-    "fair": ("custom", Link.identity),
+    "fair": ("fair", Link.identity),
     "custom": ("custom", Link.identity),
     "lambdarank": ("rank_ndcg", Link.identity),
-    "rank_xendcg": ("rank_ndcg", Link.identity),
+    "rank_xendcg": ("rank_xendcg", Link.identity),
     "poisson": ("poisson", Link.exp),
     "gamma": ("gamma", Link.exp),
     "tweedie": ("tweedie", Link.exp),
     "binary": ("log_loss", Link.logistic),
     "cross_entropy": ("log_loss", Link.logistic),
-    "multiclassova": ("log_loss", Link.logistic),
+    "cross_entropy_lambda": ("intensity", Link.softplus),
+    "multiclassova": ("one_vs_rest", Link.logistic),
     "multiclass": ("softmax", Link.softmax),
 }
 
-FORMER_NAMES = {"xentropy": "cross_entropy"}
+FORMER_NAMES = {"xentropy": "cross_entropy", "xentlambda": "cross_entropy_lambda"}
 
 # Where an objective keeps the setting of its loss: our name, then LightGBM's.
 LOSS_SETTINGS = {
     "huber": ("huber_delta", "alpha"),
+    "fair": ("fair_width", "fair_c"),
     "quantile": ("quantiles", "alpha"),
     "tweedie": ("tweedie_power", "tweedie_variance_power"),
 }

@@ -8,11 +8,12 @@ from bocage.data.targets import Task
 from bocage.io.flattening import PeerCategories
 from bocage.model import Model, container
 from bocage.model.attributes import SPARSE_FEATURES
+from bocage.model.survival import SURVIVAL_CURVE, is_survival
 
 KEY = "bocage"
 
 _SCHEMA_ARGUMENTS = ("kinds", "declared", "literal_levels", "level_types", "peer")
-_ATTRIBUTES = ("takes_offset", SPARSE_FEATURES)
+_ATTRIBUTES = ("takes_offset", SPARSE_FEATURES, SURVIVAL_CURVE)
 
 
 def write_notes(model: Model, categories: PeerCategories, **particulars: Any) -> str:
@@ -31,6 +32,7 @@ def write_notes(model: Model, categories: PeerCategories, **particulars: Any) ->
         "attributes": {
             name: model.attributes[name] for name in _ATTRIBUTES if name in model.attributes
         },
+        **({"loss": model.loss} if is_survival(model.loss) else {}),  # which the curves need
         **particulars,
     }
     return b"".join(container.encode(notes, str)).hex()
@@ -74,5 +76,6 @@ def with_notes(model: Model, notes: dict[str, Any]) -> Model:
         ),
         classes=notes["classes"],
         needs_offset=notes["needs_offset"],
+        loss=notes.get("loss", model.loss),
         attributes={**model.attributes, **notes["attributes"]},
     )

@@ -101,6 +101,10 @@ def _refuse_what_it_lacks(model: Model) -> None:
         reason = "LightGBM cannot sort several quantiles so that they never cross"
     elif ensemble.outputs > 1 and ensemble.link == Link.exp:
         reason = "LightGBM has no log link for several outputs"
+    elif ensemble.link in (Link.step, Link.gaps):
+        reason = f"it lacks the link {ensemble.link.name}"
+    elif ensemble.outputs > 1 and ensemble.link == Link.signed_square:
+        raise CannotExport(_FORMAT, "its reg_sqrt is for one output. Export it to ONNX")
     else:
         return
     raise CannotExport(_FORMAT, f"{reason}. Export it to XGBoost or ONNX")
@@ -121,9 +125,9 @@ def _objective(model: Model, outputs: int) -> tuple[str | None, dict[str, Any]]:
     elif outputs > 1:
         return None, {"objective": "custom", "num_class": outputs}
     else:
-        name = nearest_objective(
-            layout.OBJECTIVES, model, Link.exp if link == Link.exp else Link.identity
-        )
+        own_link = link if link in (Link.exp, Link.softplus) else Link.identity
+        name = nearest_objective(layout.OBJECTIVES, model, own_link)
+        options = " sqrt" if link == Link.signed_square else ""
     settings = {"objective": name, "num_class": outputs}
     if name in layout.LOSS_SETTINGS:
         ours, theirs = layout.LOSS_SETTINGS[name]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bocage import _core
 from bocage._core import Link
 from bocage.io import notes
 from bocage.io.categories import Categories
@@ -38,7 +39,10 @@ _VERSION = [3, 1, 0]  # the first that stores categories; the rest of the file i
 _CATEGORY_TYPES = {"int8": 9, "int16": 11, "int32": 13, "int64": 15}
 # Settings that XGBoost requires beside an objective's name. They do not affect prediction.
 _REQUIRED_SETTINGS = {
-    "reg_loss_param": ("reg:squarederror", "reg:logistic", "binary:logistic", "reg:gamma"),
+    "reg_loss_param": (
+        *("reg:squarederror", "reg:squaredlogerror", "reg:gamma"),
+        *("reg:logistic", "binary:logistic", "binary:logitraw"),
+    ),
     "poisson_regression_param": ("count:poisson",),
     "lambdarank_param": ("rank:ndcg", "rank:map", "rank:pairwise"),
 }
@@ -49,6 +53,9 @@ def xgboost_json(model: Model, given: Categories | None) -> str:
     if model.ensemble.has_linear_leaves:
         raise CannotExport(FORMAT, "its leaves are linear. Export it to LightGBM or ONNX")
     refuse_computed_columns(model, FORMAT, marks_missing=True)
+    if model.ensemble.link in (Link.signed_square, Link.softplus):
+        reason = f"it lacks the link {model.ensemble.link.name}. Export it to LightGBM or ONNX"
+        raise CannotExport(FORMAT, reason)
     refuse_float64_detail(model, FORMAT)
     base_score, model = _base_score(model), model.under_offset()
     schema, ensemble = model.schema, model.ensemble
@@ -109,6 +116,8 @@ def _base_score(model: Model) -> str:
     scores = np.array(model.attributes.get(REPLACED_BY_OFFSET, [0.0]))
     if model.ensemble.link in (Link.logistic, Link.exp):
         scores = np.exp(scores) if model.ensemble.link == Link.exp else special.expit(scores)
+    elif model.ensemble.link == Link.gaps:
+        scores = np.array(_core.apply_link(Link.gaps, 1, np.resize(scores, model.ensemble.outputs)))
     written = shortest_floats(scores)
     return json.dumps(written if len(set(written)) > 1 else written[0])  # a list needs 3.1
 
@@ -128,8 +137,10 @@ def _objective(model: Model, outputs: int) -> dict[str, Any]:
     objective: dict[str, Any] = {"name": name}
     objective.update({group: {} for group, names in _REQUIRED_SETTINGS.items() if name in names})
     if name in LOSS_SETTINGS:
-        ours, group, theirs = LOSS_SETTINGS[name]
-        objective[group] = {theirs: json.dumps(model.loss[ours])} if ours in model.loss else {}
+        group, names = LOSS_SETTINGS[name]
+        objective[group] = {
+            theirs: str(model.loss[ours]) for ours, theirs in names.items() if ours in model.loss
+        }
     return objective
 
 
