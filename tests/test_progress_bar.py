@@ -37,3 +37,4 @@ def test_early_stopping_names_its_best_round(capsys):
     best = model.fit(X[:, :2], X[:, 2]).best_iteration_
     line = capsys.readouterr().err.split("\r")[-1]
     assert line.startswith(f"Stopped early (best round {best}): {best + 5}/100 rounds")
+    assert f"l2={model.best_score_['valid_0']['l2']:.5g}]" in line

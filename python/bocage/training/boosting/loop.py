@@ -131,6 +131,8 @@ class Loop:
             raise
         finally:
             if bar:
+                if self.patience and self.patience.is_spent and self.deciding:
+                    bar.advance(find_result(self.results, self.deciding), 0)  # the best round's
                 bar.close(why)
 
     def _why_stopped(self) -> str:
