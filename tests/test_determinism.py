@@ -15,6 +15,7 @@ import bocage
 ROWS = 20_000  # enough for seven threads to get a share each
 #: Past 100,000, 131,072 and 250,000 training rows the engine shares out its work in other ways.
 MANY_ROWS = 300_000
+VECTOR = {"multi_strategy": "multi_output_tree"}
 CASES = {
     "leaf-wise": ("LGBMRegressor", {"subsample": 0.7, "colsample_bytree": 0.8}),
     "binary goss": ("LGBMClassifier", {"data_sample_strategy": "goss", "learning_rate": 0.5}),
@@ -22,6 +23,8 @@ CASES = {
     "quantiles": ("LGBMRegressor", {"objective": "quantile", "alpha": [0.2, 0.8]}),
     "tweedie": ("LGBMRegressor", {"objective": "tweedie", "extra_trees": True}),
     "linear leaves": ("LGBMRegressor", {"linear_tree": True, "objective": "l1", "subsample": 0.7}),
+    "vector classes": ("LGBMClassifier", {**VECTOR, "classes": 11, "subsample": 0.7}),
+    "vector quantiles": ("LGBMRegressor", {**VECTOR, "objective": "quantile", "alpha": [0.2, 0.8]}),
     "linear softmax": ("LGBMClassifier", {"linear_tree": True, "classes": 3}),
     "averaged": ("LGBMClassifier", {"boosting": "rf", "neg_bagging": 0.4, "fc": [0.5, 1] * 4}),
     "weighted features": ("XGBRFRegressor", {"missing": 0, "feature_weights": range(8)}),

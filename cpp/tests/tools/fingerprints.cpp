@@ -139,6 +139,11 @@ void print_methods(const Problem& problem) {
   with("exact", [](BoostConfig& config) { config.step = StepKind::exact_tree; });
   with("linear", [](BoostConfig& config) { config.step = StepKind::linear; });
   with("linear leaves", [](BoostConfig& config) { config.linear_leaves = true; });
+  boost("vector leaves", problem, three_classes, [](BoostConfig& config) {
+    config.loss.name = "softmax";
+    config.loss.classes = 3;
+    config.vector_leaves = true;
+  });
   with("first-order", [](BoostConfig& config) { config.first_order = true; });
   with("DART", [](BoostConfig& config) { config.dropout.rate = 0.5; });
   with("monotone", [](BoostConfig& config) { config.tree.monotone = {1, 1, -1, 0, 0, 0}; });

@@ -23,6 +23,7 @@ from bocage.io.importing import (
     split_off_numbers,
     task_of,
 )
+from bocage.io.vector_leaves import strategy_of
 from bocage.model import Model
 from bocage.model.attributes import TREE_RATES
 from bocage.model.nodes import Equations
@@ -81,7 +82,8 @@ def read_lightgbm(text: str, categories: Categories | None = None, wrapper: Any 
     if ensemble.has_linear_leaves:
         parameters["linear_tree"] = True
         parameters["linear_lambda"] = float(settings.get("linear_lambda", 0))
-    return Imported(notes.with_notes(model, own), "LGBM", parameters, task or notes.task_in(own))
+    model = notes.with_notes(model, own)
+    return Imported(model, "LGBM", parameters | strategy_of(model), task or notes.task_in(own))
 
 
 def _parts(text: str) -> tuple[Fields, list[Fields], str]:

@@ -19,6 +19,7 @@ from bocage.io.importing import (
     numbered_classes,
     task_of,
 )
+from bocage.io.vector_leaves import strategy_of
 from bocage.io.xgboost_format import (
     LOGITRAW_BASE_IS_RAW,
     LOSS_SETTINGS,
@@ -92,11 +93,10 @@ def read_xgboost(
         classes = own["classes"]
     kept[REPLACED_BY_OFFSET] = replaced.tolist()
     model = Model(ensemble, schema, classes, loss=loss, attributes=kept)
-    parameters = {"objective": objective, "booster": booster["name"]}
-    if any(int(tree["tree_param"]["size_leaf_vector"]) > 1 for tree in stored.get("trees", ())):
-        parameters["multi_strategy"] = "multi_output_tree"
+    model = notes.with_notes(model, own if is_ours else {})
+    parameters = {"objective": objective, "booster": booster["name"], **strategy_of(model)}
     return Imported(
-        notes.with_notes(model, own if is_ours else {}),
+        model,
         "XGB",
         parameters | {"importance_type": getattr(wrapper, "importance_type", None)},
         "classification" if objective == "multi:softmax" else task,

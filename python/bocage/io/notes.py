@@ -6,6 +6,7 @@ from typing import Any
 from bocage._core import Link
 from bocage.data.targets import Task
 from bocage.io.flattening import PeerCategories
+from bocage.io.vector_leaves import boosts_vectors, rejoined
 from bocage.model import Model, container
 from bocage.model.attributes import SPARSE_FEATURES
 from bocage.model.survival import SURVIVAL_CURVE, is_survival
@@ -33,6 +34,7 @@ def write_notes(model: Model, categories: PeerCategories, **particulars: Any) ->
             name: model.attributes[name] for name in _ATTRIBUTES if name in model.attributes
         },
         **({"loss": model.loss} if is_survival(model.loss) else {}),  # which the curves need
+        **({"vector_leaves": True} if boosts_vectors(model) else {}),
         **particulars,
     }
     return b"".join(container.encode(notes, str)).hex()
@@ -64,6 +66,8 @@ def with_notes(model: Model, notes: dict[str, Any]) -> Model:
     """A model that was read from a peer's format, with what the notes restore."""
     if not notes:
         return model
+    if notes.get("vector_leaves"):
+        model = rejoined(model)
     unlisted = {feature: range(count) for feature, count in notes["unlisted_levels"].items()}
     coded = set(model.schema.coded) - unlisted.keys()
     return replace(
