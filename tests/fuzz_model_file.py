@@ -37,12 +37,12 @@ def split(content):
     return json.loads(content[PREFIX.size : end]), bytearray(content[end:-4])
 
 
-def join(header, data):
+def join(header, data, version=1):
     """A file with the right sizes and checksum, whatever it holds."""
     text = json.dumps(header).encode()
     text += b" " * (-len(text) % 8)
     size = PREFIX.size + len(text) + len(data) + 4
-    body = PREFIX.pack(b"\x89bocage\n", 1, len(text), size) + text + data
+    body = PREFIX.pack(b"\x89bocage\n", version, len(text), size) + text + data
     return body + struct.pack("<I", zlib.crc32(body))
 
 
@@ -89,7 +89,7 @@ def damaged(content, generator):
         data[generator.randrange(len(data))] ^= 1 << generator.randrange(8)
     while generator.random() < 0.4:
         damage_header(header, generator)
-    return join(header, data)
+    return join(header, data, PREFIX.unpack_from(content)[1])
 
 
 def use(model, X):
@@ -99,6 +99,8 @@ def use(model, X):
         "predict_proba": lambda: model.predict_proba(X[:9]),
         "predict_quantiles": lambda: model.predict_quantiles(X[:9], [0.1, 0.9]),
         "staged_predict": lambda: list(model.staged_predict(X[:9])),
+        "predict_survival": lambda: model.predict_survival(X[:9], [1.0, 9.0]),
+        "check": lambda: str(model.check(X)),
         "apply": lambda: model.apply(X[:9]),
         "shap_values": lambda: (model.shap_values(X[:9]), model.expected_value_),
         "shap_interaction_values": lambda: model.shap_interaction_values(X[:2]),

@@ -10,7 +10,7 @@ from bocage import __version__, _core
 from bocage.data import Schema
 from bocage.data.labels import classes_by_target, has_one_score_each
 from bocage.model import container
-from bocage.model.attributes import LEAF_TARGETS
+from bocage.model.attribute_checks import check_attributes
 
 _ENSEMBLE_FIELDS = (
     "features",
@@ -59,8 +59,7 @@ def model_fields(document: dict[str, Any]) -> dict[str, Any]:
         raise ValueError(f"it has {schema.width} columns for {ensemble.features} features")
     if classes is not None:
         _check_classes(classes, ensemble.outputs)
-    if LEAF_TARGETS in attributes:
-        _check_leaf_targets(attributes[LEAF_TARGETS], len(document["trees"]["feature"]))
+    check_attributes(attributes, schema, len(document["trees"]["feature"]))
     return {
         "ensemble": ensemble,
         "schema": schema,
@@ -105,21 +104,6 @@ def _own_arrays(value: Any) -> Any:
     if type(value) in (list, tuple):
         return type(value)(map(_own_arrays, value))
     return value.copy() if isinstance(value, np.ndarray) else value
-
-
-def _check_leaf_targets(table: dict[str, np.ndarray], nodes: int) -> None:
-    """A quantile forest hands these to scipy as a CSR matrix, and scipy trusts the indices."""
-    starts, rows, shares = table["starts"], table["rows"], table["shares"]
-    if not (
-        starts.dtype.kind == rows.dtype.kind == "i"
-        and starts.shape == (nodes + 1,)
-        and starts[0] == 0
-        and (starts[:-1] <= starts[1:]).all()
-        and rows.shape == shares.shape == (starts[-1],)
-        and ((rows >= 0) & (rows < len(table["y"]))).all()
-        and ((shares >= 0) & (shares <= 1)).all()
-    ):
-        raise ValueError("its leaves' targets do not fit its trees")
 
 
 def _check_classes(classes: Any, outputs: int) -> None:
