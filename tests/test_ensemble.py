@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import shap
 from sklearn import ensemble, metrics
+from sklearn.inspection import partial_dependence
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -120,6 +121,7 @@ def test_init_never_sees_the_validation_rows_and_is_never_dropped(tmp_path):
         lambda: model.export(tmp_path / "model.txt"),
         lambda: model.save(tmp_path / "model"),
         lambda: bocage.cv(model, X, y),
+        lambda: partial_dependence(model, X, [0], method="recursion"),
     ):
         with pytest.raises(ValueError, match="init"):
             refused()
@@ -178,7 +180,7 @@ def test_scores_go_on_after_a_warm_start_and_a_checkpoint(tmp_path):
         )
 
     whole = model(6).fit(X, y)
-    warm = model(3, warm_start=True).fit(X, y).set_params(max_iter=6).fit(X, y)
+    warm = model(3, warm_start=True).fit(X, y).set_params(max_iter=6, random_state=7).fit(X, y)
     for rounds in (4, 6):
         resumed = model(rounds).fit(
             X, y, callbacks=[bocage.callbacks.Checkpoint(tmp_path / "c", 2)]

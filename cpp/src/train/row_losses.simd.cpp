@@ -53,11 +53,26 @@ inline double log_of_product(size_t count, Term chance) {
   return sum_of(kRunningSums, [&](size_t k) { return math::log(products[k]); });
 }
 
+/// Rows with weights cannot share a logarithm. But p(best) is at least a half, and there the series
+/// -ln p = 2 (z + z^3 / 3 + ...) in z = (1 - p) / (1 + p) soon has the precision of a gradient.
+inline void find_weighted_logistic_losses(const GradientRows& rows, double* __restrict plain) {
+  const auto [count, gradients, unit, weights, y, scores] = rows;
+  for (size_t i = 0; i < count; ++i) {
+    const double other = std::fabs(gradients[i] * unit), own = weights[i] - other;
+    const double least = math::min(other, own), margin = std::fabs(scores[i]);
+    const float z = float(least / (2 * weights[i] - least)), square = z * z;
+    float series = 0;
+#pragma GCC unroll 7
+    for (int power = 13; power > 0; power -= 2) series = series * square + 2.f / float(power);
+    plain[i] = (other > own ? margin : 0) + z * series;
+  }
+}
+
 }  // namespace
 
 void find_row_losses(LossFormula formula, const GradientRows& rows, RowLosses& losses) {
   losses.count = rows.count;
-  losses.has_chances = formula == LossFormula::logistic;
+  losses.has_chances = formula == LossFormula::logistic && rows.weights == nullptr;
   double *plain = losses.plain, *chance = losses.chance;
   const double *y = rows.y, *scores = rows.scores;
   switch (formula) {
@@ -74,6 +89,7 @@ void find_row_losses(LossFormula formula, const GradientRows& rows, RowLosses& l
     case LossFormula::exponential:
       return each_row(rows, [=](size_t i, double g) { plain[i] = std::fabs(g); });
     case LossFormula::logistic:
+      if (rows.weights != nullptr) return find_weighted_logistic_losses(rows, plain);
       return each_row(rows, [=](size_t i, double g) {
         const double other = std::fabs(g), margin = std::fabs(scores[i]);
         plain[i] = other > 0.5 ? margin : 0;

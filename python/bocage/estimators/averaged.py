@@ -117,6 +117,10 @@ class AveragedTrees(Estimator):
 
     save.__doc__ = Estimator.save.__doc__
 
+    def _unfitted_tree(self) -> Any:
+        kind = DecisionTreeClassifier if is_classifier(self) else DecisionTreeRegressor
+        return kind(**self._tree_parameters())
+
     def _tree_parameters(self) -> dict[str, Any]:
         if not self.estimator_family.features_by_node:
             return {}
@@ -136,8 +140,7 @@ class AveragedTrees(Estimator):
     def estimator_(self) -> Any:
         """An unfitted decision tree of scikit-learn's, with the parameters of these trees."""
         self._fitted_model()
-        kind = DecisionTreeClassifier if is_classifier(self) else DecisionTreeRegressor
-        return kind(**self._tree_parameters())
+        return self._unfitted_tree()
 
     @property
     def estimators_(self) -> list[Any]:

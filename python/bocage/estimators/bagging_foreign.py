@@ -6,6 +6,7 @@ import dataclasses
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn import ensemble
 from sklearn.base import is_classifier
 
@@ -52,14 +53,18 @@ def fit_foreign_bagging(
         foreign.estimators_features_ = list(foreign.estimators_features_)
     else:
         foreign = foreign_class(bagging)()
+    draws = parameters["max_samples"]
+    if examples.weights is None or not isinstance(draws, float):  # scikit-learn weighs a share
+        draws = draw_count(draws, len(examples), bagging.bootstrap)
     foreign.set_params(
         **{name: parameters[name] for name in _SHARED},
-        max_samples=draw_count(parameters["max_samples"], len(examples), bagging.bootstrap),
+        max_samples=draws,
         random_state=parameters["random_state"] % 2**32,
     )
     if metadata and examples.positions is not None:
         raise ValueError(f"{', '.join(metadata)} cannot go with rows of weight 0. Leave those out.")
-    foreign.fit(examples.X, examples.y, sample_weight=examples.weights, **metadata)
+    table = type(X)(examples.X) if sparse.issparse(X) else examples.X  # in the caller's format
+    foreign.fit(table, examples.y, sample_weight=examples.weights, **metadata)
     foreign.kept_rows_ = examples.positions
     if examples.positions is not None and bagging.oob_score:
         _add_weightless_rows(foreign, X, examples.positions)

@@ -28,6 +28,11 @@ class _Forest(AveragedTrees):
     ccp_alpha: float = 0.0
     monotonic_cst: Any = None
 
+    @property
+    def estimator(self) -> Any:
+        """As `estimator_`, but also before a fit."""
+        return self._unfitted_tree()
+
 
 @documented
 @dataclass(repr=False, eq=False, kw_only=True)

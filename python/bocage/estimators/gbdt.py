@@ -150,7 +150,6 @@ class _GBDT(Boosted):
     __getitem__ = members.member_at
     __iter__ = members.each_member
     __bool__ = members.always_true
-    _compute_partial_dependence_recursion = members.partial_dependence_by_recursion
 
     @documented
     def fit(
@@ -213,6 +212,11 @@ class _GBDT(Boosted):
         if of_init:
             self.init.set_params(**{name[len(prefix) :]: each for name, each in of_init.items()})
         return self
+
+    def _compute_partial_dependence_recursion(self, grid: Any, features: Any) -> Any:
+        if isinstance(self._fitted_model(), StartedModel):
+            raise ValueError("Recursion would leave out the estimator in init. Set method='brute'.")
+        return members.partial_dependence_by_recursion(self, grid, features)
 
     def _settings(self, callbacks: Any) -> Settings:
         # The trees of an estimator as `init` start from 0, under its raw scores as their offset.

@@ -137,6 +137,9 @@ class _HistGradientBoosting(Boosted):
         self, settings: Settings, arguments: FitArguments, init_model: Any, ranks: Ranks
     ) -> Model:
         settings, init_model = self._warm_started(self.warm_start, settings, init_model)
+        if self.warm_start and isinstance(init_model, Model):
+            # Another seed would hold out rows that the earlier rounds were trained on.
+            settings = replace(settings, seed=init_model.attributes.get("seed", settings.seed))
         data = arguments.training_data()
         rows, features = data.X.shape
         rows = ranks.total(rows) if settings.tree_learner == "data" else rows
@@ -151,7 +154,8 @@ class _HistGradientBoosting(Boosted):
         has_validation = settings.validation is not None or arguments.validation_data(data)
         if self._stops_early(settings, rows, bool(has_validation)):
             settings = self._with_stopping(settings, rows)
-        return super()._train(settings, arguments, init_model, ranks)
+        model = super()._train(settings, arguments, init_model, ranks)
+        return replace(model, attributes={**model.attributes, "seed": settings.seed})
 
     def _stops_early(self, settings: Settings, rows: int, has_validation: bool) -> bool:
         wanted = (OneOf("auto") | FLAG).check("early_stopping", self.early_stopping)
