@@ -73,13 +73,15 @@ def test_a_huge_outlier_does_not_hide_the_other_rows():
     assert model[0].tree_.threshold[0] == 250.5
 
 
-def test_mostly_equal_targets_do_not_make_chains():
+def test_mostly_equal_targets_are_split_where_they_differ_and_nowhere_else():
+    """No first split moves a median from 0."""
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(3000, 3))
-    y = (rng.random(3000) < 0.1) * rng.random(3000)
-    tree = RandomForestRegressor(**ONE_TREE).fit(X, y)[0]
-    assert tree.get_depth() < 80
-    np.testing.assert_array_equal(tree.predict(X), y)
+    X = rng.normal(size=(6000, 3))
+    in_corner = (X[:, 0] > 0.5) & (X[:, 1] > 0.5)
+    y = 1.0 * (rng.random(6000) < np.where(in_corner, 0.95, 0.05))
+    tree = RandomForestRegressor(min_samples_leaf=5, **ONE_TREE).fit(X[:3000], y[:3000])[0]
+    assert tree.get_n_leaves() < 12
+    assert np.mean(tree.predict(X[3000:]) == in_corner[3000:]) > 0.99
 
 
 @pytest.mark.parametrize("kind", [RandomForestRegressor, ExtraTreesRegressor])

@@ -5,6 +5,10 @@ namespace {
 
 constexpr int kErrorBits = 59;  // a saving adds up a few multiples of the node's error
 constexpr size_t kRankSteps = 4096;
+constexpr u32 kFewestRowsToTest = 64;
+constexpr double kNearlyConstant = 0.8;
+constexpr double kDeviationsForBestCut = 4;
+constexpr double kDeviationsForRandomCut = 2;
 
 }  // namespace
 
@@ -92,6 +96,18 @@ void RankedTargets::relabel(size_t target, NodeLabels& labels) const {
     labels.outputs[at] = u32(output);
     labels.total += labels.totals[output] = labels.label_sums[at];
   }
+}
+
+double RankedTargets::share_at_median() const {
+  return double(std::ranges::count(labels_, 0.0, &Label::value)) / double(labels_.size());
+}
+
+AbsoluteError::AbsoluteError(NodeLabels& labels, RankedTargets& ranked, bool has_random_cuts)
+    : ranked_(ranked), total_(labels.total) {
+  if (total_.rows() < kFewestRowsToTest || ranked.share_at_median() < kNearlyConstant) return;
+  const double deviations = has_random_cuts ? kDeviationsForRandomCut : kDeviationsForBestCut;
+  const OutputSpread spread = labels.spread(OutputSet::all());
+  least_gap_ = deviations * deviations * spread.squares * spread.typical_weight;
 }
 
 }  // namespace bocage::forest

@@ -45,6 +45,9 @@ class RankedTargets {
     return saved > i64(4 * labels_.size()) ? saved : 0;
   }
 
+  /// The share of the labels that equal their target's median.
+  double share_at_median() const;
+
   double gain_unit() const { return gain_unit_; }
 
   /// Of the first target, on the left and on the right.
@@ -124,8 +127,8 @@ class AbsoluteError {
  public:
   static constexpr bool kIsCostly = true;
 
-  AbsoluteError(const NodeLabels& labels, RankedTargets& ranked)
-      : ranked_(ranked), total_(labels.total) {}
+  /// `ranked` has loaded `labels`.
+  AbsoluteError(NodeLabels& labels, RankedTargets& ranked, bool has_random_cuts);
 
   void reset() {
     left = {};
@@ -140,10 +143,12 @@ class AbsoluteError {
   std::array<double, 2> medians() const { return ranked_.medians(left.weight()); }
 
   /// Where most targets are equal, no split moves a median, and taking the first would peel off one
-  /// row at a time. Such splits score below 0, in the order of their gaps in mean rank.
+  /// row at a time. Such splits score below 0, in the order of their gaps in mean rank. In a large
+  /// node of nearly constant targets that gap must be beyond chance, or the tree would fit noise.
   Ratio score() const {
     if (const i64 saving = ranked_.saving(left.weight()); saving > 0) return {double(saving), 1};
     const Ratio gap = MeanGap::score_of(left, total_ - left);
+    if (gap.numerator < least_gap_ * gap.denominator) return {-kInfinity, 1};
     return {-gap.denominator / (gap.denominator + gap.numerator), 1};
   }
 
@@ -156,6 +161,7 @@ class AbsoluteError {
  private:
   RankedTargets& ranked_;
   LabelSums total_;
+  double least_gap_ = 0;
 };
 
 }  // namespace bocage::forest

@@ -95,7 +95,8 @@ void ForestFinder::search_node(const OpenNode& node, Split& split) {
   sorter_.begin_node(rows);
   if (config_.impurity == Impurity::absolute_error) {
     ranked_.load(rows, labels_);
-    return search_features(node, AbsoluteError(labels_, ranked_), split);
+    const AbsoluteError criterion(labels_, ranked_, config_.tree.random_thresholds);
+    return search_features(node, criterion, split);
   }
   const bool by_squares =
       config_.impurity == Impurity::gini || config_.impurity == Impurity::squared_error;
@@ -148,15 +149,16 @@ void ForestFinder::search_features(const OpenNode& node, const Criterion& criter
   // are full of ties, and the first columns would win them in every tree.
   //
   // Constant features count as drawn, but the draw goes on until it has met one that varies.
+  // Absolute error turns down whole features in other ways too, so its draw goes on to a split.
   for (size_t drawn = 0; drawn < features_.size() && best.boundary.score < enough; ++drawn) {
     if (drawn >= config_.node_features && any_varies) break;
     swaps_.push_back(u32(drawn) + random.below(u32(features_.size() - drawn)));
     std::swap(features_[drawn], features_[swaps_.back()]);
     const u32 feature = features_[drawn];
     if (!varies(feature, range)) continue;
-    any_varies = true;
     limits.direction = config_.tree.direction(feature);
     try_feature(feature, criterion, limits, random, best);
+    any_varies = !std::is_same_v<Criterion, AbsoluteError> || best.feature >= 0;
   }
   // Undoing the shuffle leaves each node's draw a function of its key alone.
   for (; !swaps_.empty(); swaps_.pop_back()) {
