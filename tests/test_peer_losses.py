@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import xgboost
 from numpy.testing import assert_allclose
-from scipy import optimize, special
+from scipy import optimize, special, stats
 from sklearn import metrics
 
 import bocage
@@ -186,6 +186,17 @@ def test_a_metric_has_lightgbms_name_and_values(name, target, parameters):
     )
     assert ours.keys() == theirs.keys()
     assert_allclose(*(list(each.values()) for each in (ours, theirs)), rtol=1e-4)
+
+
+def test_a_rankers_auc_is_the_share_of_each_querys_pairs_in_order():
+    y, qid = TARGETS["classes"] * (np.arange(len(X)) >= 20), np.arange(len(X)) // 20
+    model = bocage.XGBRanker(**XGB, eval_metric="auc").fit(X, y, qid=qid, eval_set=[(X, y)])
+    queries = zip(y.reshape(-1, 20), model.predict(X).reshape(-1, 20), strict=True)
+    shares = [(1 + stats.somersd(*query).statistic) / 2 for query in list(queries)[1:]]
+    assert model.best_score == pytest.approx(np.mean(shares))
+    linear_gain = model.set_params(ndcg_exp_gain=False).score(X[20:], y[20:], qid=qid[20:])
+    found = model.score(X[20:], y[20:], qid=qid[20:], metric=metrics.ndcg_score)
+    assert found == pytest.approx(linear_gain)
 
 
 LABELS = np.array(["no", "yes"])[TARGETS["binary"]]

@@ -2,8 +2,10 @@
 //
 // Rows with equal scores are averaged over all their orders (McSherry and Najork 2008), so a model
 // gains nothing from data that comes sorted by label.
+#include <map>
 #include <numeric>
 
+#include "base/errors.h"
 #include "metric/makers.h"
 #include "objective/relevance.h"
 #include "stats/exact_sum.h"
@@ -13,7 +15,7 @@ namespace {
 
 constexpr size_t kQueriesPerTask = 32;
 
-enum class Measure { ndcg, average_precision, precision };
+enum class Measure { ndcg, average_precision, precision, ordered_pairs };
 
 /// A run of positions whose rows have the same score.
 struct Tie {
@@ -36,6 +38,29 @@ struct Tie {
   }
 };
 
+/// Of a query's pairs of rows with unequal labels, the share that the scores put in order.
+double ordered_share(const double* labels, std::span<const double> scores,
+                     std::span<const u32> order) {
+  std::map<double, double> above;  // by label, how many rows have been passed
+  const auto lead_over = [&](size_t first, size_t end) {
+    double lead = 0;
+    for (size_t i = first; i < end; ++i) {
+      const double own = labels[order[i]];
+      for (const auto& [label, rows] : above) lead += rows * ((label > own) - (label < own));
+    }
+    return lead;
+  };
+  double lead = 0;  // of the right pairs over the wrong ones
+  for (size_t first = 0, end = 0; first < order.size(); first = end) {
+    while (end < order.size() && scores[order[end]] == scores[order[first]]) ++end;
+    lead += lead_over(first, end);
+    for (size_t i = first; i < end; ++i) ++above[labels[order[i]]];
+  }
+  double twice_pairs = 0;
+  for (const auto& [label, rows] : above) twice_pairs += rows * (double(order.size()) - rows);
+  return twice_pairs == 0 ? 0 : 0.5 + lead / twice_pairs;
+}
+
 class RankingMetric final : public Metric {
  public:
   RankingMetric(const MetricInputs& inputs, Measure measure, std::vector<double> gains)
@@ -50,10 +75,14 @@ class RankingMetric final : public Metric {
         weight += inputs.targets.weight(row);
         gain += gains_[row];
       }
+      const auto [lowest, highest] =
+          std::minmax_element(&gains_[rows.begin], gains_.data() + rows.end);
+      if (measure == Measure::ordered_pairs && *lowest == *highest) weight = 0;
       weights_.push_back(weight / double(rows.size()));
       query_gains_.push_back(gain);
     }
     total_weight_ = sum_of(weights_);
+    if (total_weight_ == 0) reject(inputs.title(), " needs a query whose labels differ.");
   }
 
   double evaluate(RawScores scores) const override {
@@ -73,7 +102,7 @@ class RankingMetric final : public Metric {
   }
 
   double measure_query(size_t query, const double* all_scores, std::vector<u32>& order) const {
-    if (query_gains_[query] == 0) {
+    if (query_gains_[query] == 0 && measure_ != Measure::ordered_pairs) {
       return measure_ == Measure::precision ? 0 : inputs_.config.empty_query_score;
     }
     const Range rows = inputs_.targets.query(query);
@@ -81,6 +110,8 @@ class RankingMetric final : public Metric {
     const size_t top = positions_within(inputs_.config.top, rows.size());
     order.resize(rows.size());
     order_by_score(scores, order.data());
+    if (measure_ == Measure::ordered_pairs)
+      return ordered_share(&gains_[rows.begin], scores, order);
 
     double sum = 0, gain_above = 0;
     for (size_t first = 0, end = 0; first < top; first = end) {
@@ -115,9 +146,17 @@ class RankingMetric final : public Metric {
 
 std::unique_ptr<Metric> make_ranking_metric(const MetricInputs& inputs) {
   const MetricConfig& config = inputs.config;
-  if (config.name != "ndcg" && config.name != "map" && config.name != "precision") return nullptr;
+  if (config.name != "ndcg" && config.name != "map" && config.name != "precision" &&
+      config.name != "query_auc") {
+    return nullptr;
+  }
   require_queries(inputs.targets, inputs.title(), inputs.ranks);
   require_column_per_output(inputs);
+  if (config.name == "query_auc") {
+    const double* labels = inputs.targets.y[0];
+    return std::make_unique<RankingMetric>(inputs, Measure::ordered_pairs,
+                                           std::vector(labels, labels + inputs.targets.rows));
+  }
   if (config.name == "ndcg") {
     return std::make_unique<RankingMetric>(
         inputs, Measure::ndcg,

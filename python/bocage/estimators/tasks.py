@@ -20,7 +20,9 @@ from bocage.model.survival import is_survival, survival_curves
 from bocage.training import losses
 from bocage.training.boosting.family import Family
 from bocage.training.boosting.loss_choice import relevance_gain, time_reader
+from bocage.training.boosting.settings import MetricSpec
 from bocage.training.boosting.survival import concordance
+from bocage.training.boosting.user_functions import UserMetric, UserRows
 
 
 def task_of(estimator: Estimator) -> Task:
@@ -179,7 +181,7 @@ class Ranker(Estimator):
         *,
         qid: ArrayLike,
         offset: ArrayLike | None = None,
-        metric: str = "ndcg",
+        metric: MetricSpec = "ndcg",
     ) -> float:
         """Measure how well the model orders each query's rows.
 
@@ -187,8 +189,9 @@ class Ranker(Estimator):
         ----------
         X, y, sample_weight, qid, offset
             As in `fit`.
-        metric : str, default="ndcg"
-            A ranking metric, such as "ndcg@10" or "map".
+        metric : str or callable, default="ndcg"
+            A ranking metric, such as "ndcg@10" or "map", or a function of one query's labels and
+            scores, such as scikit-learn's ``ndcg_score``.
 
         Returns
         -------
@@ -198,6 +201,8 @@ class Ranker(Estimator):
         model = self._fitted_model()
         rows = Rows(X, y, sample_weight, offset=offset, qid=qid).examples(labels=False)
         scores = model.predict(rows.X, "raw", rows.offsets, n_jobs=self._n_jobs())[np.newaxis]
+        if callable(metric):
+            return next(UserMetric(metric, by_query=True)(UserRows(rows, None), scores[0]))[1]
         loss = _core.LossConfig()
         loss.rank_gain = relevance_gain(self.estimator_family.settings(vars(self)))
         (measure,) = losses.parse_metric(metric, loss)

@@ -96,6 +96,7 @@ METRICS: Mapping[str, str] = {
     "error": "merror binary_error multi_error",
     "auc": "roc_auc",
     "auc_mu": "",
+    "query_auc": "",
     "average_precision": "aucpr",
     "ndcg": "lambdarank rank_xendcg xendcg xe_ndcg xe_ndcg_mart xendcg_mart",
     "map": "mean_average_precision",
@@ -110,6 +111,7 @@ _RANKING_METRICS = frozenset({"ndcg", "map", "precision"})
 _HIGHER_IS_BETTER = _RANKING_METRICS | {
     "auc",
     "auc_mu",
+    "query_auc",
     "average_precision",
     "r2",
     "interval_accuracy",
@@ -242,13 +244,21 @@ def parse_metric(
             return [metric for each in at_positions for metric in parse_metric(each, loss)]
 
     config = _core.MetricConfig(loss)
-    clipped = name == "mape" and loss.convention == _core.Convention.lightgbm
-    config.name = "clipped_mape" if clipped else name
+    config.name = _as_the_peer_means_it(name, loss)
     config.empty_query_score = 0 if parts["minus"] else 1
     if parts["argument"] is not None:
         multiclass = loss.classes > 2 or loss.traits.targets == _core.TargetKind.classes
         _set_argument(config, float(parts["argument"]), spelling, multiclass=multiclass)
     return [Metric(spelling, config, name in _HIGHER_IS_BETTER)]
+
+
+def _as_the_peer_means_it(metric: str, loss: _core.LossConfig) -> str:
+    if metric == "mape" and loss.convention == _core.Convention.lightgbm:
+        return "clipped_mape"
+    ranks_queries = loss.traits.targets == _core.TargetKind.relevance
+    if metric == "auc" and loss.convention == _core.Convention.xgboost and ranks_queries:
+        return "query_auc"
+    return metric
 
 
 def _set_argument(
