@@ -12,12 +12,13 @@ namespace bocage {
 namespace {
 
 constexpr size_t kPredictionsInCache = 4096;
+constexpr size_t kManyOutputs = 5;
 
 class MeanOverRows : public Metric {
  public:
   double evaluate(RawScores scores) const override {
     const Targets& targets = inputs_.targets;
-    const size_t run = std::clamp<size_t>(kPredictionsInCache / inputs_.outputs, 8, kSumBlock);
+    const size_t run = std::clamp<size_t>(kPredictionsInCache / inputs_.outputs, 32, kSumBlock);
     const auto fill = [&](Range block, Planes<double> terms) {
       const std::unique_ptr<double[]> memory(new double[run * inputs_.outputs]);
       const Planes<double> predictions{memory.get(), run};
@@ -34,7 +35,15 @@ class MeanOverRows : public Metric {
       if (targets.weights.empty()) return;
       for (size_t i = 0; i < block.size(); ++i) errors[i] *= targets.weights[block.begin + i];
     };
-    return sum_rows(inputs_.ranks, targets.rows, 1, fill)[0] / total_weight_;
+    if (inputs_.outputs < kManyOutputs) {
+      return sum_rows(inputs_.ranks, targets.rows, 1, fill)[0] / total_weight_;
+    }
+    // Such rows are so much work that threads should share them in smaller parts than a sum does.
+    std::vector<double> errors(targets.rows);
+    parallel_blocks(targets.rows, kSumBlock,
+                    [&](Range block, size_t) { fill(block, {errors.data() + block.begin}); });
+    const auto error_of = [&](size_t row) { return errors[row]; };
+    return sum_rows(inputs_.ranks, targets.rows, error_of) / total_weight_;
   }
 
  protected:

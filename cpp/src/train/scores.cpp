@@ -13,7 +13,8 @@ namespace bocage {
 namespace {
 
 constexpr size_t kBlockRows = 8192;
-constexpr size_t kVectorBlockRows = 2048;
+/// As in the passes that read these scores, so that each thread keeps its own rows in its cache.
+constexpr size_t kVectorBlockRows = 1024;
 
 void add_linear_leaves(const Table* table, const Tree& tree, double factor,
                        std::span<const u32> leaf_of_row, double* scores) {
