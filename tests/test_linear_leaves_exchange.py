@@ -65,6 +65,16 @@ def test_an_exported_model_predicts_as_ours_does(name, kind, parameters, format,
     assert_exports(model, X, format, tmp_path)
 
 
+@pytest.mark.parametrize("format", ["lightgbm", "onnx"])
+def test_leaves_without_terms_and_trees_without_splits_are_exchanged(format, tmp_path):
+    X, signal = frame()
+    X = X[["city", "shop"]]
+    for library in (bocage, lightgbm):
+        first = library.LGBMRegressor(**FEW).fit(X, signal)
+        model = library.LGBMRegressor(**FEW, min_split_gain=1e9).fit(X, signal, init_model=first)
+        assert_exports(model if library is bocage else bocage.convert(model), X, format, tmp_path)
+
+
 def test_onnx_in_float64_keeps_timestamps_and_the_constant_for_infinities(tmp_path):
     X = np.c_[1.7e9 + np.arange(500.0), np.arange(500) % 7]
     model = bocage.LGBMRegressor(**FEW).fit(X, np.arange(500) + 50 * X[:, 1])

@@ -101,8 +101,8 @@ def _node_columns(
     }
     if is_linear:
         columns |= {"intercept": np.full(len(nodes), np.nan), "slopes": np.full(len(nodes), None)}
-        for node in np.flatnonzero(~nodes.is_split).tolist():
-            columns["intercept"][node], slopes = leaf_equation(schema, nodes, node)
-            columns["slopes"][node] = {labels[feature]: slope for feature, slope in slopes.items()}
+        for leaf in np.flatnonzero(~nodes.is_split).tolist():
+            columns["intercept"][leaf], slopes = leaf_equation(schema, nodes, leaf)
+            columns["slopes"][leaf] = {labels[feature]: slope for feature, slope in slopes.items()}
     order = nodes.number.argsort()
     return {name: column[order] for name, column in columns.items()}
