@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 import bocage
+from bocage.ensemble import HistGradientBoostingClassifier
 from bocage.model.container import VERSION
 
 FOLDER = Path(__file__).parent
@@ -51,10 +52,41 @@ def fitted_models():
     }
 
 
+def fitted_since_version_3():
+    """Each kind of model that an earlier reader would misread."""
+    X, y = frame(), ROWS * 7 % 13 + 4.0 * (ROWS % 6 % 4) + ROWS * 37 % 101 / 20
+    grade, few = np.digitize(y, [9, 15]), {"n_estimators": 3, "max_depth": 2}
+    times = np.rec.fromarrays([ROWS % 4 > 0, 1 + y], names=["event", "time"])
+    vector = {**few, "multi_strategy": "multi_output_tree"}
+    cases = {
+        "linear_leaves": (bocage.LGBMRegressor(**few, linear_tree=True), y),
+        "linear_classes": (bocage.LGBMClassifier(**few, linear_tree=True), grade),
+        "vector_classes": (bocage.XGBClassifier(**vector), grade),
+        "vector_targets": (bocage.LGBMRegressor(**vector), np.c_[y, ROWS % 6]),
+        "cox": (bocage.LGBMRegressor(**few, objective="cox"), times),
+        "aft": (bocage.XGBRegressor(**few, objective="aft"), times),
+        "signed_square": (bocage.LGBMRegressor(**few, reg_sqrt=True), y - 10),
+        "softplus": (bocage.LGBMRegressor(**few, objective="cross_entropy_lambda"), y / 32),
+        "step": (bocage.XGBClassifier(**few, objective="binary:hinge"), y > 12),
+        "gaps": (bocage.XGBRegressor(**few, objective="expectile", expectile_alpha=[0.2, 0.8]), y),
+        "one_vs_rest": (bocage.LGBMClassifier(**few, objective="multiclassova"), grade),
+        "missing": (bocage.XGBRegressor(**few, missing=7), y),
+        "zero_as_missing": (bocage.LGBMRegressor(**few, zero_as_missing=True), y),
+        "lgbm_rf": (bocage.LGBMClassifier(**few, boosting_type="rf", subsample=0.7), y > 12),
+        "xgb_rf": (bocage.XGBRFRegressor(**few), y),
+        "hist": (HistGradientBoostingClassifier(max_iter=2, max_depth=2), grade),
+        "median_forest": (bocage.RandomForestRegressor(**few, criterion="absolute_error"), y),
+    }
+    return {name: model.fit(X, target) for name, (model, target) in cases.items()}
+
+
 def summary(model):
     """The answers for the first rows, as a flat list."""
     method = getattr(model, "predict_proba", model.predict)
-    return np.concatenate([np.ravel(part) for part in method(frame()[:12])]).tolist()
+    parts = list(method(frame()[:12]))
+    if model.model_.loss.get("name") in ("cox", "aft"):  # numpy's exp varies by processor
+        parts.append(model.predict_survival(frame()[:3], [8.0, 16.0]).round(9))
+    return np.concatenate([np.ravel(part) for part in parts]).tolist()
 
 
 def shops(later=False):
@@ -119,12 +151,13 @@ def shop_summary(name, thing):
 def add_current_version():
     folder = FOLDER / f"version_{VERSION}"
     folder.mkdir()
-    samples = {name: (model, summary(model)) for name, model in fitted_models().items()}
+    newer = fitted_since_version_3()
+    samples = {name: (model, summary(model)) for name, model in (fitted_models() | newer).items()}
     for name, thing in fitted_on_shops().items():
         samples[f"shops_{name}"] = thing, shop_summary(name, thing)
     for name, (thing, _) in samples.items():
         (folder / f"{name}.pickle").write_bytes(pickle.dumps(thing))
-        if hasattr(thing, "save") and name.startswith("shops_"):
+        if hasattr(thing, "save") and (name in newer or name.startswith("shops_")):
             thing.save(folder / f"{name}.bocage")
     lines = [f' "{name}": {json.dumps(answers)}' for name, (_, answers) in samples.items()]
     (folder / "predictions.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
