@@ -46,7 +46,8 @@ def fit_ours(objective: str, X: pd.DataFrame, y: pd.DataFrame, threads: int) -> 
 def fit_theirs(objective: str, X: pd.DataFrame, y: pd.DataFrame, threads: int) -> Any:
     times, is_seen = y["target"].to_numpy(float), y["event"].to_numpy(bool)
     labels: dict[str, Any] = {"label": np.where(is_seen, times, -times)}
-    if objective == "survival:aft":
+    if objective.endswith("aft"):
+        objective = "survival:aft"
         labels = {"label_lower_bound": times, "label_upper_bound": np.where(is_seen, times, np.inf)}
     data = xgboost.QuantileDMatrix(X, enable_categorical=True, nthread=threads, **labels)
     return xgboost.train({"objective": objective, "nthread": threads, **PARAMETERS}, data, ROUNDS)
@@ -71,7 +72,7 @@ def main() -> None:
     for name, table, folds in tables(options.data):
         X, y = table.drop(columns=["event", "target"]), table[["event", "target"]]
         splits = list(KFold(5, shuffle=True, random_state=0).split(X))[:folds]
-        for objective in ("survival:cox", "survival:aft"):
+        for objective in ("survival:cox", "survival:aft", "aft"):  # the last estimates its scale
             seconds, scores = np.empty((2, 2, folds))
             for fold, (train, test) in enumerate(splits):
                 for at, fit in enumerate((fit_ours, fit_theirs)):

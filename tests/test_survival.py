@@ -176,9 +176,9 @@ def test_every_family_learns_the_true_curves(family, objective):
 
 @pytest.mark.parametrize("objective", ["cox", "aft"])
 def test_every_form_of_the_targets_gives_one_model(objective):
-    def curves(y, X=X, **arguments):
-        model = bocage.XGBRegressor(objective=objective, **SMALL).fit(X, y, **arguments)
-        return model.predict_survival(globals()["X"], TIMES)
+    def curves(y, X=X, weights=None, **parameters):
+        model = bocage.XGBRegressor(objective=objective, **SMALL, **parameters)
+        return model.fit(X, y, sample_weight=weights).predict_survival(globals()["X"], TIMES)
 
     expected, order = curves(Y), RNG.permutation(ROWS)
     for y in (
@@ -193,7 +193,10 @@ def test_every_form_of_the_targets_gives_one_model(objective):
         assert_array_equal(curves(y), expected)
     assert_allclose(curves(Y[order], X[order]), expected, atol=1e-9)
     copies = np.repeat(np.arange(ROWS), WEIGHTS.astype(int))
-    assert_allclose(curves(Y, sample_weight=WEIGHTS), curves(Y[copies], X[copies]), atol=1e-5)
+    given = {"aft_loss_distribution_scale": 0.6} if objective == "aft" else {}
+    assert_allclose(
+        curves(Y, X, WEIGHTS, **given), curves(Y[copies], X[copies], **given), atol=1e-5
+    )
     batches = bocage.Dataset.from_batches(
         lambda: ((X[at], Y[at]) for at in np.split(np.arange(ROWS), 2))
     )
@@ -226,6 +229,36 @@ def test_cross_validation_stops_on_concordance_and_spreads_rare_events(objective
     assert result.models[0].predict_survival(X, TIMES).shape == (ROWS, len(TIMES))
     rare = np.isin(np.arange(ROWS), np.flatnonzero(TIME < 9)[:5])
     assert len(bocage.cv(model, X, np.c_[rare, TIME]).scores["concordance"]) == 5
+
+
+@pytest.mark.parametrize(("noise", "scale"), [("normal", 0.3), ("extreme", 0.5), ("logistic", 2)])
+def test_aft_finds_the_scale_and_the_times_under_heavy_censoring(noise, scale):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(5000, 3))
+    life = np.exp(X[:, 0] + scale * NOISES[noise].rvs(size=len(X), random_state=rng))
+    watched = rng.exponential(0.55, len(X))
+    y = np.c_[life <= watched, np.minimum(life, watched)]
+    model = bocage.XGBRegressor(objective="aft", aft_loss_distribution=noise, **SMALL)
+    model.set_params(n_estimators=40).fit(X, y)
+    assert model.model_.loss["aft_scale"] == pytest.approx(scale, rel=0.15)
+    assert model.predict_survival(X, [1]).mean() == pytest.approx(np.mean(life > 1), abs=0.04)
+    longer = model.fit(X[:900], y[:900], init_model=(first := model.model_))
+    assert longer.model_.loss == first.loss
+
+
+def test_the_estimated_scale_follows_the_weights_but_not_their_unit_or_a_pattern_in_the_rows():
+    rng = np.random.default_rng(0)
+    X, is_odd = rng.normal(size=(4000, 2)), np.arange(4000) % 2 == 1
+    times = np.exp(X[:, 0] + rng.normal(0, np.where(is_odd, 2, 0.5)))
+
+    def scale(weights):
+        model = bocage.LGBMRegressor(objective="aft", **SMALL)
+        return model.fit(X, times, sample_weight=weights).model_.loss["aft_scale"]
+
+    for weights in (np.ones(len(X)), np.where(is_odd, 1.0, 4.0)):
+        expected = np.sqrt(np.average(np.where(is_odd, 4, 0.25), weights=weights))
+        assert scale(weights) == pytest.approx(expected, rel=0.1)
+        assert scale(1024 * weights) == pytest.approx(scale(weights))
 
 
 def test_an_offset_is_part_of_the_baseline_and_of_the_curves():

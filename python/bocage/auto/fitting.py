@@ -20,7 +20,7 @@ from bocage.training.boosting.holdout import units_of
 from bocage.training.boosting.problem import Problem, TrainingSet
 from bocage.training.boosting.settings import Settings
 from bocage.training.boosting.stopping import Clock
-from bocage.training.boosting.survival import with_curve
+from bocage.training.boosting.survival import with_baseline
 from bocage.training.boosting.trainer import Trainer
 
 #: The rest of the time limit is kept for blending.
@@ -85,7 +85,8 @@ def fit(task: Task, settings: Settings, arguments: FitArguments, statistics: boo
     if derived := model.schema.feature_labels[model.schema.features :]:
         say(f"Statistics: {', '.join(derived)}")
     attributes["members"] = list(map(_describe, members))
-    return with_curve(replace(model, attributes=attributes), settings, problem.examples).finished()
+    model = replace(model, attributes=attributes)
+    return with_baseline(model, problem.examples, settings.threads).finished()
 
 
 def _members(

@@ -9,12 +9,12 @@ from bocage.io.flattening import PeerCategories
 from bocage.io.vector_leaves import boosts_vectors, rejoined
 from bocage.model import Model, container
 from bocage.model.attributes import SPARSE_FEATURES
-from bocage.model.survival import SURVIVAL_CURVE, is_survival
+from bocage.model.survival import BASELINE_HAZARD, is_survival
 
 KEY = "bocage"
 
 _SCHEMA_ARGUMENTS = ("kinds", "declared", "literal_levels", "level_types", "peer")
-_ATTRIBUTES = ("takes_offset", SPARSE_FEATURES, SURVIVAL_CURVE)
+_ATTRIBUTES = ("takes_offset", SPARSE_FEATURES, BASELINE_HAZARD)
 
 
 def write_notes(model: Model, categories: PeerCategories, **particulars: Any) -> str:

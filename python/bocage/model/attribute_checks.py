@@ -7,7 +7,7 @@ import numpy as np
 
 from bocage.data import Schema
 from bocage.model.attributes import LEAF_TARGETS, PROFILE
-from bocage.model.survival import SURVIVAL_CURVE
+from bocage.model.survival import BASELINE_HAZARD
 
 
 def check_attributes(attributes: Mapping[str, Any], schema: Schema, nodes: int) -> None:
@@ -16,8 +16,8 @@ def check_attributes(attributes: Mapping[str, Any], schema: Schema, nodes: int) 
         raise ValueError("its leaves' targets do not fit its trees")
     if PROFILE in attributes and not _profile_fits(attributes[PROFILE], schema):
         raise ValueError("its profile of the training data does not fit its columns")
-    if SURVIVAL_CURVE in attributes and not _is_curve(attributes[SURVIVAL_CURVE]):
-        raise ValueError("its survival curve is damaged")
+    if BASELINE_HAZARD in attributes and not _is_hazard(attributes[BASELINE_HAZARD]):
+        raise ValueError("its baseline hazard is damaged")
 
 
 def _targets_fit(table: Mapping[str, np.ndarray], nodes: int) -> bool:
@@ -59,7 +59,9 @@ def _are_below(numbers: list[Any], limit: int) -> bool:
     return all(type(number) is int and 0 <= number < limit for number in numbers)
 
 
-def _is_curve(curve: Mapping[str, Any]) -> bool:
-    if "scale" in curve:
-        return bool(curve["scale"] > 0)
-    return bool(curve["times"].shape == curve["hazard"].shape == (len(curve["times"]),))
+def _is_hazard(baseline: Mapping[str, np.ndarray]) -> bool:
+    """Neither array may fall, or the curves would rise or leave the range of a chance."""
+    times, cumulative = baseline["times"], baseline["cumulative"]
+    return times.shape == cumulative.shape == (len(times),) and all(
+        (each >= np.append(0, each[:-1])).all() for each in (times, cumulative)
+    )

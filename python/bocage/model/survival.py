@@ -8,9 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from bocage.support.libraries import special
 
-#: In `Model.attributes`. For Cox, the "times" of events and the cumulative "hazard" of a score of
-#: 0 at each. For accelerated failure time, a "scale" of the noise that replaces the loss's.
-SURVIVAL_CURVE = "survival_curve"
+#: In `Model.attributes`: the "times" of events, and the "cumulative" hazard at a score of 0.
+BASELINE_HAZARD = "baseline_hazard"
 
 _SURVIVAL_OF_NOISE = {
     "normal": lambda z: special.ndtr(-z),
@@ -19,24 +18,20 @@ _SURVIVAL_OF_NOISE = {
 }
 
 
-def _proportional_hazards(
-    scores: np.ndarray, times: np.ndarray, curve: Mapping[str, Any]
-) -> np.ndarray:
-    if "hazard" not in curve:
+def _proportional_hazards(model: Any, scores: np.ndarray, times: np.ndarray) -> np.ndarray:
+    if (baseline := model.attributes.get(BASELINE_HAZARD)) is None:
         raise ValueError(
             "This Cox model has no baseline hazard, which only a finished fit estimates. To add "
             "one, fit on the training data with n_estimators=0, and this model as init_model."
         )
-    hazards = np.append(0.0, curve["hazard"])[np.searchsorted(curve["times"], times, "right")]
+    passed = np.searchsorted(baseline["times"], times, "right")
+    hazards = np.append(0.0, baseline["cumulative"])[passed]
     return np.asarray(np.exp(-np.exp(np.add.outer(scores, np.log(hazards)))))
 
 
-def _accelerated_failure(
-    scores: np.ndarray, times: np.ndarray, curve: Mapping[str, Any]
-) -> np.ndarray:
-    scale = curve.get("scale") or curve.get("aft_scale", 1.0)
-    noise = np.add.outer(-scores, np.log(times)) / scale
-    return np.asarray(_SURVIVAL_OF_NOISE[curve.get("aft_noise", "normal")](noise))
+def _accelerated_failure(model: Any, scores: np.ndarray, times: np.ndarray) -> np.ndarray:
+    noise = np.add.outer(-scores, np.log(times)) / model.loss.get("aft_scale", 1.0)
+    return np.asarray(_SURVIVAL_OF_NOISE[model.loss.get("aft_noise", "normal")](noise))
 
 
 _CURVES = {"cox": _proportional_hazards, "aft": _accelerated_failure}
@@ -57,6 +52,5 @@ def survival_curves(
     if given.ndim > 1 or given.dtype.kind not in "fiu" or not (given >= 0).all():
         raise ValueError(f"times must be a list of numbers, none negative or NaN; got {times!r}.")
     scores = model.predict(X, "raw", offset, n_jobs=n_jobs)
-    curve = {**model.loss, **model.attributes.get(SURVIVAL_CURVE, {})}
     with np.errstate(divide="ignore", over="ignore"):  # the limits are right
-        return _CURVES[model.loss["name"]](scores, given.astype(np.float64), curve)
+        return _CURVES[model.loss["name"]](model, scores, given.astype(np.float64))

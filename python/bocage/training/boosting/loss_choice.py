@@ -44,7 +44,6 @@ def chosen_loss(task: Task, settings: Settings, classes: Classes | None) -> _cor
     if "quantiles" in loss.traits.settings:
         loss.quantiles = _quantiles(settings)
     loss.aft_noise = getattr(_core.Noise, settings.aft_noise)
-    loss.aft_scale = settings.aft_scale or 1.0
     loss.rank_gain = relevance_gain(settings)
     loss.seed = settings.seed if settings.loss_seed is None else settings.loss_seed
     # XGBoost's linear softmax starts every class alike, and leaves the rest to its intercepts.

@@ -19,6 +19,7 @@ def loss_config(problem: Problem, training: TrainingSet) -> _core.LossConfig:
     in_use = loss.traits.settings
     if losses.has_moving_delta(loss):
         FRACTION.check(settings.name("quantiles"), settings.quantiles)
+    loss.aft_scale = training.aft_scale
     if "positive_weight" in in_use:
         loss.positive_weight = training.positive_weight
     if settings.derivatives:

@@ -4,7 +4,7 @@ Training on several ranks must agree on exactly these.
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -19,9 +19,11 @@ from bocage.data.targets import Examples, Task, scaled_weights
 from bocage.model import Model
 from bocage.support.aliases import either
 from bocage.support.ranks import SOLO, Ranks
+from bocage.training.boosting.aft_scale import estimated_scale
 from bocage.training.boosting.engine_config import Extent, binning_config
 from bocage.training.boosting.loss_choice import chosen_loss, time_reader
 from bocage.training.boosting.settings import Settings
+from bocage.training.losses import is_xgboost_spelling
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class TrainingSet:
     targets: _core.Targets
     extent: Extent
     positive_weight: float
+    aft_scale: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -103,7 +106,7 @@ class Problem:
         weight = total = ranks.total(len(rows))
         if rows.weights is not None:
             weight = ranks.exact_sum(scaled_weights(rows.weights, ranks))
-        return TrainingSet(
+        training = TrainingSet(
             rows,
             schema,
             binned,
@@ -112,6 +115,19 @@ class Problem:
             Extent(total, weight, rows.target_count, rows.qid is not None),
             self._positive_weight(rows),
         )
+        return (
+            replace(training, aft_scale=self._aft_scale(training)) if rows.time_form else training
+        )
+
+    def _aft_scale(self, training: TrainingSet) -> float:
+        """The user's, or that of the model to continue, or XGBoost's 1, or else an estimate."""
+        settings = self.settings
+        given = settings.aft_scale or (self.init and self.init.loss.get("aft_scale", 1.0))
+        is_used = "aft_scale" in chosen_loss(self.task, settings, None).traits.settings
+        if given or not is_used or is_xgboost_spelling(settings.loss):
+            return given or 1.0
+        parts = training.examples, training.schema, training.binned, training.targets
+        return estimated_scale(settings, *parts, training.extent)
 
     def _missing(self) -> Missing:
         settings, init = self.settings, self.init

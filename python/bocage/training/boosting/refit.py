@@ -14,7 +14,7 @@ from bocage.training.boosting.engine_config import boost_config
 from bocage.training.boosting.objective import loss_config
 from bocage.training.boosting.problem import Problem
 from bocage.training.boosting.settings import Settings
-from bocage.training.boosting.survival import with_curve
+from bocage.training.boosting.survival import with_baseline
 
 
 def refit(model: Model, task: Task, settings: Settings, data: Rows, decay_rate: float) -> Model:
@@ -53,7 +53,7 @@ def refit(model: Model, task: Task, settings: Settings, data: Rows, decay_rate: 
     )
     attributes = {**start.attributes, TREE_RATES: rates} if is_lightgbm else start.attributes
     refitted = replace(start, ensemble=ensemble, attributes=attributes)
-    return with_curve(refitted, settings, training.examples, training.tables).finished()
+    return with_baseline(refitted, training.examples, settings.threads, training.tables).finished()
 
 
 def _tree_rates(model: Model, task: Task, settings: Settings) -> np.ndarray:

@@ -15,7 +15,7 @@ from bocage.training.boosting.loss_curve import loss_curves
 from bocage.training.boosting.objective import base_scores, loss_config
 from bocage.training.boosting.problem import Problem, TrainingSet
 from bocage.training.boosting.settings import Settings
-from bocage.training.boosting.survival import with_curve
+from bocage.training.boosting.survival import with_baseline
 
 #: Among a model's attributes: lists of the scores that a callback took after each round.
 SCORES = "scores"
@@ -36,7 +36,6 @@ class Run:
         self._problem = problem
         self._training = training
         self.examples = training.examples
-        self._held_out = [each.examples for each in validation if not each.is_training]
         settings = problem.settings
         if problem.init:
             _check_categorical(settings, training.schema)
@@ -126,10 +125,7 @@ class Run:
 
     def finished(self, model: Model) -> Model:
         """One of this run's models, as a fit hands it over. All ranks call this together."""
-        training, held_out = self._training, self._held_out[-1] if self._held_out else None
-        model = with_curve(
-            model, self._problem.settings, training.examples, training.tables, held_out
-        )
+        model = with_baseline(model, self.examples, self.threads, self._training.tables)
         return model.finished(self.init)
 
 

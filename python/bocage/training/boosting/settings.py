@@ -58,7 +58,7 @@ class Settings:
     steepness: Annotated[float, POSITIVE] = 1.0
     fits_roots: Annotated[bool, FLAG] = False
     aft_noise: Annotated[str, OneOf("normal", "logistic", "extreme")] = "normal"
-    aft_scale: Annotated[float | None, POSITIVE | NONE] = None  # 1, but curves get a fitted one
+    aft_scale: Annotated[float | None, POSITIVE | NONE] = None  # None to estimate it
     tweedie_power: Annotated[float, Number(1, 2, "[)")] = 1.5
     poisson_damping: Annotated[float, Number(0, 100)] = 0.7
     start_from_average: Annotated[bool, FLAG] = True
