@@ -25,7 +25,7 @@ from bench.data import FASHION_MNIST_FOLDER, FashionMnist, Rows, as_array
 from bench.meters import PeakMemory, best_seconds, seconds_of, usual_loss
 
 FILES = ("letter", "covertype7_50k", "yeast_labels")
-STOPPING = {"n_estimators": 5000, "early_stopping_rounds": 20}
+STOPPING: dict[str, Any] = {"n_estimators": 5000, "early_stopping_rounds": 20}
 VECTOR = {"multi_strategy": "multi_output_tree"}
 OURS = {"LightGBM": bocage.LGBMClassifier, "XGBoost": bocage.XGBClassifier}
 
@@ -78,7 +78,8 @@ class Clock(xgboost.callback.TrainingCallback):
         self.ends.append(perf_counter() - self.start)
         return self.ends[-1] > self.limit
 
-    after_iteration = __call__
+    def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
+        return self()
 
 
 def fit_lightgbm(problem: Problem, threads: int) -> Fit:
@@ -90,7 +91,7 @@ def fit_lightgbm(problem: Problem, threads: int) -> Fit:
         model.fit(train.X, y, eval_X=validation.X, eval_y=held_out, callbacks=[clock])
         seconds += clock.ends[model.best_iteration_ - 1]
         rounds = max(rounds, model.best_iteration_)
-        answers.append(model.predict_proba(problem.test.X))
+        answers.append(np.asarray(model.predict_proba(problem.test.X)))
     joined = answers[0] if train.y.ndim == 1 else np.column_stack([each[:, 1] for each in answers])
     return Fit(seconds, rounds, problem.loss(joined))
 

@@ -215,11 +215,12 @@ def _xgboost(random, model, case, folder, outcomes):
         if isinstance(given, pd.DataFrame):
             given = given.set_axis(schema.names, axis=1)  # LightGBM's have no spaces
         has_infinity = {"infinite", "huge"}.intersection(case.kinds) or rows == "probes"
+        missing = np.nan if schema.missing_value is None else schema.missing_value
         if is_linear or not has_infinity:
-            data = xgboost.DMatrix(given, enable_categorical=True, nthread=1)
+            data = xgboost.DMatrix(given, missing=missing, enable_categorical=True, nthread=1)
             found = booster.predict(data)
         else:
-            found = booster.inplace_predict(given)
+            found = booster.inplace_predict(given, missing=missing)
         if ensemble.link.name == "sorted" and XGBOOST_VERSION < (3, 4):
             found = np.sort(found)
         require_same(f"XGBoost on {rows}", found, answers(model, X), FLOAT32_ERROR)

@@ -11,7 +11,7 @@ from boosting_data import as_classes, fingerprint, smooth_table
 from sklearn.base import clone
 
 import bocage
-from bocage.estimators.boosted_parameters import COMMON_PARAMETERS
+from bocage.training.boosting.common_parameters import COMMON_PARAMETERS
 
 X, y = smooth_table(rows=500)
 codes = np.random.default_rng(0).integers(0, 12, len(y))

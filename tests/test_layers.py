@@ -63,9 +63,11 @@ PYTHON_LAYERS = [
     {"model"},
     {"io"},
     {"training"},
-    {"auto"},
+    {"auto", "native"},
     {"estimators"},
     {"cross_validation", "distributed", "ensemble", "plotting"},
+    {"lightgbm", "xgboost"},
+    {"patching"},
 ]
 PYTHON_HEIGHT = {part: height for height, layer in enumerate(PYTHON_LAYERS) for part in layer}
 MODULES = {

@@ -72,7 +72,7 @@ def test_type_checkers_see_the_same_names():
 
 @pytest.mark.parametrize("name", ["train", "DMatrix", "Booster"])
 def test_the_native_interface_of_the_peers_says_what_to_write(name):
-    with pytest.raises(NotImplementedError, match=rf"(?s)no {name}.*model = bocage\."):
+    with pytest.raises(NotImplementedError, match=rf"(?s){name}.*import bocage\.xgboost"):
         getattr(bocage, name)({"objective": "binary"}, None)
 
 

@@ -47,6 +47,8 @@ LIGHTGBM = {
     "lambdarank_truncation_level": (3, RANKER),
     "lambdarank_norm": (False, RANKER),
     "label_gain": ([0, 1, 20], RANKER),
+    "reg_sqrt": (True, {}),
+    "fair_c": (30, {"objective": "fair", "fair_c": 10}),
 }
 XGBOOST = {
     "n_estimators": (2, {}),
@@ -78,8 +80,15 @@ XGBOOST = {
 ELSEWHERE = {
     *("colsample_bytree", "feature_fraction_bynode", "extra_trees", "uniform_drop", "sample_type"),
     *("subsample", "feature_weights", "num_parallel_tree", "use_missing", "zero_as_missing"),
-    *("importance_type", "eval_at", "early_stopping_min_delta", "callbacks"),
-    "disable_default_eval_metric",
+    *(
+        "importance_type",
+        "eval_at",
+        "expectile_alpha",
+        "aft_loss_distribution",
+        "early_stopping_min_delta",
+        "callbacks",
+    ),
+    *("disable_default_eval_metric", "multi_error_top_k", "auc_mu_weights"),
 }
 FAMILIES = {"LGBM": (lightgbm, LIGHTGBM, "LightGBM"), "XGB": (xgboost, XGBOOST, "XGBoost")}
 

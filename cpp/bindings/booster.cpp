@@ -104,6 +104,14 @@ py::array_t<double> copy_loss_curve(const PyBooster& self) {
   return py::array_t<double>({curve->points().size(), size_t{2}}, curve->points()[0].data());
 }
 
+/// Whether no tree of the last round has a split.
+bool has_stalled(const PyBooster& self) {
+  const Ensemble& model = self.booster->model();
+  const size_t count = std::min<size_t>(model.trees_per_round, model.trees.size());
+  return count > 0 && std::all_of(model.trees.end() - count, model.trees.end(),
+                                  [](const Tree& tree) { return tree.feature.size() == 1; });
+}
+
 }  // namespace
 
 void bind_booster(py::module_& module) {
@@ -154,6 +162,7 @@ void bind_booster(py::module_& module) {
           "learning_rate", [](const PyBooster& self) { return self.booster->learning_rate(); },
           [](PyBooster& self, double rate) { self.booster->set_learning_rate(rate); })
       .def_property_readonly("rounds", [](const PyBooster& self) { return self.booster->rounds(); })
+      .def_property_readonly("has_stalled", &has_stalled)
       .def("ensemble",
            [](const PyBooster& self) { return std::make_shared<Ensemble>(self.booster->model()); });
 

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from bocage.support.affinity import affinity_restored
+from bocage.support.lazy import lazy_names
 from bocage.support.renamed import answer_to_old_paths
 
 __version__ = "0.3.0"
@@ -34,23 +35,19 @@ _NAMES_BY_MODULE = {
     "cross_validation": ["cv"],
     "data.dataset": ["Dataset"],
     "io.predictor": ["Predictor"],
+    "patching": ["patch"],
     "support.info": ["build_info"],
     "plotting": ["plot_importance", "plot_metric", "plot_tree"],
 }
-_MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
-# `callback` is the peers' spelling.
-_SUBMODULES = {
-    "callback": "callbacks",
-    "callbacks": "callbacks",
-    "distributed": "distributed",
-    "ensemble": "ensemble",
-}
-_NOT_OFFERED = ("Booster", "DMatrix", "train")
+_NOT_OFFERED = {"support.not_offered": ["Booster", "DMatrix", "train"]}
+_SUBMODULES = ["callbacks", "distributed", "ensemble", "lightgbm", "xgboost"]
 
 if TYPE_CHECKING:
     from . import callbacks as callbacks
     from . import distributed as distributed
     from . import ensemble as ensemble
+    from . import lightgbm as lightgbm
+    from . import xgboost as xgboost
     from .callbacks import early_stopping as early_stopping
     from .callbacks import log_evaluation as log_evaluation
     from .callbacks import record_evaluation as record_evaluation
@@ -81,26 +78,21 @@ if TYPE_CHECKING:
     from .estimators.xgb_forest import XGBRFClassifier as XGBRFClassifier
     from .estimators.xgb_forest import XGBRFRegressor as XGBRFRegressor
     from .io.predictor import Predictor as Predictor
+    from .patching import patch as patch
     from .plotting import plot_importance as plot_importance
     from .plotting import plot_metric as plot_metric
     from .plotting import plot_tree as plot_tree
     from .support.info import build_info as build_info
 else:
     # Hidden from type checkers, which would otherwise accept any misspelt name.
-    __all__ = sorted(_MODULE_OF)
+    __all__ = sorted(name for names in _NAMES_BY_MODULE.values() for name in names)
 
-    @affinity_restored()  # the first name also loads scikit-learn's OpenMP runtime
-    def __getattr__(name: str) -> object:
-        if name in _SUBMODULES:
-            value = import_module(f"{__name__}.{_SUBMODULES[name]}")
-        elif name in _MODULE_OF:
-            value = getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
-        elif name in _NOT_OFFERED:
-            value = getattr(import_module(f"{__name__}.support.not_offered"), name)
-        else:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        globals()[name] = value
-        return value
+    __getattr__ = lazy_names(
+        globals(),
+        _NAMES_BY_MODULE | _NOT_OFFERED,
+        {"callback": "callbacks", **{name: name for name in _SUBMODULES}},  # the peers' spelling
+        {},
+    )
 
     def __dir__() -> list[str]:
-        return [*__all__, "__version__", "callbacks", "distributed", "ensemble"]
+        return [*__all__, "__version__", *_SUBMODULES]

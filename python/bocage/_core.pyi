@@ -7,7 +7,7 @@ import collections.abc
 import numpy
 import numpy.typing
 import typing
-__all__: list[str] = ['Answer', 'BagConfig', 'BinningConfig', 'BoostConfig', 'Booster', 'CATEGORICAL', 'COMPILER', 'CategoryConfig', 'Collective', 'Convention', 'Dataset', 'DropoutConfig', 'Ensemble', 'Forest', 'ForestConfig', 'Growth', 'HAS_OPENMP', 'ISA', 'Impurity', 'LEAF', 'Link', 'Lookup', 'LookupList', 'LossConfig', 'MAX_BINS', 'MAX_CATEGORIES', 'MAX_DEPTH', 'MAX_FEATURES', 'MAX_OUTPUTS', 'MAX_ROWS', 'MAX_THREADS', 'MISSING_LEFT', 'MetricConfig', 'MpiTransport', 'NEEDS_FLOAT64', 'Normalization', 'Parallelism', 'Penalty', 'Predictor', 'RankFailed', 'Recoding', 'RelevanceGain', 'SampleConfig', 'Sampling', 'StepKind', 'Table', 'Targets', 'Traffic', 'TransportCollective', 'Tree', 'TreeConfig', 'UNSEEN_LEVEL', 'ZERO_IS_MISSING', 'barriers_and_shared_seconds', 'evaluate_metric', 'expected_scores', 'extended_table', 'initial_scores', 'learn_effects', 'loss_derivatives', 'most_levels_in_key', 'named_levels', 'openmp_thread_limit', 'out_of_bag_importances', 'out_of_bag_means', 'portable_log', 'recoded', 'row_hashes', 'shap_values', 'usable_cores', 'used_features']
+__all__: list[str] = ['Answer', 'BagConfig', 'BinningConfig', 'BoostConfig', 'Booster', 'CATEGORICAL', 'COMPILER', 'CategoryConfig', 'Collective', 'Convention', 'Dataset', 'DropoutConfig', 'Ensemble', 'Forest', 'ForestConfig', 'Growth', 'HAS_OPENMP', 'ISA', 'Impurity', 'LEAF', 'LEAST_GAP', 'Link', 'Lookup', 'LookupList', 'LossConfig', 'LossShape', 'LossTraits', 'MAX_BINS', 'MAX_CATEGORIES', 'MAX_DEPTH', 'MAX_FEATURES', 'MAX_OUTPUTS', 'MAX_ROWS', 'MAX_THREADS', 'MISSING_LEFT', 'MetricConfig', 'MpiTransport', 'NEEDS_FLOAT64', 'Noise', 'Normalization', 'OwnSeeds', 'Parallelism', 'Penalty', 'Predictor', 'RankFailed', 'Recoding', 'RelevanceGain', 'SampleConfig', 'Sampling', 'ScoreMeaning', 'StepKind', 'Table', 'TargetKind', 'Targets', 'Traffic', 'TransportCollective', 'Tree', 'TreeConfig', 'UNSEEN_LEVEL', 'ZERO_IS_MISSING', 'apply_link', 'barriers_and_shared_seconds', 'baseline_hazard', 'evaluate_metric', 'expected_scores', 'extended_table', 'initial_scores', 'interventional_values', 'invert_link', 'learn_effects', 'loss_derivatives', 'most_levels_in_key', 'named_levels', 'openmp_thread_limit', 'out_of_bag_importances', 'out_of_bag_means', 'partial_dependence', 'portable_log', 'recoded', 'refit', 'row_hashes', 'shap_values', 'usable_cores', 'used_features']
 class Table:
     @staticmethod
     def from_array(array: numpy.ndarray) -> Table:
@@ -16,9 +16,21 @@ class Table:
     def from_columns(columns: collections.abc.Collection[numpy.ndarray], rows: typing.SupportsInt | typing.SupportsIndex) -> Table:
         ...
     @staticmethod
-    def from_csr(indptr: typing.Annotated[numpy.typing.ArrayLike, numpy.int64], indices: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], data: numpy.ndarray, features: typing.SupportsInt | typing.SupportsIndex) -> Table:
+    def from_csr(indptr: typing.Annotated[numpy.typing.ArrayLike, numpy.int64], indices: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], data: numpy.ndarray, features: typing.SupportsInt | typing.SupportsIndex, absent_is_missing: bool = False) -> Table:
         ...
     def __reduce__(self) -> tuple:
+        ...
+    def census(self, features: typing.Annotated[numpy.typing.ArrayLike, numpy.uint32], threads: typing.SupportsInt | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.float64]:
+        """
+        Three rows: the features' missing values, their lowest values and their highest.
+        """
+    def columns_at(self, rows: typing.Annotated[numpy.typing.ArrayLike, numpy.uint32]) -> numpy.typing.NDArray[numpy.float64]:
+        """
+        Some rows' numbers, as [feature][row].
+        """
+    def rows_below(self, features: typing.Annotated[numpy.typing.ArrayLike, numpy.uint32], edges: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], threads: typing.SupportsInt | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.int64]:
+        ...
+    def rows_by_level(self, features: typing.Annotated[numpy.typing.ArrayLike, numpy.uint32], levels: typing.Annotated[numpy.typing.ArrayLike, numpy.uint32], threads: typing.SupportsInt | typing.SupportsIndex) -> list[numpy.typing.NDArray[numpy.int64]]:
         ...
     def to_array(self) -> numpy.typing.NDArray[numpy.float64]:
         """
@@ -34,13 +46,14 @@ class Table:
     def rows(self) -> int:
         ...
 class Tree:
-    def __init__(self, feature: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], child: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], threshold: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], values: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], *, right: typing.Annotated[numpy.typing.ArrayLike, numpy.int32] | None = None, flags: typing.Annotated[numpy.typing.ArrayLike, numpy.uint8] | None = None, count: typing.Annotated[numpy.typing.ArrayLike, numpy.uint32] | None = None, hessian: typing.Annotated[numpy.typing.ArrayLike, numpy.float32] | None = None, gain: typing.Annotated[numpy.typing.ArrayLike, numpy.float32] | None = None, set_starts: typing.Annotated[numpy.typing.ArrayLike, numpy.uint32] | None = None, categories: typing.Annotated[numpy.typing.ArrayLike, numpy.int32] | None = None, width: typing.SupportsInt | typing.SupportsIndex | None = None, first_output: typing.SupportsInt | typing.SupportsIndex = 0, weight: typing.SupportsFloat | typing.SupportsIndex = 1.0, gain_unit: typing.SupportsFloat | typing.SupportsIndex = 1.0) -> None:
+    def __init__(self, feature: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], child: typing.Annotated[numpy.typing.ArrayLike, numpy.int32], threshold: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], values: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], *, right: typing.Annotated[numpy.typing.ArrayLike, numpy.int32] | None = None, flags: typing.Annotated[numpy.typing.ArrayLike, numpy.uint8] | None = None, count: typing.Annotated[numpy.typing.ArrayLike, numpy.uint32] | None = None, hessian: typing.Annotated[numpy.typing.ArrayLike, numpy.float32] | None = None, gain: typing.Annotated[numpy.typing.ArrayLike, numpy.float32] | None = None, set_starts: typing.Annotated[numpy.typing.ArrayLike, numpy.uint32] | None = None, categories: typing.Annotated[numpy.typing.ArrayLike, numpy.int32] | None = None, width: typing.SupportsInt | typing.SupportsIndex | None = None, first_output: typing.SupportsInt | typing.SupportsIndex = 0, weight: typing.SupportsFloat | typing.SupportsIndex = 1.0, gain_unit: typing.SupportsFloat | typing.SupportsIndex = 1.0, intercepts: typing.Annotated[numpy.typing.ArrayLike, numpy.float64] | None = None, term_starts: typing.Annotated[numpy.typing.ArrayLike, numpy.uint32] | None = None, term_features: typing.Annotated[numpy.typing.ArrayLike, numpy.int32] | None = None, slopes: typing.Annotated[numpy.typing.ArrayLike, numpy.float64] | None = None) -> None:
         """
         A tree from the arrays of model/tree.h.
         
         `values` is (rows,) or (rows, width). With `right`, links are explicit and nodes may come in any
         order after the root: `child` and `right` hold the two children, negative at a leaf, and `values`
-        has a row for every node. The nodes are then renumbered.
+        has a row for every node. The nodes are then renumbered. The arrays of linear leaves always go by
+        the leaves alone, in the order of their rows of `values`.
         """
     def __len__(self) -> int:
         ...
@@ -74,7 +87,22 @@ class Tree:
     def hessian(self) -> numpy.ndarray:
         ...
     @property
+    def intercepts(self) -> numpy.ndarray:
+        ...
+    @property
+    def is_linear(self) -> bool:
+        ...
+    @property
     def set_starts(self) -> numpy.ndarray:
+        ...
+    @property
+    def slopes(self) -> numpy.ndarray:
+        ...
+    @property
+    def term_features(self) -> numpy.ndarray:
+        ...
+    @property
+    def term_starts(self) -> numpy.ndarray:
         ...
     @property
     def threshold(self) -> numpy.ndarray:
@@ -101,13 +129,25 @@ class Link:
       exp
     
       sorted
+    
+      signed_square
+    
+      softplus
+    
+      step
+    
+      gaps
     """
     __members__: typing.ClassVar[dict[str, Link]]
     exp: typing.ClassVar[Link]
+    gaps: typing.ClassVar[Link]
     identity: typing.ClassVar[Link]
     logistic: typing.ClassVar[Link]
+    signed_square: typing.ClassVar[Link]
     softmax: typing.ClassVar[Link]
+    softplus: typing.ClassVar[Link]
     sorted: typing.ClassVar[Link]
+    step: typing.ClassVar[Link]
     @typing.overload
     def __eq__(self, other: Link) -> bool:
         ...
@@ -176,6 +216,9 @@ class Ensemble:
         ...
     @property
     def features(self) -> int:
+        ...
+    @property
+    def has_linear_leaves(self) -> bool:
         ...
     @property
     def link(self) -> Link:
@@ -273,7 +316,7 @@ class MpiTransport:
     def size(self) -> int:
         ...
 class Targets:
-    def __init__(self, y: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], weights: typing.Annotated[numpy.typing.ArrayLike, numpy.float64] | None = None, offsets: typing.Annotated[numpy.typing.ArrayLike, numpy.float64] | None = None, query_starts: typing.Annotated[numpy.typing.ArrayLike, numpy.int64] | None = None, row_numbers: typing.Annotated[numpy.typing.ArrayLike, numpy.int64] | None = None, name: str = 'y') -> None:
+    def __init__(self, y: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], weights: typing.Annotated[numpy.typing.ArrayLike, numpy.float64] | None = None, offsets: typing.Annotated[numpy.typing.ArrayLike, numpy.float64] | None = None, query_starts: typing.Annotated[numpy.typing.ArrayLike, numpy.int64] | None = None, row_numbers: typing.Annotated[numpy.typing.ArrayLike, numpy.int64] | None = None, name: str = 'y', given_weights: typing.Annotated[numpy.typing.ArrayLike, numpy.float64] | None = None, are_times: bool = False) -> None:
         ...
     def __reduce__(self) -> tuple:
         ...
@@ -345,13 +388,231 @@ class RelevanceGain:
     @table.setter
     def table(self, arg0: collections.abc.Collection[typing.SupportsFloat | typing.SupportsIndex]) -> None:
         ...
-class LossConfig:
+class Noise:
+    """
+    Members:
+    
+      normal
+    
+      logistic
+    
+      extreme
+    """
+    __members__: typing.ClassVar[dict[str, Noise]]
+    extreme: typing.ClassVar[Noise]
+    logistic: typing.ClassVar[Noise]
+    normal: typing.ClassVar[Noise]
+    @typing.overload
+    def __eq__(self, other: Noise) -> bool:
+        ...
+    @typing.overload
+    def __eq__(self, other: typing.Any) -> bool:
+        ...
+    def __getstate__(self) -> int:
+        ...
+    def __hash__(self) -> int:
+        ...
+    def __index__(self) -> int:
+        ...
+    def __init__(self, value: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __int__(self) -> int:
+        ...
+    @typing.overload
+    def __ne__(self, other: Noise) -> bool:
+        ...
+    @typing.overload
+    def __ne__(self, other: typing.Any) -> bool:
+        ...
+    def __reduce__(self) -> tuple:
+        ...
+    def __repr__(self) -> str:
+        ...
+    def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __str__(self) -> str:
+        ...
+    @property
+    def name(self) -> str:
+        ...
+    @property
+    def value(self) -> int:
+        ...
+class ScoreMeaning:
+    """
+    Members:
+    
+      plain
+    
+      log_odds
+    
+      log_hazard
+    """
+    __members__: typing.ClassVar[dict[str, ScoreMeaning]]
+    log_hazard: typing.ClassVar[ScoreMeaning]
+    log_odds: typing.ClassVar[ScoreMeaning]
+    plain: typing.ClassVar[ScoreMeaning]
+    @typing.overload
+    def __eq__(self, other: ScoreMeaning) -> bool:
+        ...
+    @typing.overload
+    def __eq__(self, other: typing.Any) -> bool:
+        ...
+    def __getstate__(self) -> int:
+        ...
+    def __hash__(self) -> int:
+        ...
+    def __index__(self) -> int:
+        ...
+    def __init__(self, value: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __int__(self) -> int:
+        ...
+    @typing.overload
+    def __ne__(self, other: ScoreMeaning) -> bool:
+        ...
+    @typing.overload
+    def __ne__(self, other: typing.Any) -> bool:
+        ...
+    def __reduce__(self) -> tuple:
+        ...
+    def __repr__(self) -> str:
+        ...
+    def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __str__(self) -> str:
+        ...
+    @property
+    def name(self) -> str:
+        ...
+    @property
+    def value(self) -> int:
+        ...
+class TargetKind:
+    """
+    Members:
+    
+      numbers
+    
+      shares
+    
+      two_classes
+    
+      classes
+    
+      relevance
+    
+      times
+    """
+    __members__: typing.ClassVar[dict[str, TargetKind]]
+    classes: typing.ClassVar[TargetKind]
+    numbers: typing.ClassVar[TargetKind]
+    relevance: typing.ClassVar[TargetKind]
+    shares: typing.ClassVar[TargetKind]
+    times: typing.ClassVar[TargetKind]
+    two_classes: typing.ClassVar[TargetKind]
+    @typing.overload
+    def __eq__(self, other: TargetKind) -> bool:
+        ...
+    @typing.overload
+    def __eq__(self, other: typing.Any) -> bool:
+        ...
+    def __getstate__(self) -> int:
+        ...
+    def __hash__(self) -> int:
+        ...
+    def __index__(self) -> int:
+        ...
+    def __init__(self, value: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __int__(self) -> int:
+        ...
+    @typing.overload
+    def __ne__(self, other: TargetKind) -> bool:
+        ...
+    @typing.overload
+    def __ne__(self, other: typing.Any) -> bool:
+        ...
+    def __reduce__(self) -> tuple:
+        ...
+    def __repr__(self) -> str:
+        ...
+    def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __str__(self) -> str:
+        ...
+    @property
+    def name(self) -> str:
+        ...
+    @property
+    def value(self) -> int:
+        ...
+class LossTraits:
+    def __reduce__(self) -> tuple:
+        ...
+    def outputs_for(self, target_columns: typing.SupportsInt | typing.SupportsIndex) -> int:
+        ...
+    @property
+    def counterpart(self) -> str:
+        ...
+    @property
+    def link(self) -> Link:
+        ...
+    @property
+    def link_scale(self) -> float:
+        ...
+    @property
+    def scores(self) -> ScoreMeaning:
+        ...
+    @property
+    def settings(self) -> list[str]:
+        ...
+    @property
+    def targets(self) -> TargetKind:
+        ...
+class LossShape:
+    aft_noise: Noise
+    rank_gain: RelevanceGain
+    def __reduce__(self) -> tuple:
+        ...
+    @property
+    def aft_scale(self) -> float:
+        ...
+    @aft_scale.setter
+    def aft_scale(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def fair_width(self) -> float:
+        ...
+    @fair_width.setter
+    def fair_width(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def huber_delta(self) -> float:
+        ...
+    @huber_delta.setter
+    def huber_delta(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def quantiles(self) -> list[float]:
+        ...
+    @quantiles.setter
+    def quantiles(self, arg0: collections.abc.Collection[typing.SupportsFloat | typing.SupportsIndex]) -> None:
+        ...
+    @property
+    def tweedie_power(self) -> float:
+        ...
+    @tweedie_power.setter
+    def tweedie_power(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+class LossConfig(LossShape):
     convention: Convention
     custom: typing.Any
+    fits_roots: bool
     name: str
     rank_by_distance: bool
-    rank_gain: RelevanceGain
     rank_normalize: bool
+    shortens_softmax_steps: bool
     start_from_average: bool
     def __init__(self) -> None:
         ...
@@ -362,12 +623,6 @@ class LossConfig:
         ...
     @classes.setter
     def classes(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
-        ...
-    @property
-    def huber_delta(self) -> float:
-        ...
-    @huber_delta.setter
-    def huber_delta(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
         ...
     @property
     def poisson_damping(self) -> float:
@@ -382,47 +637,47 @@ class LossConfig:
     def positive_weight(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
         ...
     @property
-    def quantiles(self) -> list[float]:
-        ...
-    @quantiles.setter
-    def quantiles(self, arg0: collections.abc.Collection[typing.SupportsFloat | typing.SupportsIndex]) -> None:
-        ...
-    @property
     def rank_truncation(self) -> int:
         ...
     @rank_truncation.setter
     def rank_truncation(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
         ...
     @property
-    def tweedie_power(self) -> float:
+    def seed(self) -> int:
         ...
-    @tweedie_power.setter
-    def tweedie_power(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+    @seed.setter
+    def seed(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
         ...
-class MetricConfig:
+    @property
+    def steepness(self) -> float:
+        ...
+    @steepness.setter
+    def steepness(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def traits(self) -> LossTraits:
+        ...
+class MetricConfig(LossShape):
     name: str
-    rank_gain: RelevanceGain
+    @typing.overload
     def __init__(self) -> None:
         ...
+    @typing.overload
+    def __init__(self, loss: LossConfig) -> None:
+        ...
     def __reduce__(self) -> tuple:
+        ...
+    @property
+    def confusion_costs(self) -> list[float]:
+        ...
+    @confusion_costs.setter
+    def confusion_costs(self, arg0: collections.abc.Collection[typing.SupportsFloat | typing.SupportsIndex]) -> None:
         ...
     @property
     def empty_query_score(self) -> float:
         ...
     @empty_query_score.setter
     def empty_query_score(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
-        ...
-    @property
-    def huber_delta(self) -> float:
-        ...
-    @huber_delta.setter
-    def huber_delta(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
-        ...
-    @property
-    def quantiles(self) -> list[float]:
-        ...
-    @quantiles.setter
-    def quantiles(self, arg0: collections.abc.Collection[typing.SupportsFloat | typing.SupportsIndex]) -> None:
         ...
     @property
     def threshold(self) -> float:
@@ -436,22 +691,29 @@ class MetricConfig:
     @top.setter
     def top(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
         ...
-    @property
-    def tweedie_power(self) -> float:
-        ...
-    @tweedie_power.setter
-    def tweedie_power(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
-        ...
 class BinningConfig:
+    missing_is_zero: bool
     def __init__(self) -> None:
         ...
     def __reduce__(self) -> tuple:
+        ...
+    @property
+    def forced_cuts(self) -> dict[int, list[float]]:
+        ...
+    @forced_cuts.setter
+    def forced_cuts(self, arg0: collections.abc.Mapping[typing.SupportsInt | typing.SupportsIndex, collections.abc.Collection[typing.SupportsFloat | typing.SupportsIndex]]) -> None:
         ...
     @property
     def max_bins(self) -> int:
         ...
     @max_bins.setter
     def max_bins(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def max_bins_by_feature(self) -> list[int]:
+        ...
+    @max_bins_by_feature.setter
+    def max_bins_by_feature(self, arg0: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex]) -> None:
         ...
     @property
     def min_bin_rows(self) -> int:
@@ -616,6 +878,12 @@ class TreeConfig:
     def __reduce__(self) -> tuple:
         ...
     @property
+    def feature_weights(self) -> list[float]:
+        ...
+    @feature_weights.setter
+    def feature_weights(self, arg0: collections.abc.Collection[typing.SupportsFloat | typing.SupportsIndex]) -> None:
+        ...
+    @property
     def features_per_level(self) -> float:
         ...
     @features_per_level.setter
@@ -632,6 +900,12 @@ class TreeConfig:
         ...
     @features_per_tree.setter
     def features_per_tree(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def gain_factors(self) -> list[float]:
+        ...
+    @gain_factors.setter
+    def gain_factors(self, arg0: collections.abc.Collection[typing.SupportsFloat | typing.SupportsIndex]) -> None:
         ...
     @property
     def interaction_groups(self) -> list[list[int]]:
@@ -668,6 +942,12 @@ class TreeConfig:
         ...
     @monotone.setter
     def monotone(self, arg0: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex]) -> None:
+        ...
+    @property
+    def monotone_penalty(self) -> float:
+        ...
+    @monotone_penalty.setter
+    def monotone_penalty(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
         ...
 class Sampling:
     """
@@ -720,6 +1000,7 @@ class Sampling:
     def value(self) -> int:
         ...
 class SampleConfig:
+    by_query: bool
     method: Sampling
     def __init__(self) -> None:
         ...
@@ -736,6 +1017,12 @@ class SampleConfig:
         ...
     @period.setter
     def period(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def positive_rate(self) -> float | None:
+        ...
+    @positive_rate.setter
+    def positive_rate(self, arg0: typing.SupportsFloat | typing.SupportsIndex | None) -> None:
         ...
     @property
     def rate(self) -> float:
@@ -801,6 +1088,7 @@ class Normalization:
         ...
 class DropoutConfig:
     at_least_one: bool
+    by_tree: bool
     by_weight: bool
     normalization: Normalization
     def __init__(self) -> None:
@@ -922,14 +1210,47 @@ class Parallelism:
     @property
     def value(self) -> int:
         ...
+class OwnSeeds:
+    def __reduce__(self) -> tuple:
+        ...
+    @property
+    def dropout(self) -> int | None:
+        ...
+    @dropout.setter
+    def dropout(self, arg0: typing.SupportsInt | typing.SupportsIndex | None) -> None:
+        ...
+    @property
+    def features(self) -> int | None:
+        ...
+    @features.setter
+    def features(self, arg0: typing.SupportsInt | typing.SupportsIndex | None) -> None:
+        ...
+    @property
+    def rows(self) -> int | None:
+        ...
+    @rows.setter
+    def rows(self, arg0: typing.SupportsInt | typing.SupportsIndex | None) -> None:
+        ...
+    @property
+    def thresholds(self) -> int | None:
+        ...
+    @thresholds.setter
+    def thresholds(self, arg0: typing.SupportsInt | typing.SupportsIndex | None) -> None:
+        ...
 class BoostConfig:
+    absent_is_missing: bool
+    average: bool
     dropout: DropoutConfig
     first_order: bool
+    linear_leaves: bool
     loss: LossConfig
     parallelism: Parallelism
+    records_loss: bool
     sample: SampleConfig
+    seeds: OwnSeeds
     step: StepKind
     tree: TreeConfig
+    vector_leaves: bool
     def __init__(self) -> None:
         ...
     def __reduce__(self) -> tuple:
@@ -939,6 +1260,12 @@ class BoostConfig:
         ...
     @base_scores.setter
     def base_scores(self, arg0: collections.abc.Collection[typing.SupportsFloat | typing.SupportsIndex]) -> None:
+        ...
+    @property
+    def leaf_cost(self) -> float:
+        ...
+    @leaf_cost.setter
+    def leaf_cost(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
         ...
     @property
     def learning_rate(self) -> float:
@@ -951,6 +1278,12 @@ class BoostConfig:
         ...
     @seed.setter
     def seed(self, arg0: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def slope_l2(self) -> float:
+        ...
+    @slope_l2.setter
+    def slope_l2(self, arg0: typing.SupportsFloat | typing.SupportsIndex) -> None:
         ...
     @property
     def trees_per_output(self) -> int:
@@ -987,10 +1320,16 @@ class Booster:
     def scores(self, set: typing.SupportsInt | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.float64]:
         ...
     @property
+    def has_stalled(self) -> bool:
+        ...
+    @property
     def learning_rate(self) -> float:
         ...
     @learning_rate.setter
     def learning_rate(self, arg1: typing.SupportsFloat | typing.SupportsIndex) -> None:
+        ...
+    @property
+    def loss_curve(self) -> numpy.typing.NDArray[numpy.float64]:
         ...
     @property
     def rounds(self) -> int:
@@ -1006,8 +1345,11 @@ class Impurity:
       squared_error
     
       poisson
+    
+      absolute_error
     """
     __members__: typing.ClassVar[dict[str, Impurity]]
+    absolute_error: typing.ClassVar[Impurity]
     entropy: typing.ClassVar[Impurity]
     gini: typing.ClassVar[Impurity]
     poisson: typing.ClassVar[Impurity]
@@ -1081,6 +1423,8 @@ class ForestConfig:
     def __init__(self) -> None:
         ...
     def __reduce__(self) -> tuple:
+        ...
+    def features_of_tree(self, features: typing.SupportsInt | typing.SupportsIndex, tree: typing.SupportsInt | typing.SupportsIndex) -> list[int]:
         ...
     @property
     def classes(self) -> list[int]:
@@ -1235,7 +1579,11 @@ class Predictor:
     @property
     def rounds(self) -> int:
         ...
+def apply_link(link: Link, link_scale: typing.SupportsFloat | typing.SupportsIndex, scores: collections.abc.Collection[typing.SupportsFloat | typing.SupportsIndex]) -> list[float]:
+    ...
 def barriers_and_shared_seconds() -> tuple[int, float]:
+    ...
+def baseline_hazard(targets: Targets, scores: typing.Annotated[numpy.typing.ArrayLike, numpy.float64]) -> tuple:
     ...
 def evaluate_metric(config: MetricConfig, targets: Targets, scores: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], link: Link, link_scale: typing.SupportsFloat | typing.SupportsIndex = 1.0, threads: typing.SupportsInt | typing.SupportsIndex = 1) -> float:
     ...
@@ -1246,6 +1594,10 @@ def extended_table(table: Table, columns: typing.Annotated[numpy.typing.ArrayLik
     The table with `columns` after its own, and with the `hidden` features all 0.
     """
 def initial_scores(config: LossConfig, targets: Targets) -> list[float]:
+    ...
+def interventional_values(ensemble: Ensemble, table: Table, background: Table, players: typing.Annotated[numpy.typing.ArrayLike, numpy.uint32], rounds: tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex], threads: typing.SupportsInt | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.float64]:
+    ...
+def invert_link(link: Link, link_scale: typing.SupportsFloat | typing.SupportsIndex, predictions: collections.abc.Collection[typing.SupportsFloat | typing.SupportsIndex]) -> list[float]:
     ...
 def learn_effects(table: Table, features: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex], gradients: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], hessians: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], priors: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], order: typing.Annotated[numpy.typing.ArrayLike, numpy.uint32], block_ends: typing.Annotated[numpy.typing.ArrayLike, numpy.uint32]) -> tuple:
     """
@@ -1263,9 +1615,13 @@ def out_of_bag_importances(ensemble: Ensemble, table: Table, targets: Targets, c
     ...
 def out_of_bag_means(ensemble: Ensemble, table: Table, bag: BagConfig, threads: typing.SupportsInt | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.float64]:
     ...
+def partial_dependence(ensemble: Ensemble, features: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex], points: typing.Annotated[numpy.typing.ArrayLike, numpy.float64]) -> numpy.typing.NDArray[numpy.float64]:
+    ...
 def portable_log(arg0: typing.SupportsFloat | typing.SupportsIndex) -> float:
     ...
 def recoded(ensemble: Ensemble, recodings: collections.abc.Mapping[typing.SupportsInt | typing.SupportsIndex, Recoding]) -> Ensemble:
+    ...
+def refit(ensemble: Ensemble, dataset: Dataset, targets: Targets, config: BoostConfig, *, decay: typing.SupportsFloat | typing.SupportsIndex, rates: collections.abc.Collection[typing.SupportsFloat | typing.SupportsIndex], refits_base: bool, renews_statistics: bool, threads: typing.SupportsInt | typing.SupportsIndex) -> Ensemble:
     ...
 def row_hashes(table: Table, threads: typing.SupportsInt | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.uint64]:
     """
@@ -1284,6 +1640,7 @@ COMPILER: str
 HAS_OPENMP: bool
 ISA: str
 LEAF: int
+LEAST_GAP: float
 MAX_BINS: int
 MAX_CATEGORIES: int
 MAX_DEPTH: int

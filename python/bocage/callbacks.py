@@ -205,6 +205,8 @@ class EarlyStopping:
     watches : {"one", "first_metric", "all"}, default="one"
         One metric on one data set; that metric on every held-out set; or every metric on those.
         Of several, the first that stops improving ends the fit, and its best round is kept.
+    logger : callable, default=print
+        Is given the line of `verbose`.
     """
 
     rounds: int
@@ -215,6 +217,7 @@ class EarlyStopping:
     min_delta: float | Sequence[float] = 0.0
     verbose: bool = False
     watches: Literal["one", "first_metric", "all"] = "one"
+    logger: Callable[[str], Any] = print
 
     def __post_init__(self) -> None:
         Whole(0).check("The number of early stopping rounds", self.rounds)
@@ -266,8 +269,9 @@ class EvaluationMonitor(TrainingCallback):
         self.period, self.show_stdv, self.logger = period, show_stdv, logger
         self._unprinted = ""
 
-    def _number(self, model: Any, epoch: int) -> int:
-        return int(np.max(model.current_iteration()))  # LightGBM's `cv` gives one for each fold
+    def _numbers(self, model: Any, epoch: int) -> tuple[int, int]:
+        """The round's number in the line, and that of which `period` takes every multiple."""
+        return int(np.max(model.current_iteration())), epoch + 1  # `cv` gives one for each fold
 
     def _written(self, value: Any) -> str:
         if not isinstance(value, tuple):
@@ -281,8 +285,9 @@ class EvaluationMonitor(TrainingCallback):
                 for data, metrics in evals_log.items()
                 for metric, values in metrics.items()
             ]
-            self._unprinted = "\t".join([f"[{self._number(model, epoch)}]", *results])
-            if (epoch + 1) % self.period == 0:
+            shown, counted = self._numbers(model, epoch)
+            self._unprinted = "\t".join([f"[{shown}]", *results])
+            if counted % self.period == 0:
                 self.after_training(model)
         return False
 
@@ -396,7 +401,8 @@ class _Recorder:
     def __call__(self, env: CallbackEnv) -> None:
         if env.iteration == env.begin_iteration:
             self.eval_result.clear()
-        for data, metric, value, _, *spread in env.evaluation_result_list:
+        results: list[Any] = env.evaluation_result_list
+        for data, metric, value, _, *spread in results:
             by_suffix = {"-mean": value, "-stdv": spread[0]} if spread else {"": value}
             for suffix, number in by_suffix.items():
                 self.eval_result.setdefault(data, {}).setdefault(metric + suffix, []).append(number)

@@ -11,6 +11,7 @@ from bocage import _core
 from bocage.data import Schema, Summary, as_features, infer_schema, summarize
 from bocage.data.levels import LevelRule
 from bocage.data.missing import Missing
+from bocage.data.names import select_features
 from bocage.data.profile import Profiler
 from bocage.data.shards import row_runs, shared_schema
 from bocage.data.targets import Examples, TimeReader, is_one_number, read_examples
@@ -56,6 +57,7 @@ class Rows:
 
     holds_features = True
     kept_binnings = 0
+    feature_names: Any = None  # in place of those of X
 
     def __init__(
         self,
@@ -67,6 +69,7 @@ class Rows:
         qid: Any = None,
         group: Any = None,
         categorical_feature: Any = None,
+        feature_names: Any = None,
     ) -> None:
         if group is not None and qid is not None:
             raise ValueError("qid and group both say which rows form a query. Give only one.")
@@ -76,6 +79,7 @@ class Rows:
         self.offset = offset
         self.qid = qid if group is None else _ids_from_sizes(group, self.X.shape[0])
         self.categorical_feature = categorical_feature
+        self.feature_names = None if feature_names is None else list(feature_names)
         self.numbers_queries = group is not None
         self._binnings: OrderedDict[Hashable, Any] = OrderedDict()
 
@@ -126,11 +130,15 @@ class Rows:
     def features(self, rows: Examples, encoding: Encoding, threads: int = 1) -> Features:
         """Some of this data's `rows`, encoded and binned."""
         categorical, binning, levels, earlier, missing = encoding
+        names = self.feature_names if earlier is None else None
+        if names is not None and _all_among(categorical, names):
+            categorical = select_features(categorical, names, len(names))
         if earlier is None and rows.ranks.size == 1 and missing == Missing():
             schema, table = infer_schema(rows.X, categorical, levels)
         else:
             schema = encoding.schema([summarize(rows.X, categorical, earlier)], rows.ranks)
             table = schema.table(rows.X)
+        schema = schema if names is None else schema.renamed(names)
         binned = _core.Dataset(table, schema.categories, binning)  # made on first use
         if self.kept_binnings and rows.ranks.size == 1:
             # By content, since X is not copied and may have been changed.
@@ -145,6 +153,11 @@ class Rows:
         if len(self._binnings) > self.kept_binnings:
             self._binnings.popitem(last=False)
         return kept
+
+
+def _all_among(columns: Any, names: list[Any]) -> bool:
+    listed = [columns] if isinstance(columns, str) else columns if np.ndim(columns) else ()
+    return all(column in names for column in listed if isinstance(column, str))
 
 
 def profiler_of(schema: Schema, rows: Examples) -> Profiler:

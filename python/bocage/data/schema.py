@@ -77,6 +77,9 @@ class Schema:
         The source of a converted model, whose way of reading arrays and codes it keeps.
     level_types : mapping from int to str, optional
         The `Column.python_type` of features whose levels had one. Exporters need to know.
+    former_names : sequence of str, optional
+        What the training frame called the columns, if they were given other names. A frame with
+        these is matched by them.
     sparse_features : SparseFeatures, optional
         During a fit on sparse rows, what they stored. The model keeps it among its attributes.
     profile : Profile, optional
@@ -103,9 +106,11 @@ class Schema:
         sparse_features: SparseFeatures | None = None,
         absent_is_missing: bool = False,
         profile: Profile | None = None,
+        former_names: Sequence[str] | None = None,
     ) -> None:
         self.features = features
         self.labels = None if names is None else column_labels(names)
+        self.former_names = None if former_names is None else list(former_names)
         self.levels = {
             int(at): level_array(each, (kinds or {}).get(at) == Kind.TEXT.name)
             for at, each in sorted((levels or {}).items())
@@ -144,6 +149,7 @@ class Schema:
             **{name: getattr(self, name) for name in names},
             **({"lookups": list(map(tuple, self.lookups.tables))} if self.lookups else {}),
             **({"absent_is_missing": True} if self.absent_is_missing else {}),
+            **({"former_names": self.former_names} if self.former_names else {}),
         }
 
     def replaced(self, **changes: Any) -> "Schema":
@@ -151,6 +157,12 @@ class Schema:
         of_fit = {name: getattr(self, name) for name in ("seen_once", "sparse_features", "profile")}
         arguments: dict[str, Any] = {**self.arguments(), **of_fit, **changes}
         return Schema(**arguments)
+
+    def renamed(self, names: Sequence[Any] | None) -> "Schema":
+        """The same columns under other names, or none."""
+        former = self.former_names or self.names
+        is_renamed = names is not None and former is not None and list(former) != list(names)
+        return self.replaced(names=names, former_names=former if is_renamed else None)
 
     def with_profile(self, profile: Profile | None) -> "Schema":
         """As `replaced`, without reading the levels again."""
@@ -311,6 +323,9 @@ class Schema:
         return np.where(missing, np.nan, numbers)
 
     def _labels_of(self, source: Source) -> list[Any] | None:
+        if self.former_names and {*self.former_names} <= {*map(str, source.labels or ())}:
+            current = dict(zip(self.former_names, self.labels or (), strict=True))
+            return [current.get(str(label)) for label in source.labels or ()]
         if self.peer == "xgboost" and source.labels and type(source.labels[0]) is tuple:
             return [" ".join(map(str, label)) for label in source.labels]
         if not self.spaces_as_underscores or source.labels is None or source.labels == self.labels:

@@ -59,7 +59,7 @@ def in_form(bounds: np.ndarray, form: TimeForm) -> np.ndarray:
 
 
 def _structured(**fields: np.ndarray) -> np.ndarray:
-    return np.asarray(np.rec.fromarrays(list(fields.values()), names=list(fields)))
+    return np.asarray(np.rec.fromarrays(list(fields.values()), names=list(fields)))  # type: ignore[call-overload]
 
 
 def _columns(y: Any, name: str) -> dict[Any, np.ndarray]:

@@ -6,13 +6,13 @@ from typing import Any
 from bocage.auto.fitting import fit
 from bocage.data.dataset import Dataset
 from bocage.estimators.boosted import Boosted, decision_function, staged_decision_function
-from bocage.estimators.boosted_parameters import COMMON_PARAMETERS, quantiles_or_width
 from bocage.estimators.docs import documented_with
 from bocage.estimators.tasks import Classifier, Ranker, Regressor, task_of
 from bocage.model import Model
 from bocage.support.ranges import FLAG, Whole
 from bocage.support.ranks import Ranks
 from bocage.training.boosting.arguments import FitArguments
+from bocage.training.boosting.common_parameters import COMMON_PARAMETERS, quantiles_or_width
 from bocage.training.boosting.family import Convert, Family, Refused
 from bocage.training.boosting.settings import Settings
 

@@ -1,6 +1,5 @@
 """What random forests, extra trees and bagged trees share: fitting, and the fitted attributes."""
 
-import os
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
@@ -16,11 +15,12 @@ from bocage.data.dataset import as_rows
 from bocage.estimators import members
 from bocage.estimators.base import Estimator, with_model
 from bocage.estimators.forest_members import each_tree, forest_of
-from bocage.estimators.parameters import seed_from
 from bocage.estimators.tasks import task_of
+from bocage.io.model_file import File
 from bocage.model import Model
 from bocage.model.class_answers import stacked_probabilities
 from bocage.model.paths import decision_paths
+from bocage.support.parameters import seed_from
 from bocage.support.ranks import Ranks
 from bocage.training.forest.bags import rows_of_trees, without_rows
 from bocage.training.forest.fitting import train_forest
@@ -112,8 +112,9 @@ class AveragedTrees(Estimator):
         """
         return decision_paths(self._fitted_model(), X, self.n_jobs)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        Estimator.save(with_model(self, without_rows(self._fitted_model())), path)
+    def save(self, path: File) -> None:
+        model = vars(self).get("model_")  # without one, the base class says what is wrong
+        Estimator.save(self if model is None else with_model(self, without_rows(model)), path)
 
     save.__doc__ = Estimator.save.__doc__
 

@@ -2,6 +2,7 @@
 
 import copy
 import os
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Self, TypeVar
 
@@ -12,8 +13,13 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
 from bocage.estimators.docs import documented
-from bocage.estimators.parameters import UnknownParameterError, signature_of, unknown_parameter
-from bocage.io.exporting import export
+from bocage.io.exporting import (
+    export,
+    lightgbm_object,
+    lightgbm_string,
+    xgboost_file,
+    xgboost_object,
+)
 from bocage.io.model_file import (
     File,
     SavedEstimator,
@@ -24,6 +30,7 @@ from bocage.io.model_file import (
 from bocage.model import Model
 from bocage.model.drift_report import DriftReport
 from bocage.model.model import Floats, Rounds
+from bocage.support.parameters import UnknownParameterError, signature_of, unknown_parameter
 from bocage.support.ranges import FLAG
 
 Fitted = TypeVar("Fitted", bound="Estimator")
@@ -81,9 +88,7 @@ class Estimator(BaseEstimator):
                     f"{name} is a {type(value).__name__}, which a model file cannot hold. "
                     "Use pickle or joblib.dump instead."
                 )
-        public: Any = next(
-            cls for cls in type(self).__mro__ if cls.__module__.startswith("bocage.")
-        )
+        public: Any = next(filter(_is_ours, type(self).__mro__))
         own = parameters.keys() - public._get_param_names() if public is not type(self) else set()
         saved = SavedEstimator(
             public.__name__,
@@ -113,7 +118,7 @@ class Estimator(BaseEstimator):
                 f"{describe_file(path)} holds a {saved.name}, not a {cls.__name__}. "
                 "Use bocage.load."
             )
-        own = saved.subclass_parameters if not cls.__module__.startswith("bocage.") else {}
+        own = saved.subclass_parameters if not _is_ours(cls) else {}
         return restored(cls, saved.parameters | own, saved.model, path)
 
     @documented
@@ -278,6 +283,34 @@ class Estimator(BaseEstimator):
         """
         export(self._fitted_model(), path, format, dtype=dtype, categories=categories)
 
+    def to_lightgbm(self, *, categories: Mapping[Any, Any] | None = None) -> Any:
+        """Make LightGBM's own ``Booster`` of this model, for a tool that needs the real object.
+
+        Parameters
+        ----------
+        categories : mapping, optional
+            As for `export`, which also refuses the same models.
+
+        Returns
+        -------
+        lightgbm.Booster
+        """
+        return lightgbm_object(lightgbm_string(self._fitted_model(), categories))
+
+    def to_xgboost(self, *, categories: Mapping[Any, Any] | None = None) -> Any:
+        """Make XGBoost's own ``Booster`` of this model, for a tool that needs the real object.
+
+        Parameters
+        ----------
+        categories : mapping, optional
+            As for `export`, which also refuses the same models.
+
+        Returns
+        -------
+        xgboost.Booster
+        """
+        return xgboost_object(xgboost_file(self._fitted_model(), categories))
+
     def __sklearn_is_fitted__(self) -> bool:
         return "model_" in self.__dict__
 
@@ -353,6 +386,11 @@ class Estimator(BaseEstimator):
         if names is None:
             raise AttributeError(f"This {type(self).__name__} was fitted without column names.")
         return np.array(names, dtype=object)
+
+
+def _is_ours(cls: type) -> bool:
+    """After `bocage.patch`, a class may name a peer's module, which is then one of ours."""
+    return getattr(sys.modules.get(cls.__module__), "__name__", "").startswith("bocage.")
 
 
 def model_of(fitted: Any) -> Model:

@@ -14,11 +14,12 @@ from sklearn.utils import Tags
 from bocage.callbacks import History
 from bocage.estimators.base import Estimator, with_model
 from bocage.estimators.docs import documented
-from bocage.estimators.parameters import UnknownParameterError, signature_of, unknown_parameter
-from bocage.estimators.peers import best_round, best_scores, initial_model
+from bocage.estimators.peers import initial_model
 from bocage.estimators.tasks import task_of
 from bocage.model import Model
 from bocage.model.model import Floats, Rounds
+from bocage.native.rounds import best_round, best_scores
+from bocage.support.parameters import UnknownParameterError, signature_of, unknown_parameter
 from bocage.support.ranks import Ranks
 from bocage.training.boosting.arguments import FitArguments
 from bocage.training.boosting.family import Family

@@ -9,12 +9,14 @@ from bocage.io.categories import Categories
 from bocage.io.conversion import read_foreign
 from bocage.io.model_file import File, describe_file, read_model_file
 from bocage.model import Model
+from bocage.native.view import View
 
 _CLASSES: dict[str, Any] = {
     name: cls
     for module in (auto, bagging, forest, gbdt, hist, lgbm, xgb, xgb_forest)
     for name, cls in vars(module).items()
-    if name.endswith(("Classifier", "Regressor", "Ranker")) and cls.__module__ == module.__name__
+    if name.endswith(("Classifier", "Regressor", "Ranker", "Model"))
+    and cls.__module__ == module.__name__
 }
 
 
@@ -52,9 +54,9 @@ def convert(source: Any, *, categories: Categories | None = None) -> Any:
     ----------
     source : fitted model, str or path
         A LightGBM or XGBoost ``Booster``, estimator or model file, or a scikit-learn decision
-        tree, forest, bagging of trees or gradient booster. XGBoost's binary files are read
-        through an installed ``xgboost``; the other files need nothing. One of bocage's own
-        estimators is returned as it is.
+        tree, forest, bagging of trees or gradient booster. Files from before XGBoost 1.6's
+        formats are read through an installed ``xgboost``; the others need nothing. One of bocage's
+        own estimators is returned as it is, and one of its boosters as an estimator.
     categories : mapping from column name or position to values, optional
         The categories of each pandas column, in the order that they had in training. Needed only
         where a LightGBM or XGBoost model does not record them.
@@ -69,9 +71,12 @@ def convert(source: Any, *, categories: Categories | None = None) -> Any:
     ValueError
         If the file is damaged, or the model uses something that bocage cannot represent.
     """
-    if categories is None and isinstance(getattr(source, "model_", None), Model):
+    if categories is None and isinstance(source, View):
+        imported = source.as_imported()
+    elif categories is None and isinstance(getattr(source, "model_", None), Model):
         return source
-    imported = read_foreign(source, categories)
+    else:
+        imported = read_foreign(source, categories)
     model = imported.model
     if model.classes is not None:
         task = "Classifier"

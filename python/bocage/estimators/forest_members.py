@@ -70,8 +70,9 @@ def _on_columns(model: Model, columns: np.ndarray) -> Model:
     (tree,) = model.ensemble.trees
     feature = np.where(tree.feature < 0, tree.feature, columns.searchsorted(tree.feature))
     trees = [changed_tree(tree, feature=feature)]
+    arguments |= {"features": len(columns), "names": names}
     return replace(
         model,
         ensemble=changed_ensemble(model.ensemble, features=len(columns), trees=trees),
-        schema=Schema(**arguments | {"features": len(columns), "names": names}),
+        schema=Schema(**arguments),
     )

@@ -13,7 +13,6 @@ from bocage import _core
 from bocage.estimators import members
 from bocage.estimators.base import with_model
 from bocage.estimators.boosted import Boosted, decision_function, staged_decision_function
-from bocage.estimators.boosted_parameters import COMMON_PARAMETERS, quantiles_or_width
 from bocage.estimators.docs import documented, documented_with
 from bocage.estimators.gbdt_start import (
     StartedModel,
@@ -30,6 +29,7 @@ from bocage.support.aliases import conflict
 from bocage.support.ranges import FRACTION, Whole
 from bocage.support.ranks import Ranks
 from bocage.training.boosting.arguments import FitArguments
+from bocage.training.boosting.common_parameters import COMMON_PARAMETERS, quantiles_or_width
 from bocage.training.boosting.family import Choice, Convert, Family, Refused
 from bocage.training.boosting.fitting import train_booster
 from bocage.training.boosting.loss_curve import LEFT_OUT_LOSSES, TRAINING_LOSSES

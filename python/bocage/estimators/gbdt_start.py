@@ -50,7 +50,8 @@ class StartedModel(Model):
     @classmethod
     def of(cls, model: Model, start: Start) -> "StartedModel":
         parts = {each.name: getattr(model, each.name) for each in fields(model)}
-        return cls(**parts | {"attributes": {**model.attributes, START: start}})
+        parts["attributes"] = {**model.attributes, START: start}
+        return cls(**parts)
 
     def predict(
         self, X: Any, answer: Any = "prediction", offset: Any = None, *rest: Any, **named: Any

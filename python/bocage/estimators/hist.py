@@ -13,7 +13,6 @@ from sklearn.metrics import check_scoring
 
 from bocage import _core
 from bocage.estimators.boosted import Boosted, decision_function, staged_decision_function
-from bocage.estimators.boosted_parameters import COMMON_PARAMETERS
 from bocage.estimators.docs import documented_with
 from bocage.estimators.hist_scores import ScoreWatcher
 from bocage.estimators.members import partial_dependence_by_recursion
@@ -23,6 +22,7 @@ from bocage.model import Model
 from bocage.support.ranges import FLAG, FRACTION, NON_NEGATIVE, NONE, SHARE, OneOf, Whole
 from bocage.support.ranks import Ranks
 from bocage.training.boosting.arguments import FitArguments
+from bocage.training.boosting.common_parameters import COMMON_PARAMETERS
 from bocage.training.boosting.family import Convert, Family
 from bocage.training.boosting.hooks import Hooks
 from bocage.training.boosting.run import SCORES

@@ -77,7 +77,8 @@ class ScoreWatcher(TrainingCallback):
             estimator = live.snapshot()
             parts = {each.name: getattr(estimator.model_, each.name) for each in fields(Model)}
             known = {"X": rows.X, "raw": live.run.booster.scores(index)[:, chosen]}
-            model = _KnownScores(**parts | {"attributes": {**parts["attributes"], "known": known}})
+            parts["attributes"] = {**parts["attributes"], "known": known}
+            model = _KnownScores(**parts)
             return float(self._scorer(with_model(estimator, model), rows.X, rows.y, **weights))
 
         return measure

@@ -1,102 +1,46 @@
 """Leaf-wise boosting on histograms, with the parameters of LightGBM's scikit-learn classes."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bocage.estimators import lgbm_booster
 from bocage.estimators.boosted import Boosted, staged_decision_function
 from bocage.estimators.docs import documented, documented_with
-from bocage.estimators.lgbm_booster import BoosterView
-from bocage.estimators.lgbm_parameters import LIGHTGBM, PARAMETERS, PREDICT_PARAMETERS
-from bocage.estimators.peers import load_from_peer, save_for_peer
+from bocage.estimators.peers import booster_of, load_from_peer, save_for_peer
 from bocage.estimators.tasks import Classifier, Ranker, Regressor
+from bocage.io.lightgbm_format import default_names
+from bocage.io.to_lightgbm import objective_name
 from bocage.model.model import Answer, Rounds
+from bocage.native.lightgbm import prediction
+from bocage.native.lightgbm.booster import Booster
+from bocage.native.lightgbm.parameters import LIGHTGBM, PARAMETERS, PREDICT_PARAMETERS
+from bocage.native.lightgbm.signature import constructor
+from bocage.native.lightgbm.strings import parameters_of
 from bocage.support.aliases import either
 from bocage.support.ranks import Ranks
 from bocage.training.boosting.arguments import FitArguments
-from bocage.training.boosting.family import Refused
 from bocage.training.boosting.settings import DEFAULT_METRIC, MetricSpec, Settings, as_list
 
 _documented = documented_with(parameters=PARAMETERS, predict_parameters=PREDICT_PARAMETERS)
 
 
-class _LGBM(Boosted):
+@_documented
+class LGBMModel(Boosted):
+    """The base of the three LGBM estimators. By itself it fits numbers.
+
+    Parameters
+    ----------
+    {parameters_and_attributes}
+    """
+
     importance_type: str
 
-    def __init__(
-        self,
-        *,
-        boosting_type: str = "gbdt",
-        num_leaves: int = 31,
-        max_depth: int = -1,
-        learning_rate: float = 0.1,
-        n_estimators: int = 100,
-        objective: str | Callable[..., Any] | None = None,
-        class_weight: Mapping[Any, float] | str | None = None,
-        min_split_gain: float = 0.0,
-        min_child_weight: float = 1e-3,
-        min_child_samples: int = 20,
-        subsample: float = 1.0,
-        subsample_freq: int = 0,
-        colsample_bytree: float = 1.0,
-        feature_fraction_bynode: float = 1.0,
-        reg_alpha: float = 0.0,
-        reg_lambda: float = 0.0,
-        max_delta_step: float = 0.0,
-        path_smooth: float = 0.0,
-        extra_trees: bool = False,
-        multi_strategy: str = "one_output_per_tree",
-        linear_tree: bool = False,
-        linear_lambda: float = 0.0,
-        data_sample_strategy: str = "bagging",
-        top_rate: float = 0.2,
-        other_rate: float = 0.1,
-        drop_rate: float = 0.1,
-        skip_drop: float = 0.5,
-        max_drop: int = 50,
-        uniform_drop: bool = False,
-        xgboost_dart_mode: bool = False,
-        max_bin: int = 255,
-        min_data_in_bin: int = 3,
-        subsample_for_bin: int = 200_000,
-        categorical_feature: Sequence[str | int] | str = "auto",
-        max_cat_to_onehot: int = 4,
-        max_cat_threshold: int = 32,
-        cat_smooth: float = 10.0,
-        cat_l2: float = 10.0,
-        min_data_per_group: int = 100,
-        alpha: float | Sequence[float] = 0.9,
-        tweedie_variance_power: float = 1.5,
-        poisson_max_delta_step: float = 0.7,
-        boost_from_average: bool = True,
-        scale_pos_weight: float = 1.0,
-        is_unbalance: bool = False,
-        lambdarank_truncation_level: int = 30,
-        lambdarank_norm: bool = True,
-        label_gain: Sequence[float] | None = None,
-        metric: MetricSpec | Sequence[MetricSpec] | None = None,
-        eval_at: int | Sequence[int] = (1, 2, 3, 4, 5),
-        early_stopping_min_delta: float = 0.0,
-        importance_type: str = "split",
-        monotone_constraints: Any = None,
-        interaction_constraints: Any = None,
-        early_stopping_rounds: int | None = None,
-        validation: Any = None,
-        time_limit: float | None = None,
-        tree_learner: str = "serial",
-        random_state: Any = None,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-        **aliases: Any,
-    ) -> None:
-        self._keep(locals())
-
-    estimator_family = LIGHTGBM.with_defaults_of(__init__)
+    __init__ = constructor
+    estimator_family = LIGHTGBM
 
     @documented
     def fit(
@@ -129,7 +73,7 @@ class _LGBM(Boosted):
         eval_group: Sequence[ArrayLike] | None = None,
         categorical_feature: Sequence[str | int] | str = "auto",
         feature_name: Sequence[str] | str = "auto",
-        eval_class_weight: None = None,
+        eval_class_weight: Sequence[Any] | None = None,
     ) -> Self:
         """{fit_summary}
 
@@ -154,15 +98,10 @@ class _LGBM(Boosted):
         categorical_feature : list of str or int, default="auto"
             Further columns to treat as categories.
         feature_name : list of str, default="auto"
-            Must be the names that X has already.
-        eval_class_weight : None
-            Refused: use `eval_sample_weight`.
+            Names for the columns. A frame with its former names is still matched by those.
+        eval_class_weight : list, optional
+            The `class_weight` of each set in `eval_set`.
         """
-        Refused("Use eval_sample_weight.").check("eval_class_weight", eval_class_weight)
-        named = Refused(
-            "Pass a data frame with those names.", ("auto", getattr(X, "columns", None))
-        )
-        named.check("feature_name", feature_name)
         arguments = FitArguments(
             X=X,
             y=y,
@@ -181,6 +120,8 @@ class _LGBM(Boosted):
             eval_sample_weight=eval_sample_weight,
             eval_group=eval_group,
             eval_offset=eval_init_score,
+            eval_class_weight=eval_class_weight,
+            feature_names=None if isinstance(feature_name, str) else feature_name,
             needs_offset=init_score is None,
             names={"eval_offset": "eval_init_score"},
         )
@@ -203,6 +144,7 @@ class _LGBM(Boosted):
         *,
         offset: ArrayLike | None = None,
         rounds: Rounds = None,
+        **kwargs: Any,
     ) -> Any:
         """Predict each row's target, label or ranking score.
 
@@ -215,7 +157,8 @@ class _LGBM(Boosted):
         model = self._fitted_model()
         answer: Answer = "raw" if raw_score else "prediction"
         asked = start_iteration, num_iteration, pred_leaf, pred_contrib
-        return lgbm_booster.predict(model, X, answer, offset, rounds, self._n_jobs(), *asked)
+        n_jobs = (prediction.threads_among(kwargs) if kwargs else None) or self._n_jobs()
+        return prediction.predict(model, X, answer, offset, rounds, n_jobs, *asked)
 
     @documented
     def save_model(self, fname: str | os.PathLike[str]) -> None:
@@ -228,19 +171,28 @@ class _LGBM(Boosted):
         load_from_peer(self, self.estimator_family, fname)
 
     @property
-    def booster_(self) -> BoosterView:
-        """The model, under the method names of LightGBM's ``Booster``."""
-        return BoosterView(self._fitted_model(), self._n_jobs())
+    def booster_(self) -> Booster:
+        """The model as a ``bocage.lightgbm.Booster``. A change to it changes this estimator too."""
+        booster: Booster = booster_of(self, Booster, parameters_of)
+        booster.best_iteration, booster.best_score = self.best_iteration_, self.best_score_
+        return booster
+
+    @property
+    def objective_(self) -> Any:
+        """The objective of the fit: the parameter, or else LightGBM's name for the default."""
+        model = self._fitted_model()
+        return self.estimator_family.value_of("objective", vars(self)) or objective_name(model)
 
     @property
     def feature_importances_(self) -> np.ndarray:
         """Each feature's number of splits, or their total gain, as `importance_type` says."""
-        return self.booster_.feature_importance(self.importance_type)
+        return prediction.importances(self._fitted_model(), self.importance_type)
 
     @property
     def feature_name_(self) -> list[str]:
         """The columns' names, or Column_0, Column_1 and so on if they had none."""
-        return self.booster_.feature_name()
+        schema = self._fitted_model().schema
+        return list(schema.names or default_names(schema.features))
 
     @property
     def n_features_(self) -> int:
@@ -280,7 +232,7 @@ def _paired(eval_X: Any, eval_y: Any) -> list[tuple[Any, Any]] | None:
 
 
 @_documented
-class LGBMClassifier(_LGBM, Classifier):
+class LGBMClassifier(LGBMModel, Classifier):
     """Leaf-wise boosting for two classes, many classes or several labels.
 
     Parameters
@@ -304,6 +256,7 @@ class LGBMClassifier(_LGBM, Classifier):
         *,
         offset: ArrayLike | None = None,
         rounds: Rounds = None,
+        **kwargs: Any,
     ) -> Any:
         """Predict the probability of each class.
 
@@ -316,7 +269,8 @@ class LGBMClassifier(_LGBM, Classifier):
         model = self._fitted_model()
         answer: Answer = "raw" if raw_score else "probabilities"
         asked = start_iteration, num_iteration, pred_leaf, pred_contrib
-        return lgbm_booster.predict(model, X, answer, offset, rounds, self._n_jobs(), *asked)
+        n_jobs = (prediction.threads_among(kwargs) if kwargs else None) or self._n_jobs()
+        return prediction.predict(model, X, answer, offset, rounds, n_jobs, *asked)
 
     @_documented
     def decision_function(
@@ -341,11 +295,11 @@ class LGBMClassifier(_LGBM, Classifier):
         {returns_scores}
         """
         model, asked = self._fitted_model(), (start_iteration, num_iteration)
-        return lgbm_booster.predict(model, X, "raw", offset, rounds, self._n_jobs(), *asked)
+        return prediction.predict(model, X, "raw", offset, rounds, self._n_jobs(), *asked)
 
 
 @_documented
-class LGBMRegressor(_LGBM, Regressor):
+class LGBMRegressor(LGBMModel, Regressor):
     """Leaf-wise boosting for one numeric target or several.
 
     Parameters
@@ -355,7 +309,7 @@ class LGBMRegressor(_LGBM, Regressor):
 
 
 @_documented
-class LGBMRanker(_LGBM, Ranker):
+class LGBMRanker(LGBMModel, Ranker):
     """Leaf-wise boosting that orders the rows of each query (LambdaMART).
 
     Parameters

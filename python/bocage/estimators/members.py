@@ -13,11 +13,11 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from bocage import _core
 from bocage.estimators.base import Estimator, model_of
-from bocage.estimators.parameters import signature_of
 from bocage.estimators.sklearn_trees import sklearn_tree
 from bocage.estimators.tasks import Classifier
 from bocage.model import Model
 from bocage.model.paths import decision_paths, partial_dependence
+from bocage.support.parameters import signature_of
 from bocage.training.tree_limits import feature_count
 
 _KEPT: WeakKeyDictionary[Model, tuple[Hashable, list[Any]]] = WeakKeyDictionary()

@@ -1,6 +1,7 @@
-"""The peers' conventions for a boosted model: files, ranges of rounds, and the best round."""
+"""The peers' conventions for a boosted estimator: their files, and their boosters."""
 
 import os
+from collections.abc import Callable
 from typing import Any
 
 from bocage.data.targets import Task
@@ -11,9 +12,7 @@ from bocage.io.exporting import export
 from bocage.io.model_file import read_model_file
 from bocage.io.notes import refuse_object_labels
 from bocage.model import Model
-from bocage.model.attributes import ROUNDS_AFTER_BEST
 from bocage.model.container import MAGIC
-from bocage.model.model import Rounds
 from bocage.training.boosting.family import Family
 
 
@@ -51,28 +50,14 @@ def load_from_peer(estimator: Estimator, family: Family, path: str | os.PathLike
     estimator.model_ = model
 
 
-def rounds_within(model: Model, first: int, stop: int | None) -> Rounds:
-    """The peers cut a range of rounds to the model, and take a `stop` of 0 to mean all."""
-    total = model.ensemble.rounds
-    if stop and stop > total and model.attributes.get(ROUNDS_AFTER_BEST):
-        raise ValueError(
-            f"This model keeps its source's {total} rounds up to the best one, so it cannot "
-            f"use {stop}. To keep them all, pass an xgboost.Booster to bocage.convert."
-        )
-    stop = min(stop, total) if stop and stop > 0 else total
-    return min(max(first, 0), stop), stop
+def booster_of(estimator: Estimator, cls: Any, parameters_of: Callable[..., Any]) -> Any:
+    """A native booster over the estimator's model. A change to it is a change to that model."""
+    model = model_of(estimator)
+    parameters = parameters_of(model, vars(estimator))
 
+    def keep(changed: Model) -> None:
+        nonlocal model
+        if vars(estimator).get("model_") is model:  # and not that of a later fit
+            estimator.model_ = model = changed
 
-def best_round(model: Model) -> int:
-    """Counted from 1. The model has this many rounds."""
-    return int(model.attributes.get("best_round", model.ensemble.rounds))
-
-
-def best_scores(model: Model) -> dict[str, dict[str, float]]:
-    """Each metric at the best round: ``[data set][metric]``."""
-    rounds = best_round(model) - model.attributes.get("first_round", 0)
-    return {
-        # An interrupted fit may have ended between a round and its metrics.
-        data: {metric: values[:rounds][-1] for metric, values in metrics.items()}
-        for data, metrics in model.attributes.get("evals_result", {}).items()
-    }
+    return cls.of(model, parameters, keep)

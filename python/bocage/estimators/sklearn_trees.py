@@ -78,7 +78,7 @@ def histogram_nodes(nodes: Nodes, model: Model) -> np.recarray:
         "depth": nodes.depth,
         "is_leaf": ~nodes.is_split,
     }
-    return np.rec.fromarrays(list(fields.values()), names=list(fields))
+    return np.rec.fromarrays(list(fields.values()), names=list(fields))  # type: ignore[call-overload]
 
 
 def _cover(nodes: Nodes, model: Model) -> NDArray[Any]:

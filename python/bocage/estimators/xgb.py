@@ -1,7 +1,7 @@
 """Second-order boosting, with the parameters of XGBoost's scikit-learn classes."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -10,18 +10,23 @@ from numpy.typing import ArrayLike
 from bocage.callbacks import EvaluationMonitor, History
 from bocage.estimators.boosted import Boosted, decision_function, staged_decision_function
 from bocage.estimators.docs import documented, documented_with
-from bocage.estimators.peers import best_scores, load_from_peer, save_for_peer
+from bocage.estimators.peers import booster_of, load_from_peer, save_for_peer
 from bocage.estimators.tasks import Classifier, Ranker, Regressor
-from bocage.estimators.xgb_booster import BoosterView, chosen_rounds, importance_scores
-from bocage.estimators.xgb_parameters import PARAMETERS, PREDICT_PARAMETERS, XGBOOST
 from bocage.model import Model
 from bocage.model.inspection import shares
 from bocage.model.model import Answer, Rounds
+from bocage.native.rounds import best_scores
+from bocage.native.xgboost.booster import Booster
+from bocage.native.xgboost.documents import parameters_of
+from bocage.native.xgboost.parameters import OF_ESTIMATORS, PARAMETERS, PREDICT_PARAMETERS, XGBOOST
+from bocage.native.xgboost.prediction import chosen_rounds, importance_scores
+from bocage.native.xgboost.signature import constructor
 from bocage.support.aliases import either
+from bocage.support.parameters import seed_from
 from bocage.support.ranges import FLAG, Whole
 from bocage.support.ranks import Ranks
 from bocage.training.boosting.arguments import FitArguments
-from bocage.training.boosting.settings import MetricSpec, as_list
+from bocage.training.boosting.settings import as_list
 
 _documented = documented_with(
     parameters=PARAMETERS,
@@ -32,82 +37,25 @@ coef_, intercept_ : ndarray
 {boosted_attributes}""",
 )
 
-# What XGBoost's estimators use themselves, and do not pass on to its engine.
-_ESTIMATOR_PARAMETERS = frozenset(
-    {"n_estimators", "early_stopping_rounds", "callbacks", "importance_type"}
-    | {"missing", "enable_categorical", "feature_types", "feature_weights"}
-)
-_NOT_IN_XGBOOST = frozenset({"class_weight", "validation", "time_limit", "tree_learner", "verbose"})
 _NAMES_OF_LISTS = {
     "eval_sample_weight": "sample_weight_eval_set",
     "eval_offset": "base_margin_eval_set",
 }
 
 
-class _XGB(Boosted):
+@_documented
+class XGBModel(Boosted):
+    """The base of the three XGB estimators. By itself it fits numbers.
+
+    Parameters
+    ----------
+    {parameters_and_attributes}
+    """
+
     importance_type: str | None
 
-    def __init__(
-        self,
-        *,
-        n_estimators: int = 100,
-        booster: str = "gbtree",
-        tree_method: str = "auto",
-        learning_rate: float | None = None,
-        max_depth: int = 6,
-        max_leaves: int = 0,
-        grow_policy: str = "depthwise",
-        max_bin: int = 256,
-        gamma: float = 0.0,
-        min_child_weight: float = 1.0,
-        max_delta_step: float | None = None,
-        reg_alpha: float | None = None,
-        reg_lambda: float | None = None,
-        subsample: float = 1.0,
-        sampling_method: str = "uniform",
-        colsample_bytree: float = 1.0,
-        colsample_bylevel: float = 1.0,
-        colsample_bynode: float = 1.0,
-        feature_weights: ArrayLike | None = None,
-        missing: float | None = None,
-        num_parallel_tree: int = 1,
-        multi_strategy: str = "one_output_per_tree",
-        feature_types: Sequence[str] | None = None,
-        max_cat_to_onehot: int = 4,
-        max_cat_threshold: int = 64,
-        rate_drop: float = 0.0,
-        skip_drop: float = 0.0,
-        one_drop: bool = False,
-        sample_type: str = "uniform",
-        normalize_type: str = "tree",
-        objective: str | Callable[..., Any] | None = None,
-        base_score: float | Sequence[float] | None = None,
-        scale_pos_weight: float = 1.0,
-        class_weight: Mapping[Any, float] | str | None = None,
-        quantile_alpha: float | Sequence[float] = 0.5,
-        huber_slope: float = 1.0,
-        tweedie_variance_power: float = 1.5,
-        lambdarank_num_pair_per_sample: int = 32,
-        lambdarank_normalization: bool = True,
-        lambdarank_score_normalization: bool = True,
-        ndcg_exp_gain: bool = True,
-        eval_metric: MetricSpec | Sequence[MetricSpec] | None = None,
-        callbacks: list[Any] | None = None,
-        importance_type: str = "gain",
-        monotone_constraints: Any = None,
-        interaction_constraints: Any = None,
-        early_stopping_rounds: int | None = None,
-        validation: Any = None,
-        time_limit: float | None = None,
-        tree_learner: str = "serial",
-        random_state: Any = None,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-        **aliases: Any,
-    ) -> None:
-        self._keep(locals())
-
-    estimator_family = XGBOOST.with_defaults_of(__init__)
+    __init__ = constructor
+    estimator_family = XGBOOST
 
     @documented
     def fit(
@@ -250,15 +198,16 @@ class _XGB(Boosted):
         """{load_model}"""
         load_from_peer(self, self.estimator_family, fname)
 
-    def get_booster(self) -> BoosterView:
-        """Give the model under the method names of XGBoost's ``Booster``.
+    def get_booster(self) -> Booster:
+        """Give the model as a ``bocage.xgboost.Booster``.
 
         Returns
         -------
-        BoosterView
-            It has ``get_score``, ``feature_names``, ``num_boosted_rounds`` and ``save_model``.
+        Booster
+            A change to it, such as ``set_attr`` or ``update``, changes this estimator too.
         """
-        return BoosterView(self._fitted_model())
+        booster: Booster = booster_of(self, Booster, parameters_of)
+        return booster
 
     def get_xgb_params(self) -> dict[str, Any]:
         """Give the parameters that XGBoost's engine has too.
@@ -269,12 +218,14 @@ class _XGB(Boosted):
             `get_params` without functions, our own parameters, and those that XGBoost keeps to
             its estimators, such as `n_estimators`. None means the default.
         """
-        left_out = _ESTIMATOR_PARAMETERS | _NOT_IN_XGBOOST
-        return {
+        parameters = {
             name: value
             for name, value in self.estimator_family.own_values(vars(self)).items()
-            if name not in left_out and not callable(value)
+            if name not in OF_ESTIMATORS and not callable(value)
         }
+        if hasattr(generator := parameters.get("random_state"), "bytes"):
+            parameters["random_state"] = seed_from(generator) % 2**31
+        return parameters
 
     def evals_result(self) -> History:
         """Give each metric after each round.
@@ -332,7 +283,7 @@ def _coefficients(model: Model) -> np.ndarray:
 
 
 @_documented
-class XGBClassifier(_XGB, Classifier):
+class XGBClassifier(XGBModel, Classifier):
     """Second-order boosting for two classes, many classes or several labels.
 
     Parameters
@@ -370,7 +321,7 @@ class XGBClassifier(_XGB, Classifier):
 
 
 @_documented
-class XGBRegressor(_XGB, Regressor):
+class XGBRegressor(XGBModel, Regressor):
     """Second-order boosting for one numeric target or several.
 
     Parameters
@@ -380,7 +331,7 @@ class XGBRegressor(_XGB, Regressor):
 
 
 @_documented
-class XGBRanker(_XGB, Ranker):
+class XGBRanker(XGBModel, Ranker):
     """Second-order boosting that orders the rows of each query (LambdaMART).
 
     Parameters

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,6 +11,7 @@ from typing import Any
 from bocage._core import Link
 from bocage.data.names import UnknownColumnError
 from bocage.data.targets import Task
+from bocage.io import ubjson
 from bocage.io.categories import Categories, CategoriesError
 from bocage.io.from_lightgbm import read_lightgbm
 from bocage.io.from_sklearn import is_supported, read_sklearn
@@ -19,9 +19,6 @@ from bocage.io.from_xgboost import read_xgboost
 from bocage.io.importing import CannotConvert, Imported, is_a, numbered_classes
 from bocage.model import Model
 from bocage.support.extras import require
-
-# The end of a UBJSON file: its last key, and an array of three one-byte integers.
-_UBJSON_VERSION = re.compile(rb"version\[#L\0{7}\x03i(.)i(.)i(.)}\Z", re.DOTALL)
 
 
 def read_model(source: Any, task: Task | None = None, loader: Any = None) -> Model:
@@ -71,37 +68,52 @@ def _document(booster: Any) -> Any:
 
 
 def _read_file(path: Path, categories: Categories | None, loader: Any) -> Imported:
-    content = path.read_bytes()
-    start = b"".join(content[:256].split())
-    if start.startswith(b"tree"):
-        with _reporting_damage(path, "LightGBM"):
+    content, name = path.read_bytes(), repr(str(path))
+    if content[:256].lstrip().startswith(b"tree"):
+        with _reporting_damage(name, "LightGBM"):
             return read_lightgbm(content.decode(), categories)
-    if start.startswith(b'{"'):
-        with _reporting_damage(path, "XGBoost"):
-            return read_xgboost(json.loads(content), categories, from_file=True, loader=loader)
-    if start.startswith((b"{L", b"binf")):  # UBJSON, and the format before it
-        xgboost = require("xgboost", extra="test")
-        with _reporting_damage(path, "XGBoost"):
-            document = _document(xgboost.Booster(model_file=bytearray(content)))
-            if written_by := _UBJSON_VERSION.search(content[-32:]):  # and not the installed one
-                document["version"] = list(map(ord, written_by.groups()))
-            return read_xgboost(document, categories, from_file=True, loader=loader)
-    raise ValueError(
-        f"{str(path)!r} is not a model file of LightGBM or XGBoost. Read bocage's own files with "
-        "bocage.load, and unpickle a pickled model before converting it."
-    )
+    if not b"".join(content[:256].split()).startswith((b'{"', b"{L", b"binf")):
+        raise ValueError(
+            f"{name} is not a model file of LightGBM or XGBoost. Read bocage's own files with "
+            "bocage.load, and unpickle a pickled model before converting it."
+        )
+    return read_xgboost_bytes(content, name, categories=categories, loader=loader)
+
+
+def read_lightgbm_text(text: str, name: str) -> Imported:
+    """The model in the text of a file, which errors call `name`."""
+    with _reporting_damage(name, "LightGBM"):
+        return read_lightgbm(text)
+
+
+def read_xgboost_bytes(content: bytes, name: str, **options: Any) -> Imported:
+    """The model in the bytes of a file. The `options` are those of `read_xgboost`."""
+    with _reporting_damage(name, "XGBoost"):
+        if content.startswith(b"binf"):  # the format before UBJSON
+            booster = require("xgboost", extra="test").Booster(model_file=bytearray(content))
+            document = _document(booster)
+        else:
+            document = ubjson.decode(content) if content.startswith(b"{L") else json.loads(content)
+        return read_xgboost(document, from_file=True, **options)
 
 
 @contextmanager
-def _reporting_damage(path: Path, library: str) -> Iterator[None]:
+def _reporting_damage(name: str, library: str) -> Iterator[None]:
     """Whatever a reader trips over in a file, the user hears which file and what was wrong."""
     try:
         yield
     except (CannotConvert, CategoriesError, UnknownColumnError):
         raise
-    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+    except (
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        RecursionError,
+        TypeError,
+        ValueError,
+    ) as error:
         fault = f"it lacks {error}" if isinstance(error, KeyError) else str(error).split("\n")[0]
         raise ValueError(
-            f"{str(path)!r} is not a valid {library} model: {fault.rstrip('.')}. "
+            f"{name} is not a valid {library} model: {fault.rstrip('.')}. "
             f"Save it again from {library}."
         ) from error

@@ -1,17 +1,19 @@
 """From a model of ours to another library's file."""
 
+import json
 import os
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from bocage.io import ubjson
 from bocage.io.atomic import write_atomically
 from bocage.io.categories import Categories
 from bocage.io.flattening import CannotExport
 from bocage.io.to_lightgbm import lightgbm_text
 from bocage.io.to_onnx import onnx_bytes
-from bocage.io.to_xgboost import xgboost_json
+from bocage.io.to_xgboost import xgboost_document
 from bocage.model import Model
 from bocage.support.extras import require
 from bocage.support.ranges import OneOf
@@ -35,22 +37,60 @@ def export(
         raise ValueError(f"dtype applies only to ONNX. Leave it out for {chosen!r}.")
     if categories is not None and chosen == "onnx":
         raise ValueError("ONNX matches every category by value. Leave categories out.")
+
+    if chosen == "onnx":
+        _refuse_what_all_lack(model, chosen)
+        content = onnx_bytes(model, np.dtype(np.float32 if dtype is None else dtype))
+    elif chosen == "lightgbm":
+        content = lightgbm_string(model, categories).encode()
+    else:  # XGBoost picks its parser by the suffix
+        content = xgboost_bytes(xgboost_file(model, categories), is_binary=suffix == ".ubj")
+    write_atomically(path, [content])
+
+
+def lightgbm_string(model: Model, categories: Categories | None, *listed: Any) -> str:
+    """LightGBM's text. `listed` are the further arguments of `lightgbm_text`."""
+    _refuse_what_all_lack(model, "lightgbm")
+    return lightgbm_text(model, categories, *listed)
+
+
+def xgboost_file(model: Model, categories: Categories | None = None) -> dict[str, Any]:
+    """The document in a file of XGBoost's."""
+    _refuse_what_all_lack(model, "xgboost")
+    return xgboost_document(model, categories)
+
+
+def xgboost_bytes(document: dict[str, Any], is_binary: bool) -> bytes:
+    if is_binary:
+        return ubjson.encode(document)
+    # XGBoost does not decode \u escapes.
+    return json.dumps(document, ensure_ascii=False, separators=(",", ":")).encode()
+
+
+def lightgbm_object(text: str) -> Any:
+    return _real_library("lightgbm").Booster(model_str=text)
+
+
+def xgboost_object(document: dict[str, Any]) -> Any:
+    return _real_library("xgboost").Booster(model_file=bytearray(xgboost_bytes(document, True)))
+
+
+def _real_library(name: str) -> Any:
+    library = require(name, extra="test")
+    if library.__name__ != name:
+        raise RuntimeError(
+            f"bocage.patch has taken the place of {name} in this process. Write the model with "
+            "save_model, and read it in another."
+        )
+    return library
+
+
+def _refuse_what_all_lack(model: Model, format: str) -> None:
     if isinstance(model.classes, np.ndarray) and len(model.classes) == 1:
-        raise CannotExport(chosen, f"it saw only the class {model.classes.tolist()[0]!r}")
+        raise CannotExport(format, f"it saw only the class {model.classes.tolist()[0]!r}")
     if model.schema.lookups:
         raise CannotExport(
-            chosen,
+            format,
             "the format has no place for its statistics of categories. Fit it with "
             "category_statistics=False",
         )
-
-    if chosen == "onnx":
-        content = onnx_bytes(model, np.dtype(np.float32 if dtype is None else dtype))
-    elif chosen == "lightgbm":
-        content = lightgbm_text(model, categories).encode()
-    else:
-        content = xgboost_json(model, categories).encode()
-        if suffix == ".ubj":  # XGBoost picks its parser by the suffix
-            booster = require("xgboost", extra="test").Booster(model_file=bytearray(content))
-            content = bytes(booster.save_raw("ubj"))
-    write_atomically(path, [content])

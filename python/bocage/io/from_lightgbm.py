@@ -38,8 +38,8 @@ _COMPLETE_ENDING = re.compile(r"\n(end of parameters|end of parser|pandas_catego
 
 def read_lightgbm(text: str, categories: Categories | None = None, wrapper: Any = None) -> Imported:
     """The model in `text`. `wrapper` is the scikit-learn object that it came from, if any."""
-    header, blocks, trailer = _parts(text.replace("\r\n", "\n"))
-    settings = dict(re.findall(r"^\[(\w+): (.*)\]$", trailer, re.MULTILINE))
+    header, blocks, trailer = parts_of(text.replace("\r\n", "\n"))
+    settings = written_settings(trailer)
     objective, *options = header.get("objective", "custom").split()
     objective = layout.FORMER_NAMES.get(objective, objective)
     loss, link = _loss_and_link(objective, options, settings)
@@ -86,7 +86,13 @@ def read_lightgbm(text: str, categories: Categories | None = None, wrapper: Any 
     return Imported(model, "LGBM", parameters | strategy_of(model), task or notes.task_in(own))
 
 
-def _parts(text: str) -> tuple[Fields, list[Fields], str]:
+def written_settings(text: str) -> dict[str, str]:
+    """The parameters that are listed after the trees."""
+    listed = text.rpartition("\nparameters:")[2]
+    return dict(re.findall(r"^\[(\w+): (.*)\]\r?$", listed, re.MULTILINE))
+
+
+def parts_of(text: str) -> tuple[Fields, list[Fields], str]:
     """The header, the trees, and the text that follows them."""
     end = _AFTER_TREES.search(text)
     if end is None:

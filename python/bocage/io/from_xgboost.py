@@ -28,8 +28,9 @@ from bocage.io.xgboost_format import (
     STORES_UTF8_CATEGORIES,
 )
 from bocage.model import Model
-from bocage.model.attributes import REPLACED_BY_OFFSET
+from bocage.model.attributes import PEER_ATTRIBUTES, REPLACED_BY_OFFSET
 
+_NOT_THE_USERS = (notes.KEY, "scikit_learn", "best_ntree_limit")
 _TASKS: dict[str, Task] = {
     "regressor": "regression",
     "classifier": "classification",
@@ -44,6 +45,7 @@ def read_xgboost(
     *,
     from_file: bool = False,
     loader: Any = None,
+    keeps_all_rounds: bool = False,
 ) -> Imported:
     """The model in `document`.
 
@@ -76,7 +78,9 @@ def read_xgboost(
         replaced = np.broadcast_to(base_scores, outputs)
         # Only XGBoost's scikit-learn classes stop at the best round; a Booster uses every tree.
         stops = wrapper is not None or loader is not None or "scikit_learn" in attributes
-        rounds = int(attributes.get("best_iteration", -1)) + 1 if stops else 0
+        rounds = (
+            int(attributes.get("best_iteration", -1)) + 1 if stops and not keeps_all_rounds else 0
+        )
         per_round = trees_per_round(stored, attributes, saved_by)
         terms, kept = read_trees(booster, stored, per_round, rounds, schema, own if is_ours else {})
         terms["base_scores"] = replaced + (own["folded"] if is_ours else 0)
@@ -92,6 +96,8 @@ def read_xgboost(
     if wrapper is None and own.get("classes") is not None:
         classes = own["classes"]
     kept[REPLACED_BY_OFFSET] = replaced.tolist()
+    theirs = {key: text for key, text in attributes.items() if not key.startswith(_NOT_THE_USERS)}
+    kept |= {PEER_ATTRIBUTES: theirs} if theirs else {}
     model = Model(ensemble, schema, classes, loss=loss, attributes=kept)
     model = notes.with_notes(model, own if is_ours else {})
     parameters = {"objective": objective, "booster": booster["name"], **strategy_of(model)}

@@ -27,8 +27,16 @@ _FORMAT = "LightGBM"
 _FLOAT32_ZERO = 2.0**-150
 
 
-def lightgbm_text(model: Model, given: Categories | None) -> str:
-    """The model as the text that `lightgbm.Booster(model_file=...)` reads."""
+def lightgbm_text(
+    model: Model,
+    given: Categories | None,
+    parameters: Mapping[str, str] | None = None,
+    importances: Mapping[int, int] | None = None,
+) -> str:
+    """The model as the text that `lightgbm.Booster(model_file=...)` reads.
+
+    It lists the `parameters` of the training and the features' `importances`, if they are given.
+    """
     _refuse_what_it_lacks(model)
     categories = PeerCategories(model.schema, _FORMAT, given)
     # LightGBM's own forests are written as such, since their raw scores are sums and not means.
@@ -47,6 +55,7 @@ def lightgbm_text(model: Model, given: Categories | None) -> str:
         f"Tree={index}\n{_lines(_tree_fields(tree, categories, labels, is_linear, marked))}\n\n"
         for index, tree in enumerate(trees)
     ]
+    names = _distinct_names(model)
     header = {
         "version": "v4",
         "num_class": len(rounds[0]),
@@ -55,20 +64,22 @@ def lightgbm_text(model: Model, given: Categories | None) -> str:
         "max_feature_idx": model.schema.features - 1,
         "objective": objective,
         "average_output": "" if is_forest else None,
-        "feature_names": " ".join(_distinct_names(model)),
+        "feature_names": " ".join(names),
         "feature_infos": " ".join(_value_ranges(model, categories)),
         **_notes(model, categories),
         "tree_sizes": np.array([len(block) for block in blocks]),
     }
-    parameters = "".join(f"[{name}: {value}]\n" for name, value in settings.items())
+    settings = {**(parameters or {}), **settings}
+    listed = "".join(f"[{name}: {value}]\n" for name, value in settings.items())
+    ranked = _lines({names[feature]: value for feature, value in (importances or {}).items()})
     return (
         f"tree\n{_lines(header)}\n{''.join(blocks)}end of trees\n\n"
-        f"parameters:\n{parameters}\nend of parameters\n\n"
-        f"pandas_categorical:{json.dumps(_pandas_categories(model, categories))}\n"
+        f"feature_importances:\n{ranked}\nparameters:\n{listed}\nend of parameters\n\n"
+        f"pandas_categorical:{json.dumps(pandas_categories(model, categories))}\n"
     )
 
 
-def _pandas_categories(model: Model, categories: PeerCategories) -> list[list[Any]]:
+def pandas_categories(model: Model, categories: PeerCategories) -> list[list[Any]]:
     """LightGBM hands these to pandas, to which True is not the category 1."""
     types = model.schema.level_types
     return [
@@ -108,6 +119,13 @@ def _refuse_what_it_lacks(model: Model) -> None:
     else:
         return
     raise CannotExport(_FORMAT, f"{reason}. Export it to XGBoost or ONNX")
+
+
+def objective_name(model: Model) -> str:
+    """LightGBM's nearest objective."""
+    if model.loss.get("name") == "custom" and model.ensemble.link == Link.identity:
+        return "custom"
+    return str(_objective(model, model.ensemble.outputs)[1]["objective"])
 
 
 def _objective(model: Model, outputs: int) -> tuple[str | None, dict[str, Any]]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from bocage import _core
 from bocage._core import Link
+from bocage.data import Schema
 from bocage.io import notes
 from bocage.io.categories import Categories
 from bocage.io.flattening import (
@@ -29,7 +30,12 @@ from bocage.io.xgboost_format import (
     STORES_UTF8_CATEGORIES,
 )
 from bocage.model import Model
-from bocage.model.attributes import FORGOT_LEVELS, REPLACED_BY_OFFSET, SPARSE_FEATURES
+from bocage.model.attributes import (
+    FORGOT_LEVELS,
+    PEER_ATTRIBUTES,
+    REPLACED_BY_OFFSET,
+    SPARSE_FEATURES,
+)
 from bocage.model.nodes import Nodes
 from bocage.support.extras import require
 from bocage.support.libraries import special
@@ -48,17 +54,14 @@ _REQUIRED_SETTINGS = {
 }
 
 
-def xgboost_json(model: Model, given: Categories | None) -> str:
-    """The model as the text that `xgboost.Booster(model_file=...)` reads."""
-    if model.ensemble.has_linear_leaves:
-        raise CannotExport(FORMAT, "its leaves are linear. Export it to LightGBM or ONNX")
+def xgboost_document(model: Model, given: Categories | None) -> dict[str, Any]:
+    """The model as the JSON that `xgboost.Booster(model_file=...)` reads."""
     refuse_computed_columns(model, FORMAT, marks_missing=True)
     if model.ensemble.link in (Link.signed_square, Link.softplus):
         reason = f"it lacks the link {model.ensemble.link.name}. Export it to LightGBM or ONNX"
         raise CannotExport(FORMAT, reason)
     refuse_float64_detail(model, FORMAT)
-    base_score, model = _base_score(model), model.under_offset()
-    schema, ensemble = model.schema, model.ensemble
+    schema = model.schema
     categories = PeerCategories(schema, FORMAT, given)
     if (marker := schema.missing_value) is not None:
         _check_marker(marker, categories, schema.feature_labels)
@@ -67,8 +70,21 @@ def xgboost_json(model: Model, given: Categories | None) -> str:
         warnings.warn(
             f"The model has forgotten levels of {names} that it saw once. bocage reads this file, "
             "but XGBoost refuses a frame that lists them. Export with categories= to write them.",
-            stacklevel=4,
+            stacklevel=5,
         )
+    document = described(model, categories)
+    if "trees" in (stored := document["learner"]["gradient_booster"]["model"]):
+        stored["cats"] = _category_lists(categories, schema.feature_labels)
+    return document
+
+
+def described(model: Model, categories: PeerCategories | None = None) -> dict[str, Any]:
+    """The document without its categories, and whether or not XGBoost would predict alike."""
+    if model.ensemble.has_linear_leaves:
+        raise CannotExport(FORMAT, "its leaves are linear. Export it to LightGBM or ONNX")
+    base_score, model = written_base_score(model), model.under_offset()
+    schema, ensemble, marker = model.schema, model.ensemble, model.schema.missing_value
+    categories = categories or PeerCategories(schema, FORMAT, None)
     scale = ensemble.link_scale if ensemble.link == Link.logistic else 1.0
     if len(ensemble.coefficients):
         booster, outputs, changes = _linear_booster(model, scale), ensemble.outputs, {"trees": 0}
@@ -79,20 +95,18 @@ def xgboost_json(model: Model, given: Categories | None) -> str:
             len(rounds[0]),
         )
 
-    categorical = set(schema.levels) | set(schema.coded)
-    types = ["c" if feature in categorical else "float" for feature in range(schema.features)]
     version = SORTS_QUANTILES if ensemble.link == Link.sorted else _VERSION
     missing = {"missing_value": marker} if marker is not None else {}
     missing |= {"absent_is_missing": True} if schema.absent_is_missing else {}
     own = notes.write_notes(model, categories, version=version, missing=missing, **changes)
-    attributes = {notes.KEY: own}
+    attributes = {**model.attributes.get(PEER_ATTRIBUTES, {}), notes.KEY: own}
     if not ensemble.absent_is_missing:
         attributes["bocage_absent_is_zero"] = "1"
     is_softmax = ensemble.link == Link.softmax
     learner = {
         "attributes": attributes,
         "feature_names": list(schema.names or ()),
-        "feature_types": types if schema.names or categorical else [],
+        "feature_types": feature_types(schema),
         "gradient_booster": booster,
         "learner_model_param": {
             "base_score": base_score,
@@ -103,12 +117,22 @@ def xgboost_json(model: Model, given: Categories | None) -> str:
         },
         "objective": _objective(model, outputs),
     }
-    # XGBoost does not decode \u escapes.
-    document = {"learner": learner, "version": version}
-    return json.dumps(document, ensure_ascii=False, separators=(",", ":"))
+    return {"learner": learner, "version": version}
 
 
-def _base_score(model: Model) -> str:
+def feature_types(schema: Schema) -> list[str]:
+    """XGBoost's word for each column. A table without names or categories has none."""
+    categorical = set(schema.levels) | set(schema.coded)
+    types = ["c" if feature in categorical else "float" for feature in range(schema.features)]
+    return types if schema.names or categorical else []
+
+
+def objective_name(model: Model) -> str:
+    """XGBoost's nearest objective."""
+    return str(_objective(model, model.ensemble.outputs)["name"])
+
+
+def written_base_score(model: Model) -> str:
     """What an offset replaces, on the scale of predictions: nothing, unless it is XGBoost's model.
 
     Our base scores go into the first trees, so that an offset is added to them.
@@ -179,7 +203,6 @@ def _tree_booster(
         if (missing_left != nodes.missing_left).any():
             turned[index] = ids[missing_left != nodes.missing_left]
     stored = {
-        "cats": _category_lists(categories, model.schema.feature_labels),
         "gbtree_model_param": {"num_parallel_tree": str(parallel), "num_trees": str(len(placed))},
         "iteration_indptr": list(range(0, len(placed) + 1, outputs * parallel)),
         "tree_info": [output for _, output in placed],
@@ -201,7 +224,7 @@ def _check_marker(marker: float, categories: PeerCategories, labels: list[str]) 
     warnings.warn(
         f"XGBoost's format has no place for missing={marker:g}. bocage reads it back, but XGBoost "
         "must be given it again, in its DMatrix or its estimator.",
-        stacklevel=5,
+        stacklevel=6,
     )
 
 

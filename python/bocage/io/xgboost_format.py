@@ -43,3 +43,6 @@ LOSS_SETTINGS = {
         {"aft_noise": "aft_loss_distribution", "aft_scale": "aft_loss_distribution_scale"},
     ),
 }
+
+#: The version of XGBoost whose Python interface `bocage.xgboost` follows.
+INTERFACE_VERSION = [3, 4, 1]

@@ -21,3 +21,5 @@ PROFILE = "profile"
 LEAF_IMPURITIES = "leaf_impurities"
 #: The fitted estimator whose predictions a booster's trees are added to. Only pickles hold it.
 START = "start"
+#: The texts of XGBoost's `set_attr`, by name. Its files hold them too.
+PEER_ATTRIBUTES = "peer_attributes"

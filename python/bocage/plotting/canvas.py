@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import warnings
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from bocage.support.docstrings import filled_from
@@ -78,3 +79,33 @@ def short_names(names: Sequence[str], length: int) -> list[str]:
     short = [shortened(name, length) for name in names]
     uses = Counter(short)
     return [name if uses[name] == 1 else f"{name} #{at}" for at, name in enumerate(short)]
+
+
+def labelled(
+    ax: Axes,
+    title: str | None,
+    xlabel: str | None,
+    ylabel: str | None,
+    xlim: Any,
+    ylim: Any,
+    grid: Any,
+    dpi: int | None,
+) -> Axes:
+    """Dress a chart from the arguments of the peers' plots, to which None means no text."""
+    limits = {name: pair for name, pair in (("xlim", xlim), ("ylim", ylim)) if pair is not None}
+    style_as_chart(ax, "", grid, limits)
+    ax.set_title(title or "", **PLAIN_TEXT)
+    ax.set_xlabel(xlabel or "", **PLAIN_TEXT)
+    ax.set_ylabel(ylabel or "", **PLAIN_TEXT)
+    if dpi:
+        ax.figure.set_dpi(dpi)
+    return ax
+
+
+def warn_of_looks(names: Iterable[str], graphviz_function: str) -> None:
+    """For the arguments by which the peers pass a tree's looks to Graphviz."""
+    if listed := ", ".join(names):
+        warnings.warn(
+            f"{listed}: no effect, since plot_tree does not use Graphviz. See {graphviz_function}.",
+            stacklevel=3,
+        )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -71,29 +73,44 @@ def plot_importance(
     is_linear = len(model.ensemble.coefficients) > 0
     is_share = kind == "gain" and not is_linear
     values = model.gain_shares() if is_share else model.importances(kind)
-    order = np.argsort(-values, kind="stable")
-    shown = order[values[order] > 0][:max_num_features]
-
-    inches = min(1.3 + _BAR_INCHES * max(len(shown), 3), _TALLEST_INCHES)
-    ax = canvas.axes_for(ax, figsize, (8, inches))
-    font_size = min(_FONT_SIZE, 0.85 * canvas.size_in_points(ax)[1] / max(len(shown), 1))
-    names = canvas.short_names(model.schema.feature_labels, _NAME_LENGTH)
-    rows = range(len(shown))
-    bars = ax.barh(rows, values[shown], height=height, color=color)
-    ax.set_yticks(rows, [names[each] for each in shown], fontsize=font_size, **canvas.PLAIN_TEXT)
-    ax.tick_params(axis="y", length=0)
-    if show_values:
-        written = [_written(value, is_share) for value in values[shown]]
-        ax.bar_label(bars, written, padding=3, fontsize=0.9 * font_size, color=canvas.MUTED)
-    ax.set_ylim(max(len(shown), 1) - 0.4, -0.6)
-    ax.set_xlim(0, 1.15 * (values.max() or 1))
+    count = min(int(np.count_nonzero(values)), max_num_features or len(values))
+    write = partial(_written, is_share=is_share) if show_values else None
+    names = model.schema.feature_labels
+    ax = draw_ranked_bars(names, values, count, write, ax, figsize, height=height, color=color)
     ax.set_xlabel("Size of the coefficient" if is_linear else _AXIS_LABELS[kind])
     if is_share:
         ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     elif kind == "count" and not is_linear:
         ax.locator_params(axis="x", integer=True)
-    title = _title(len(shown), len(values)) if title is None else title
+    title = _title(count, len(values)) if title is None else title
     canvas.style_as_chart(ax, title, "x" if grid else None, properties)
+    return ax
+
+
+def draw_ranked_bars(
+    names: Sequence[str],
+    values: np.ndarray,
+    most: int | None,
+    write: Callable[[Any], str] | None,
+    ax: Axes | None,
+    figsize: tuple[float, float] | None,
+    **style: Any,
+) -> Axes:
+    """Bars for the `most` largest values, the largest on top. `write` gives a bar's label."""
+    shown = np.argsort(-values, kind="stable")[:most]
+    inches = min(1.3 + _BAR_INCHES * max(len(shown), 3), _TALLEST_INCHES)
+    ax = canvas.axes_for(ax, figsize, (8, inches))
+    font_size = min(_FONT_SIZE, 0.85 * canvas.size_in_points(ax)[1] / max(len(shown), 1))
+    short = canvas.short_names(names, _NAME_LENGTH)
+    rows = range(len(shown))
+    bars = ax.barh(rows, values[shown], **{"color": canvas.ACCENT, **style})
+    ax.set_yticks(rows, [short[each] for each in shown], fontsize=font_size, **canvas.PLAIN_TEXT)
+    ax.tick_params(axis="y", length=0)
+    if write:
+        written = list(map(write, values[shown]))
+        ax.bar_label(bars, written, padding=3, fontsize=0.9 * font_size, color=canvas.MUTED)
+    ax.set_ylim(max(len(shown), 1) - 0.4, -0.6)
+    ax.set_xlim(1.15 * values.min(initial=0), 1.15 * (values.max(initial=0) or 1))
     return ax
 
 

@@ -1,29 +1,17 @@
-"""The peers' native interface. A script may import these names; a call says what to write."""
+"""The peers' native names at the top of the package. A call says which peer's module to import."""
 
 from typing import NoReturn
 
+_IMPORTS = "\n    import bocage.lightgbm as lgb\n    import bocage.xgboost as xgb"
+
 
 def train(*args: object, **kwargs: object) -> NoReturn:
-    raise NotImplementedError(
-        "bocage has no train(). Pass the parameters to an estimator:\n"
-        "    model = bocage.LGBMRegressor(**params, n_estimators=num_boost_round)\n"
-        "    model.fit(X, y, eval_set=[(X_val, y_val)])\n"
-        "Use LGBMClassifier or LGBMRanker for those tasks, and the XGB classes for XGBoost's "
-        "parameter names."
-    )
+    raise NotImplementedError(f"LightGBM's train() and XGBoost's differ. Choose one:{_IMPORTS}")
 
 
 def DMatrix(*args: object, **kwargs: object) -> NoReturn:
-    raise NotImplementedError(
-        "bocage has no DMatrix. Pass your array or frame to an estimator:\n"
-        "    model = bocage.XGBRegressor(**params).fit(X, y)\n"
-        "To bin once for many fits, write model.fit(bocage.Dataset(X, y))."
-    )
+    raise NotImplementedError("DMatrix is in XGBoost's module:\n    import bocage.xgboost as xgb")
 
 
 def Booster(*args: object, **kwargs: object) -> NoReturn:
-    raise NotImplementedError(
-        "bocage has no Booster: the fitted estimator is the model. To read one from a file:\n"
-        "    model = bocage.convert(path)  # written by LightGBM or XGBoost\n"
-        "    model = bocage.load(path)     # written by model.save(path)"
-    )
+    raise NotImplementedError(f"LightGBM's Booster and XGBoost's differ. Choose one:{_IMPORTS}")

@@ -39,12 +39,14 @@ class FitArguments:
     eval_offset: Any = None
     eval_qid: Any = None
     eval_group: Any = None
+    eval_class_weight: Any = None
+    feature_names: Any = None
     needs_offset: bool = True  # whether an offset, if there is one, is required at prediction
     names: Mapping[str, str] = field(default_factory=dict)  # the user's, for messages
 
     def training_data(self) -> Rows:
         companions = {name: getattr(self, name) for name, _, _ in _COMPANIONS}
-        return as_rows(self.X, self.y, **companions)
+        return as_rows(self.X, self.y, **companions, feature_names=self.feature_names)
 
     def validation_data(self, training: Rows, inherits_weights: bool = True) -> list[Rows]:
         """Those of `eval_set`, then X_val. One that is the training data is given as `training`.

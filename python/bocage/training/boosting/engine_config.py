@@ -63,7 +63,7 @@ def binning_config(settings: Settings) -> _core.BinningConfig:
         allowed.check(f"Each entry of {name}", bins)
         for bins in as_list(settings.max_bins_by_feature)
     ]
-    binning.forced_cuts = settings.forced_cuts
+    binning.forced_cuts = dict(settings.forced_cuts.items())
     binning.missing_is_zero = settings.missing_is_zero
     return binning
 

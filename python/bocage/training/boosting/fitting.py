@@ -75,11 +75,12 @@ def _training_and_validation(
     if ranks.size > 1:
         listed = [(name, data is problem.data) for name, data in zip(names, given, strict=True)]
         ranks.require_same({"their validation sets": listed}, "Pass each set on every rank.")
+    class_weights = [*arguments.for_each_set("eval_class_weight"), None]
     sets = [
         ValidationSet(name, rows, is_training=True)
         if data is problem.data
-        else ValidationSet(name, read_validation(problem, data, name))
-        for name, data in zip(names, given, strict=True)
+        else ValidationSet(name, read_validation(problem, data, name).with_class_weight(weights))
+        for name, data, weights in zip(names, given, class_weights, strict=False)
     ]
     if held_out is not None:
         sets.append(ValidationSet(f"{settings.validation_prefix}_{len(sets)}", held_out))

@@ -166,9 +166,8 @@ class Loop:
             values = [one.metric_value for one in alike]
             mean = alike[0]._replace(metric_value=statistics.fmean(values))
             squares = [(value - mean.metric_value) ** 2 for value in values]
-            means.append(
-                FoldsResult(*mean, statistics.fmean(squares) ** 0.5) if self.sees_spread else mean
-            )
+            spread = statistics.fmean(squares) ** 0.5
+            means.append(FoldsResult._make((*mean, spread)) if self.sees_spread else mean)
         return means
 
     def _should_stop(self, rounds_done: int) -> bool:
@@ -178,9 +177,9 @@ class Loop:
         return self._clock.is_up()
 
     def _report_best(self) -> None:
-        is_shown = self.rule and self.rule.verbose and self._ranks.rank == 0
-        if is_shown and self.deciding and self.best_round:
+        rule = self.rule if self._ranks.rank == 0 else None
+        if rule and rule.verbose and self.deciding and self.best_round:
             data, metric = self.deciding
             value: Any = self.history[data][metric][self.best_round - self._first_round - 1]
             mean = value[0] if self.sees_spread else value
-            print(f"Best round: [{self.best_round}]\t{data}'s {metric}: {mean:g}")
+            rule.logger(f"Best round: [{self.best_round}]\t{data}'s {metric}: {mean:g}")

@@ -40,7 +40,7 @@ class Watch:
         self, key: tuple[str, str], maximize: bool | None, min_delta: float, is_strict: bool
     ) -> None:
         self.key = key
-        self._maximize, self._min_delta, self._is_strict = maximize, min_delta, is_strict
+        self._maximize, self._least_gain, self._is_strict = maximize, min_delta, is_strict
         self.best_round: int | None = None
         self.best_results: Sequence[EvalResult] = ()
         self._best_loss = math.inf
@@ -65,7 +65,7 @@ class Watch:
                 f"The metric {result.metric_name!r} is NaN on {result.dataset_name!r} after round "
                 f"{rounds_done}, so early stopping cannot tell better from worse."
             )
-        improved = self.best_round is None or loss < self.last_gain[1] - self._min_delta
+        improved = self.best_round is None or loss < self.last_gain[1] - self._least_gain
         if improved:
             self.last_gain = rounds_done, loss
         improved |= not self._is_strict and loss < self._best_loss

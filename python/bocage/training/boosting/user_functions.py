@@ -1,6 +1,7 @@
 """Losses and metrics written in Python, in LightGBM's style or in XGBoost's."""
 
 import inspect
+import re
 from collections.abc import Callable, Iterator
 from itertools import count, pairwise
 from typing import Any
@@ -110,6 +111,11 @@ def is_sklearn_gain(name: str) -> bool:
     return name.endswith("_score") or name == "matthews_corrcoef"
 
 
+def is_maximised_by_name(name: str) -> bool:
+    """Whether higher is better for a user's metric that does not say."""
+    return re.split("[_@-]", name.lower())[0] in _MAXIMISED_NAMES
+
+
 class UserMetric:
     """A function that returns a number, (name, value, higher is better), or a list of those.
 
@@ -121,7 +127,7 @@ class UserMetric:
         inner = getattr(function, "func", function)  # of a functools.partial
         self._name: str = getattr(inner, "__name__", type(inner).__name__)
         self._is_sklearn = str(getattr(inner, "__module__", "")).startswith("sklearn.")
-        self._maximize = self._name.lower().partition("_")[0] in _MAXIMISED_NAMES or (
+        self._maximize = is_maximised_by_name(self._name) or (
             self._is_sklearn and is_sklearn_gain(self._name)
         )
         self._is_of_queries = self._is_sklearn and "dcg" in self._name

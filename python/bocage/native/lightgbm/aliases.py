@@ -56,3 +56,14 @@ _OTHER_NAMES = {
 }
 
 ALIASES = {alias: name for name, others in _OTHER_NAMES.items() for alias in others.split()}
+
+#: LightGBM's main name for each parameter that its estimators call otherwise.
+OWN_NAMES = {
+    name: _OTHER_NAMES[name].split()[0]
+    for name in (
+        *("boosting_type", "n_estimators", "min_split_gain", "min_child_weight"),
+        *("min_child_samples", "reg_alpha", "reg_lambda", "subsample", "subsample_freq"),
+        *("colsample_bytree", "subsample_for_bin", "early_stopping_rounds", "random_state"),
+        *("n_jobs", "verbose"),
+    )
+}

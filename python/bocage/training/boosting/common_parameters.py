@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from bocage.estimators.parameters import seed_from
+from bocage.support.parameters import seed_from
 from bocage.support.threads import resolve_threads
 from bocage.training.boosting.family import Choice, Rule
 

@@ -1,20 +1,20 @@
 """LightGBM's ways of asking a model for things."""
 
-import os
-from dataclasses import replace
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from bocage.data.targets import read_offsets
-from bocage.estimators.peers import best_round, best_scores, rounds_within, save_for_peer
-from bocage.io.lightgbm_format import default_names
 from bocage.model import Model
 from bocage.model.explanation import sparse_shares
 from bocage.model.model import Answer, Rounds
+from bocage.native.lightgbm.parameters import LIGHTGBM
+from bocage.native.rounds import rounds_within
 from bocage.support.aliases import either
+from bocage.support.libraries import sparse
+from bocage.support.parameters import UnknownParameterError, unknown_parameter
 from bocage.support.ranges import OneOf
 from bocage.support.threads import resolve_threads
 
@@ -73,55 +73,20 @@ def _contributions(model: Model, X: Any, rounds: Rounds, left_out: Any, n_jobs: 
     return table.reshape(rows, outputs * (features + 1))
 
 
-class BoosterView:
-    """A fitted model, under the method names of LightGBM's ``Booster``."""
+def importances(model: Model, importance_type: str) -> np.ndarray:
+    """Each feature's number of splits ("split"), or their total gain ("gain")."""
+    if OneOf("split", "gain").check("importance_type", importance_type) == "gain":
+        return model.importances("gain")
+    return model.importances("count").astype(np.int32)
 
-    n_jobs: int | None = None
 
-    def __init__(self, model: Model, n_jobs: int | None) -> None:
-        self.model_, self.n_jobs = model, n_jobs
-        self.best_iteration, self.best_score = best_round(model), best_scores(model)
-
-    def feature_importance(self, importance_type: str = "split") -> np.ndarray:
-        """Each feature's number of splits ("split"), or their total gain ("gain")."""
-        if OneOf("split", "gain").check("importance_type", importance_type) == "gain":
-            return self.model_.importances("gain")
-        return self.model_.importances("count").astype(np.int32)
-
-    def feature_name(self) -> list[str]:
-        """The columns' names, or Column_0, Column_1 and so on if they had none."""
-        schema = self.model_.schema
-        return list(schema.names or default_names(schema.features))
-
-    def current_iteration(self) -> int:
-        """The number of rounds."""
-        return self.best_iteration
-
-    def num_trees(self) -> int:
-        """The number of trees."""
-        return len(self.model_.ensemble.trees)
-
-    def predict(
-        self,
-        data: Any,
-        start_iteration: int = 0,
-        num_iteration: int | None = None,
-        raw_score: bool = False,
-        pred_leaf: bool = False,
-        pred_contrib: bool = False,
-        *,
-        offset: ArrayLike | None = None,
-    ) -> Any:
-        """As the estimator's `predict`, but with probabilities in place of labels."""
-        answer: Answer = "raw" if raw_score else "linked"
-        asked = start_iteration, num_iteration, pred_leaf, pred_contrib
-        return predict(self.model_, data, answer, offset, None, self.n_jobs, *asked)
-
-    def save_model(
-        self, filename: str | os.PathLike[str], num_iteration: int | None = None
-    ) -> None:
-        """Write the first `num_iteration` rounds, or all, in LightGBM's format."""
-        model = self.model_
-        if num_iteration and 0 < num_iteration < model.ensemble.rounds:
-            model = replace(model, ensemble=model.ensemble.first_rounds(num_iteration))
-        save_for_peer(model, filename, "lightgbm")
+def threads_among(parameters: Mapping[str, Any]) -> int | None:
+    """LightGBM's `predict` takes any parameter, and of ours only the threads bear on it."""
+    if unknown := parameters.keys() - LIGHTGBM.own_values(parameters).keys():
+        known = [*LIGHTGBM.defaults, *LIGHTGBM.other_names]
+        raise UnknownParameterError(unknown_parameter("predict", unknown.pop(), known))
+    for name, value in parameters.items():
+        if refused := LIGHTGBM.refused.get(LIGHTGBM.main_name(name)):
+            refused.check(name, value)
+    threads: int | None = LIGHTGBM.value_of("n_jobs", parameters)
+    return threads

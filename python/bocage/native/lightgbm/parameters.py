@@ -5,14 +5,15 @@ import re
 from pathlib import Path
 from typing import Any
 
-from bocage.estimators.boosted_parameters import (
+from bocage.native.lightgbm.aliases import ALIASES
+from bocage.native.lightgbm.signature import constructor
+from bocage.support.parameters import seed_from
+from bocage.support.ranges import FLAG, Number, OneOf, Whole
+from bocage.training.boosting.common_parameters import (
     COMMON_PARAMETERS,
     MULTI_STRATEGY,
     quantiles_or_width,
 )
-from bocage.estimators.lgbm_aliases import ALIASES
-from bocage.estimators.parameters import seed_from
-from bocage.support.ranges import FLAG, Number, OneOf, Whole
 from bocage.training.boosting.family import Choice, Convert, Family, Refused
 
 _ANY_INTEGER = Whole(-(2**31))
@@ -215,7 +216,7 @@ LIGHTGBM = Family(
         "aft_noise": "aft_loss_distribution",
         "aft_scale": "aft_loss_distribution_scale",
     },
-)
+).with_defaults_of(constructor)
 
 PARAMETERS = """\
 boosting_type : {"gbdt", "dart", "goss", "rf"}, default="gbdt"
@@ -325,4 +326,6 @@ pred_contrib : bool, default=False
 validate_features : bool, default=False
     Accepted for LightGBM's scripts. Columns are always matched by name.
 {offset}
-{rounds}"""
+{rounds}
+**kwargs
+    Parameters, of which only ``num_threads`` bears on a prediction."""

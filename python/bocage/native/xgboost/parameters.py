@@ -5,19 +5,26 @@ from dataclasses import replace
 from numbers import Real
 from typing import Any
 
-from bocage.estimators.boosted_parameters import COMMON_PARAMETERS, MULTI_STRATEGY
+from bocage.native.xgboost.signature import constructor
 from bocage.support.ranges import NON_NEGATIVE, OneOf, Whole
+from bocage.training.boosting.common_parameters import COMMON_PARAMETERS, MULTI_STRATEGY
 from bocage.training.boosting.family import Choice, Convert, Family, Refused
 from bocage.training.boosting.settings import DEFAULT_METRIC, Settings, as_list
 
 IMPORTANCE_TYPES = ("weight", "gain", "cover", "total_gain", "total_cover")
-_FEATURE_TYPE = OneOf("c", "q", "float", "int", "i")
+#: What the estimators use themselves, and a `Booster` has no use for.
+OF_ESTIMATORS = frozenset(
+    {"n_estimators", "early_stopping_rounds", "callbacks", "importance_type"}
+    | {"missing", "enable_categorical", "feature_types", "feature_weights"}
+    | {"class_weight", "validation", "time_limit", "tree_learner", "verbose"}
+)
+FEATURE_TYPE = OneOf("c", "q", "float", "int", "i")
 _TREE_DEFAULTS = {"learning_rate": 0.3, "l2": 1.0}
 _HISTOGRAM_UPDATERS = ("grow_quantile_histmaker", "grow_histmaker", "grow_gpu_hist")
 
 
 def _feature_types(name: str, types: Any) -> dict[str, Any]:
-    kinds = [_FEATURE_TYPE.check(f"Each of {name}", kind) for kind in as_list(types)]
+    kinds = [FEATURE_TYPE.check(f"Each of {name}", kind) for kind in as_list(types)]
     return {"categorical": [feature for feature, kind in enumerate(kinds) if kind == "c"] or None}
 
 
@@ -152,7 +159,7 @@ XGBOOST = Family(
         "aft_noise": "aft_loss_distribution",
         "aft_scale": "aft_loss_distribution_scale",
     },
-)
+).with_defaults_of(constructor)
 
 PARAMETERS = """\
 n_estimators : int, default=100

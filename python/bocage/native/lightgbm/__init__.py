@@ -1,0 +1,1 @@
+"""LightGBM's parameters, `Dataset` and `Booster`."""

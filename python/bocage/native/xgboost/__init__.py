@@ -1,0 +1,1 @@
+"""XGBoost's parameters, `DMatrix` and `Booster`."""
