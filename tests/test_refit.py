@@ -68,6 +68,15 @@ def test_linear_leaves_match_lightgbm_where_each_has_one_feature():
     )
 
 
+def test_linear_leaves_without_slopes_are_refitted_as_constants_despite_missing_values():
+    """There LightGBM applies the decay twice, so its constant leaves are the reference."""
+    X = np.c_[np.where(np.arange(400) < 200, np.nan, 1.0)]
+    y, new_y = 10.0 * np.isnan(X[:, 0]), np.arange(400.0)
+    expected = lightgbm.LGBMRegressor(verbose=-1, **FEW).fit(X, y).booster_.refit(X, new_y, 0.5)
+    model = bocage.LGBMRegressor(linear_tree=True, **FEW).fit(X, y)
+    assert_close(refitted(model, X, new_y, 0.5).predict(X), expected.predict(X))
+
+
 @pytest.mark.filterwarnings("ignore:.*updater")
 @pytest.mark.parametrize(
     ("name", "kind"),

@@ -186,6 +186,7 @@ def test_every_form_of_the_targets_gives_one_model(objective):
         np.c_[TIME, EVENT],
         list(zip(EVENT.tolist(), TIME.tolist(), strict=True)),
         pd.DataFrame({"days": TIME.astype(int), "died": EVENT}),
+        pd.DataFrame({"inactive": EVENT, "days_active": TIME}),
         pd.DataFrame({"status": EVENT, "days": TIME}).convert_dtypes(),
         np.rec.fromarrays(RIGHT, names="lower,upper"),
         RIGHT.T,
@@ -208,7 +209,8 @@ def test_curves_survive_saving_and_export(objective, tmp_path):
     model = bocage.LGBMRegressor(objective=objective, **SMALL).fit(X, Y)
     expected = model.predict_survival(X, TIMES)
     model.save(tmp_path / "own")
-    for copy in (bocage.load(tmp_path / "own"), pickle.loads(pickle.dumps(model))):
+    loaded = [load(tmp_path / "own") for load in (bocage.load, bocage.Predictor.load)]
+    for copy in (*loaded, pickle.loads(pickle.dumps(model))):
         assert_array_equal(copy.predict_survival(X, TIMES), expected)
     for name in ("model.txt", "model.json"):
         model.export(tmp_path / name)
@@ -261,6 +263,19 @@ def test_the_estimated_scale_follows_the_weights_but_not_their_unit_or_a_pattern
         assert scale(1024 * weights) == pytest.approx(scale(weights))
 
 
+@pytest.mark.parametrize("objective", ["cox", "aft"])
+@pytest.mark.parametrize("events", [1, 2])
+def test_autoboost_takes_fewer_events_than_it_has_folds(objective, events):
+    y = np.c_[np.isin(np.arange(ROWS), np.flatnonzero(TIME < 9)[:events]), TIME]
+    model = bocage.AutoBoostRegressor(objective=objective, random_state=0).fit(X, y)
+    assert model.predict_survival(X, [9]).mean() == pytest.approx(1 - events / ROWS, abs=0.01)
+
+
+def test_one_event_does_not_make_the_curves_certain():
+    y = np.c_[np.arange(ROWS) == TIME.argmax(), TIME + (np.arange(ROWS) == TIME.argmax())]
+    assert bocage.LGBMRegressor(objective="aft", **SMALL).fit(X, y).model_.loss["aft_scale"] > 0.1
+
+
 def test_an_offset_is_part_of_the_baseline_and_of_the_curves():
     model = bocage.LGBMRegressor(objective="cox", **SMALL)
     expected = model.fit(X, Y).predict_survival(X, TIMES)
@@ -286,6 +301,9 @@ def test_an_event_at_time_zero_came_before_the_earliest_other_time():
         ({}, np.c_[EVENT + 1, TIME], "neither is the event"),
         ({}, np.c_[EVENT, np.where(TIME > 50, np.nan, TIME)], "time of y.*row"),
         ({}, pd.DataFrame({"censored": ~EVENT, "time": TIME}), "mark censored rows"),
+        ({}, pd.DataFrame({"is_active": ~EVENT, "time": TIME}), "mark censored rows"),
+        ({}, np.c_[EVENT, np.where(EVENT, TIME, np.nan)], "time for which it was watched"),
+        ({}, pd.DataFrame({"lower": TIME, "upper": np.where(EVENT, TIME, np.nan)}), "be infinity"),
         ({}, MIXED.T, "only right censoring.*row 2"),
         ({"objective": "aft"}, pd.DataFrame({"lower": TIME, "upper": 9}), "below the lower"),
         ({"objective": "l2"}, Y, "objective 'cox' or 'aft'"),

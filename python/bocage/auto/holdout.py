@@ -49,7 +49,8 @@ def trial_splits(
         weighed = problem.examples.positions
         sizes = np.bincount((fold_of_row if weighed is None else fold_of_row[weighed]) + 1)[1:]
         used = range(min(len(sizes), recipe.split_count(max(sizes[:1], default=1))))
-        return [divide(problem, split_at(fold_of_row, fold), "groups") for fold in used]
+        parts = [divide(problem, split_at(fold_of_row, fold), "groups") for fold in used]
+        return [sides for sides in parts if not any(map(_lacks_events, sides))]
 
     def split(number: int) -> tuple[Examples, Examples]:
         reseeded = replace(problem, settings=replace(settings, seed=settings.seed + number))
@@ -57,6 +58,10 @@ def trial_splits(
 
     first = split(0)
     return [first, *map(split, range(1, recipe.split_count(len(first[1]))))]
+
+
+def _lacks_events(rows: Examples) -> bool:
+    return rows.time_form is not None and not np.isfinite(rows.y[:, 1]).any()
 
 
 def _with_copies_together(split: Split, copies: np.ndarray | None) -> Split:

@@ -4,6 +4,7 @@ An event that was seen has equal bounds. A right-censored one has an upper bound
 a left-censored one a lower bound of 0.
 """
 
+import re
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,9 @@ from numpy.typing import ArrayLike
 
 from bocage.data.targets import TimeForm, finite_numbers, read_rows
 
+_KEEP_CENSORED = "A censored row needs the time for which it was watched."
 _EVENT_WORDS = ("event", "status", "observed")
+_MEANS_NO_EVENT = re.compile(r"(?<!un)censor|(?<![a-z])(alive|active|survived|retained)")
 _FORMS = (
     "Pass a structured array or a frame with the two columns (event, time), where event is true "
     "or 1 if it was seen, or with columns named lower and upper."
@@ -43,7 +46,10 @@ def read_times(y: Any, name: str, signed: bool = False) -> tuple[np.ndarray, Tim
     (times,) = columns.values()
     flags = finite_numbers(events, f"The event of {name}")
     _refuse(flags * (flags - 1) != 0, flags, f"The event of {name}", "It must be 0 or 1.")
-    return _right_censored(flags == 1, finite_numbers(times, f"The time of {name}"), name), "events"
+    subject = f"The time of {name}"
+    if times.dtype.kind == "f":
+        _refuse(~np.isfinite(times) & (flags == 0), times, subject, _KEEP_CENSORED)
+    return _right_censored(flags == 1, finite_numbers(times, subject), name), "events"
 
 
 def in_form(bounds: np.ndarray, form: TimeForm) -> np.ndarray:
@@ -93,7 +99,7 @@ def _event_column(columns: dict[Any, np.ndarray], name: str) -> Any:
             f"Neither column of {name} holds only 0 and 1, so neither is the event. {_FORMS}"
         )
     label = flags[0] if label is None else label
-    if "censor" in str(label).lower() and _named(columns, *_EVENT_WORDS, "uncensor") != label:
+    if _MEANS_NO_EVENT.search(str(label).lower()) and _named(columns, *_EVENT_WORDS) != label:
         raise ValueError(
             f"The column {label!r} of {name} seems to mark censored rows. Pass a column named "
             "event instead, which is true or 1 where the event was seen."
@@ -107,6 +113,9 @@ def _right_censored(is_seen: np.ndarray, times: np.ndarray, name: str) -> np.nda
 
 
 def _between(lower: np.ndarray, upper: np.ndarray, name: str) -> np.ndarray:
+    if upper.dtype.kind == "f":
+        advice = "Where the event has not been seen, it must be infinity."
+        _refuse(np.isnan(upper), upper, f"The upper bound of {name}", advice)
     is_endless = upper == np.inf
     lower = finite_numbers(np.where(lower == -np.inf, 0, lower), f"The lower bound of {name}")
     upper = finite_numbers(np.where(is_endless, lower, upper), f"The upper bound of {name}")

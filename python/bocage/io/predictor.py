@@ -9,6 +9,7 @@ from bocage.io.model_file import File, read_model_file
 from bocage.model import Model
 from bocage.model.drift_report import DriftReport
 from bocage.model.model import Floats
+from bocage.model.survival import survival_curves
 
 
 class Predictor:
@@ -69,6 +70,18 @@ class Predictor:
                 "This model is no classifier, so it has no probabilities. Use predict."
             )
         return self.model_.predict(X, "probabilities", offset, None, self.n_jobs)
+
+    def predict_survival(
+        self, X: Any, times: ArrayLike, *, offset: ArrayLike | None = None
+    ) -> Floats:
+        """Predict the chance that each row's event comes after each of `times`.
+
+        Parameters
+        ----------
+        X, times, offset
+            As for an estimator's `predict_survival`.
+        """
+        return survival_curves(self.model_, X, times, offset, self.n_jobs)
 
     def shap_values(self, X: Any, *, background: Any = None) -> Floats:
         """Share out each row's raw score among its features.

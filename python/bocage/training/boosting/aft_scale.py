@@ -66,11 +66,17 @@ def estimated_scale(
     y, weights, scores = (
         rows.ranks.joined(each[is_taken]) for each in (rows.y, weights, booster.scores(0)[0])
     )
-    return _likeliest_scale(loss, Examples(None, y, weights, time_form="bounds").targets(), scores)
+    sample = Examples(None, y, weights, time_form="bounds").targets()
+    return _likeliest_scale(loss, sample, scores, extent.rows)
 
 
-def _likeliest_scale(loss: _core.LossConfig, targets: _core.Targets, scores: np.ndarray) -> float:
-    """The scores may be shifted and stretched too, since they were fitted with a scale of 1."""
+def _likeliest_scale(
+    loss: _core.LossConfig, targets: _core.Targets, scores: np.ndarray, rows: int
+) -> float:
+    """The scores may be shifted and stretched too, since they were fitted with a scale of 1.
+
+    A standard normal prior on its logarithm keeps a handful of events from giving a scale near 0.
+    """
     (metric,) = losses.parse_metric("aft", loss)
     centred = scores - np.median(scores)
 
@@ -82,7 +88,8 @@ def _likeliest_scale(loss: _core.LossConfig, targets: _core.Targets, scores: np.
         log_scale, shift, stretch = point
         metric.config.aft_scale = scale_at(log_scale)
         moved = (scores + shift + stretch * centred)[np.newaxis]
-        return _core.evaluate_metric(metric.config, targets, moved, _core.Link.exp)
+        mean = _core.evaluate_metric(metric.config, targets, moved, _core.Link.exp)
+        return float(mean + log_scale * log_scale / (2 * rows))
 
     simplex = np.vstack([np.zeros(3), np.diag([-0.5, -0.3, 0.2])])
     options = {"initial_simplex": simplex, "xatol": 0.02, "fatol": np.inf}
