@@ -11,9 +11,9 @@ from bocage.io import float32
 from bocage.model import Model
 from bocage.model.attributes import NODE_NUMBERS, TREE_RATES
 from bocage.model.document import changed_ensemble
-from bocage.model.survival import SURVIVAL_CURVE
+from bocage.model.survival import BASELINE_HAZARD
 
-_OF_ALL_ROUNDS = ("evals_result", "deciding_metric", SURVIVAL_CURVE)
+_OF_ALL_ROUNDS = ("evals_result", "deciding_metric", BASELINE_HAZARD)
 
 
 def with_ensemble(model: Model, **changes: Any) -> Model:
