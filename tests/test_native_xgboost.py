@@ -180,7 +180,7 @@ def test_each_library_reads_the_others_files_with_their_attributes(task, suffix,
 
 
 def test_dumps_are_those_that_xgboost_makes_of_the_same_model():
-    frame = pd.DataFrame({"size": X[:, 0], "kind": pd.Categorical(X[:, 1].astype(int))})
+    frame = pd.DataFrame({"size": X[:, 0], "kind": pd.Categorical(X[:, 1].astype(str))})
     ours = xgb.train(SMALL, xgb.DMatrix(frame, y, enable_categorical=True), 6)
     theirs = ours.to_xgboost()
     data = xgboost.DMatrix(frame, enable_categorical=True)

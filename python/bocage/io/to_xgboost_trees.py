@@ -48,10 +48,21 @@ def write_tree(
     nodes = tree.nodes
     if nodes.zero_is_missing.any():
         raise CannotExport(FORMAT, "it has LightGBM's zero_as_missing. Export it to ONNX")
-    mirrored, listed = _sides(nodes, categories)
+    # XGBoost goes left if x < condition. Where no condition is high enough for that, the children
+    # change places and the lowest condition sends every value right.
     conditions = float32.next_toward(float32.rounded_down(nodes.threshold), np.inf)
+    mirrored = nodes.is_threshold & (nodes.threshold == np.inf)
     conditions[mirrored] = -np.inf
     conditions[nodes.categorical] = 0
+
+    listed = {}
+    for node in np.flatnonzero(nodes.categorical).tolist():
+        # XGBoost's listed categories go right, to the child with the higher number.
+        left_is_higher = nodes.number[nodes.left[node]] > nodes.number[nodes.right[node]]
+        mirrored[node], listed[node] = categories.listed_side(nodes, node, left_is_higher)
+        if not len(listed[node]):  # XGBoost needs a category, so list one that never occurs
+            listed[node] = np.array([categories.unused_number(nodes.feature[node])])
+
     ids = _ids(nodes, mirrored)
 
     def by_id(column: NDArray[Any], unused: int = 0) -> NDArray[Any]:
@@ -88,28 +99,6 @@ def write_tree(
         },
     }
     return WrittenTree(fields, ids)
-
-
-def node_ids(nodes: Nodes, categories: PeerCategories) -> NDArray[np.int32]:
-    """The number that a file or a dump gives to each node."""
-    return _ids(nodes, _sides(nodes, categories)[0])
-
-
-def _sides(
-    nodes: Nodes, categories: PeerCategories
-) -> tuple[NDArray[np.bool_], dict[int, NDArray[np.int64]]]:
-    """The splits whose children change places, and the categories that each split lists."""
-    # XGBoost goes left if x < condition. Where no condition is high enough for that, the children
-    # change places and the lowest condition sends every value right.
-    mirrored = nodes.is_threshold & (nodes.threshold == np.inf)
-    listed = {}
-    for node in np.flatnonzero(nodes.categorical).tolist():
-        # XGBoost's listed categories go right, to the child with the higher number.
-        left_is_higher = nodes.number[nodes.left[node]] > nodes.number[nodes.right[node]]
-        mirrored[node], listed[node] = categories.listed_side(nodes, node, left_is_higher)
-        if not len(listed[node]):  # XGBoost needs a category, so list one that never occurs
-            listed[node] = np.array([categories.unused_number(nodes.feature[node])])
-    return mirrored, listed
 
 
 def _ids(nodes: Nodes, mirrored: NDArray[np.bool_]) -> NDArray[np.int32]:

@@ -1,13 +1,10 @@
 """XGBoost's ways of asking a model for things."""
 
-from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from bocage import _core
-from bocage.io.flattening import PeerCategories
-from bocage.io.to_xgboost_trees import node_ids
 from bocage.model import Model
 from bocage.model.attributes import REPLACED_BY_OFFSET
 from bocage.model.model import Rounds
@@ -37,13 +34,8 @@ def importance_scores(model: Model, importance_type: str) -> np.ndarray:
 
 
 def leaves(model: Model, X: Any, rounds: Rounds, n_jobs: int | None, strict_shape: bool) -> Any:
-    """The dumps' node numbers, as (rows, trees) or as (rows, rounds, outputs, parallel trees)."""
-    ensemble, span = model.ensemble, model.span(rounds)
-    found = model.predictor.find_leaves(model.schema.table(X), span, resolve_threads(n_jobs))
-    categories = PeerCategories(model.schema, "XGBoost", None)
-    trees = islice(model.nodes(), span[0] * ensemble.trees_per_round, None)
-    for column, nodes in zip(found.T, trees, strict=False):
-        column[:] = node_ids(nodes, categories)[column]
+    """Node numbers, as (rows, trees) or strictly as (rows, rounds, outputs, parallel trees)."""
+    found, ensemble = model.leaves(X, rounds, n_jobs), model.ensemble
     if not strict_shape:
         return found.ravel() if found.shape[1] == 1 else found
     outputs = ensemble.outputs // ensemble.trees[0].width
