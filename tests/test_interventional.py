@@ -70,6 +70,23 @@ def test_other_boosters_equal_brute_force_on_a_background_of_several_parts(param
     )
 
 
+@pytest.mark.parametrize("source", ["fitted", "classes", "converted"])
+def test_linear_leaves_equal_brute_force_where_their_constants_stand_in_too(source):
+    X, y = customers()
+    X["town"] = X["town"].astype("category")
+    options = {"n_estimators": 6, "linear_tree": True, "learning_rate": 0.5}
+    if source == "converted":
+        model = bocage.convert(lightgbm.LGBMRegressor(verbose=-1, n_jobs=1, **options).fit(X, y))
+    elif source == "classes":
+        model = bocage.LGBMClassifier(**options).fit(X, np.digitize(y, [0, 1.5]))
+    else:
+        model = bocage.LGBMRegressor(**options).fit(X, y)
+    X.loc[[2, 7], "age"] = np.inf
+    found = model.shap_values(X[:20], background=X[5:305])
+    assert_allclose(found, brute_force(model, X[:20], X[5:305]), atol=1e-11)
+    assert_array_equal(model.shap_values(X[3:4], background=X[5:305]), found[3:4])
+
+
 def test_a_columns_statistics_are_known_together_with_it(brief_recipe):
     random = np.random.default_rng(0)
     shops = random.integers(150, size=3000)

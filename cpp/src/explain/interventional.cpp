@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/errors.h"
+#include "explain/linear_interventions.h"
 #include "explain/tree_interventions.h"
 #include "predict/linear.h"
 
@@ -27,6 +28,14 @@ PairWeights pair_weights(size_t features) {
   return weights;
 }
 
+size_t most_terms(const Tree& tree) {
+  size_t most = 0;
+  for (size_t leaf = 0; leaf < tree.values.size(); ++leaf) {
+    most = std::max(most, tree.terms(leaf).size());
+  }
+  return most;
+}
+
 /// The work of one call, and where its results go.
 class Explainer {
  public:
@@ -37,6 +46,7 @@ class Explainer {
         background_(background),
         players_(players),
         inputs_(ensemble),
+        rounds_(rounds),
         results_(results),
         terms_(ensemble.outputs()),
         words_(std::min(divide_up(background.rows, kWordBits), kMostBackgroundWords)) {
@@ -50,8 +60,10 @@ class Explainer {
     for (size_t t = trees.begin; t < trees.end; ++t) {
       check_interrupt();
       const Tree& tree = ensemble.trees[t];
-      const Extent extent = extent_of(tree, inputs_, uses);
+      Extent extent = extent_of(tree, inputs_, uses);
+      if (tree.is_linear()) extent.features += most_terms(tree);
       most_ = {std::max(most_.depth, extent.depth), std::max(most_.features, extent.features)};
+      if (tree.is_linear()) continue;
       const double scale = tree_scale(ensemble, tree, rounds) / double(background.rows);
       for (size_t column = 0; column < tree.width; ++column) {
         terms_[tree.first_output + column].push_back(
@@ -83,6 +95,8 @@ class Explainer {
         add_block(shared, rows, blocks[thread]);
       });
     }
+    if (!ensemble_.has_linear_leaves()) return;
+    add_linear_leaf_shares(ensemble_, table_, background_, players_, rounds_, weights, results_);
   }
 
   /// A linear term's value is its distance from its mean over the background.
@@ -158,6 +172,7 @@ class Explainer {
   const Table& background_;
   std::span<const u32> players_;
   ModelInputs inputs_;
+  Range rounds_;
   double* results_;
   std::vector<std::vector<InterventionTerm>> terms_;  // for each output
   size_t words_;                                      // in a part of the background
@@ -169,7 +184,6 @@ class Explainer {
 
 void interventional_values(const Ensemble& ensemble, const Table& table, const Table& background,
                            std::span<const u32> players, Range rounds, double* values) {
-  require_constant_leaves(ensemble);
   const Explainer explainer(ensemble, table, background, players, rounds, values);
   explainer.add_trees();
   if (!ensemble.coefficients.empty()) explainer.add_linear_terms();

@@ -7,8 +7,8 @@ namespace bocage {
 
 void require_constant_leaves(const Ensemble& ensemble) {
   if (!ensemble.has_linear_leaves()) return;
-  reject("SHAP values are defined for constant leaves, and this model's are linear. ",
-         "Use shap.Explainer(model.predict, X), or fit without linear_tree.");
+  reject("Without a background, SHAP values are defined for constant leaves, and this model's ",
+         "are linear. Use shap_values(X, background=some_rows), or fit without linear_tree.");
 }
 
 Extent extent_of(const Tree& tree, const ModelInputs& inputs, std::vector<u32>& uses) {
