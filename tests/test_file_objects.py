@@ -2,6 +2,8 @@
 
 import gzip
 import io
+import os
+import tempfile
 
 import numpy as np
 import pytest
@@ -69,6 +71,32 @@ def test_what_is_no_whole_model_says_so(model):
         bocage.load(content)
     with pytest.raises(TypeError, match="binary file"):
         model.save(io.StringIO())
+
+
+def test_a_file_in_the_wrong_mode_or_cut_short_says_so(model, tmp_path):
+    for make in (tempfile.NamedTemporaryFile, tempfile.SpooledTemporaryFile):
+        with make(mode="w+") as text:
+            for use in (model.save, bocage.load):
+                with pytest.raises(TypeError, match="binary file"):
+                    use(text)
+        with make() as binary:
+            model.save(binary)
+            binary.seek(0)
+            assert bytes_of(bocage.load(binary)) == bytes_of(model)
+    with (tmp_path / "new").open("wb") as new, pytest.raises(ValueError, match="not open for read"):
+        bocage.load(new)
+    cut = io.BytesIO(gzip.compress(bytes_of(model))[:-99])
+    with gzip.open(cut) as stream, pytest.raises(ValueError, match="ends too soon"):
+        bocage.load(stream)
+
+
+@pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="pipes have no paths here")
+def test_a_path_may_name_a_pipe():
+    content = bytes_of(bocage.XGBRegressor(n_estimators=1).fit([[0], [1]], [0, 1]))
+    source, sink = os.pipe()
+    with open(source, "rb"), open(sink, "wb", buffering=0) as stream:
+        stream.write(content)
+        assert bytes_of(bocage.load(f"/dev/fd/{source}")) == content
 
 
 def test_a_predictor_answers_as_the_estimator_that_was_saved(family):

@@ -93,7 +93,11 @@ def _is_path(file: Any) -> TypeGuard[str | os.PathLike[str]]:
 
 
 def _check_binary(file: Any, method: str, example: str) -> None:
-    if isinstance(file, io.TextIOBase) or not hasattr(file, method):
+    # tempfile wraps text files in classes of its own.
+    is_text = isinstance(file, io.TextIOBase) or (
+        hasattr(file, "encoding") and "b" not in str(getattr(file, "mode", "b"))
+    )
+    if is_text or not hasattr(file, method):
         raise TypeError(
             f"Expected a path or a binary file, such as {example}; got {type(file).__name__}."
         )
@@ -110,6 +114,8 @@ def _write_stream(stream: Any, content: bytes) -> None:
 
 def _read_path(path: str | os.PathLike[str]) -> memoryview:
     with open(path, "rb") as stream:
+        if not stream.seekable():  # a pipe, such as /dev/stdin
+            return _read_stream(stream)
         # A large file of another kind is refused before it is read.
         container.check_prefix(stream.read(64), os.fstat(stream.fileno()).st_size)
         stream.seek(0)
@@ -125,10 +131,17 @@ def _read_stream(stream: Any) -> memoryview:
         while len(content) < size and (part := stream.read(min(size - len(content), 2**24))):
             content.extend(part)
 
-    read_up_to(container.SMALLEST_FILE)
-    if not content:
-        raise ValueError("it has nothing left to read. If it was just written, call seek(0) first")
-    read_up_to(container.stated_size(content))
+    try:
+        read_up_to(container.SMALLEST_FILE)
+        if not content:
+            raise ValueError(
+                "it has nothing left to read. If it was just written, call seek(0) first"
+            )
+        read_up_to(container.stated_size(content))
+    except io.UnsupportedOperation:
+        raise ValueError("it is not open for reading") from None
+    except EOFError:  # from gzip and its like
+        raise ValueError("it is damaged: it ends too soon") from None
     return memoryview(content)
 
 
