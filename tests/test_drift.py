@@ -100,6 +100,23 @@ def test_chance_is_not_flagged_in_batches_of_any_size(model):
     assert sum(bool(model.check(batch).drifted) for batch in batches) <= 3
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_new_units_are_flagged_in_an_amount_that_is_mostly_zero(sign):
+    random = np.random.default_rng(0)
+    gains = sign * random.lognormal(8, 1, (4000, 1)) * (random.random((4000, 1)) < 0.07)
+    model = bocage.LGBMRegressor(n_estimators=1).fit(gains[:3000], Y)
+    assert model.check(gains[3000:]).drifted == []
+    assert model.check(gains[3000:] / 100).drifted == ["x0"]
+
+
+@pytest.mark.parametrize("rows", [100, 1000])
+def test_many_columns_do_not_multiply_false_alarms(rows):
+    random = np.random.default_rng(0)
+    model = bocage.LGBMRegressor(n_estimators=1).fit(random.normal(size=(300, 1000)), Y[:300])
+    assert not any(model.check(random.normal(size=(rows, 1000))).drifted for _ in range(5))
+    assert len(model.check(random.normal(size=(rows, 1000)) + 2).drifted) == 1000
+
+
 def test_levels_that_are_mostly_rare_do_not_look_like_drift():
     random = np.random.default_rng(0)
     ids = pd.DataFrame({"id": [f"id {number}" for number in random.integers(2500, size=6000)]})

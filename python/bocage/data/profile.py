@@ -160,7 +160,23 @@ def _quantiles(sample: np.ndarray) -> dict[str, np.ndarray]:
     ordered = np.sort(sample + 0.0, axis=1)  # -0.0 becomes 0.0, and NaN goes last
     present = np.count_nonzero(ordered == ordered, axis=1)
     marks = np.take_along_axis(ordered, np.outer(present, MARKS).astype(np.intp), axis=1)
+    _spread_ties(marks, ordered, present)
     marks[present == 0] = 0
     table = _core.Table.from_array(ordered.T)
     tails = count_tails(table, np.arange(len(sample)), marks, present, 1)
     return {"sampled": present.astype(np.int16), "marks": marks, "tails": tails.astype(np.int16)}
+
+
+def _spread_ties(marks: np.ndarray, ordered: np.ndarray, present: np.ndarray) -> None:
+    """Move a mark that repeats its inner neighbour in among the values that lie further out.
+
+    Otherwise all the marks of an amount that is mostly 0 would be 0, in any unit.
+    """
+    columns = np.arange(len(marks))
+    for inner, outer, share in ((3, 4, 0.1), (4, 5, 0.5), (2, 1, 0.1), (1, 0, 0.5)):
+        is_beyond = np.greater if outer > inner else np.less
+        tied = columns[~is_beyond(marks[:, outer], marks[:, inner])]
+        beyond = is_beyond(ordered[tied], marks[tied, inner, np.newaxis]).sum(axis=1)
+        further = beyond - 1 - (share * beyond).astype(np.intp)  # values beyond the new mark
+        places = present[tied] - 1 - further if outer > inner else further
+        marks[tied[beyond > 0], outer] = ordered[tied[beyond > 0], places[beyond > 0]]

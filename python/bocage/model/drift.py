@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bocage import _core
 from bocage.data import Schema
 from bocage.data.profile import MARKS, count_levels, count_tails
 from bocage.model.drift_report import ColumnDrift, DriftReport, Share
@@ -14,8 +13,9 @@ from bocage.model.times import TIME_KINDS, time_texts
 
 #: The relative entropy of a change that matters: 50% to 60%, 1% to 4%, or next to none to 0.5%.
 _LEAST_DIVERGENCE = 0.02
-#: By Chernoff's bound, chance gives this much in all less than once in e^8, or 3,000, checks.
-_LEAST_EVIDENCE = 8.0
+#: Chance is to raise an alarm, in any column, less than once in this many checks.
+_CHECKS_PER_ALARM = 100
+_SHARES_PER_COLUMN = 10
 
 
 class _Comparison(NamedTuple):
@@ -27,20 +27,24 @@ class _Comparison(NamedTuple):
     training_rows: int
     allowance: float = 0.5  # rows that new data is expected to have beyond the training count
 
-    def share(self, only_a_rise: bool = False) -> Share:
+    def share(self, least_evidence: float, only_a_rise: bool = False) -> Share:
         now = self.found / max(self.rows, 1)
         # Never 0 or 1, since the training rows cannot show that something never happens.
         expected = min(self.training_found + self.allowance, self.training_rows + 0.5)
         expected /= self.training_rows + 1
-        pairs = (now, expected), (1 - now, 1 - expected)
-        divergence = sum(p * math.log(p / q) for p, q in pairs if p > 0)
-        # Both sides are samples, and the smaller one limits the evidence.
-        evidence = (
-            divergence * self.rows * self.training_rows / max(self.rows + self.training_rows, 1)
+        # Both sides are samples, so this is the log likelihood ratio of two shares against one.
+        sides = (now, self.rows), (expected, self.training_rows + 1)
+        pooled = sum(share * rows for share, rows in sides) / sum(rows for _, rows in sides)
+        drifted = _divergence(now, expected) > _LEAST_DIVERGENCE and (
+            sum(rows * _divergence(share, pooled) for share, rows in sides) > least_evidence
         )
-        drifted = divergence > _LEAST_DIVERGENCE and evidence > _LEAST_EVIDENCE
         training = self.training_found / max(self.training_rows, 1)
         return Share(now, training, drifted and (now > expected or not only_a_rise))
+
+
+def _divergence(share: float, expected: float) -> float:
+    pairs = (share, expected), (1 - share, 1 - expected)
+    return sum(p * math.log(p / q) for p, q in pairs if p > 0)
 
 
 def drift_report(schema: Schema, profile: Mapping[str, Any], X: Any, threads: int) -> DriftReport:
@@ -55,6 +59,8 @@ def drift_report(schema: Schema, profile: Mapping[str, Any], X: Any, threads: in
     marks = profile.get("marks", np.empty((len(columns), 0)))
     tails = count_tails(table, columns, marks, present, threads)
     by_level = count_levels(table, {at: schema.levels[at] for at in profile["levels"]}, threads)
+    # By Chernoff's bound, chance gives a share this much evidence once in e to the power of it.
+    least = math.log(_CHECKS_PER_ALARM * _SHARES_PER_COLUMN * max(len(columns), 1))
 
     def numbers(place: int, column: int) -> ColumnDrift:
         rows, count = profile["rows"], int(min(outside[place], present[place]))
@@ -72,20 +78,27 @@ def drift_report(schema: Schema, profile: Mapping[str, Any], X: Any, threads: in
         beyond = _Comparison(
             count, table.rows, 0, rows, 2 * rows / (rows - gaps.training_found + 1)
         )
-        return ColumnDrift(gaps.share(), None, beyond.share(only_a_rise=True), *_largest(shifts))
+        return ColumnDrift(
+            gaps.share(least), None, beyond.share(least, only_a_rise=True), *_largest(shifts, least)
+        )
 
     names = schema.feature_labels
     found = {
         names[column]: numbers(place, column)
         if column not in by_level
-        else _categories(schema, column, by_level[column], table, profile)
+        else _categories(schema, column, by_level[column], table.rows, profile, least)
         for place, column in enumerate(columns.tolist())
     }
     return DriftReport(table.rows, profile["rows"], found)
 
 
 def _categories(
-    schema: Schema, column: int, counts: np.ndarray, table: _core.Table, profile: Mapping[str, Any]
+    schema: Schema,
+    column: int,
+    counts: np.ndarray,
+    batch_rows: int,
+    profile: Mapping[str, Any],
+    least: float,
 ) -> ColumnDrift:
     then, rows = profile["levels"][column], profile["rows"]
     known, unseen = int(counts[:-1].sum()), int(counts[-1])
@@ -97,15 +110,19 @@ def _categories(
         for level, code, count in zip(common, then["codes"], then["rows"], strict=True)
     }
     gaps = _Comparison(
-        table.rows - known - unseen, table.rows, rows - then["known"] - then["unseen"], rows
+        batch_rows - known - unseen, batch_rows, rows - then["known"] - then["unseen"], rows
     )
-    new = _Comparison(unseen, table.rows, then["unseen"], rows, then["further"] + 0.5)
-    return ColumnDrift(gaps.share(), new.share(only_a_rise=True), None, *_largest(shifts))
+    new = _Comparison(unseen, batch_rows, then["unseen"], rows, then["further"] + 0.5)
+    return ColumnDrift(
+        gaps.share(least), new.share(least, only_a_rise=True), None, *_largest(shifts, least)
+    )
 
 
-def _largest(shifts: Mapping[str, _Comparison]) -> tuple[Share | None, str | None]:
+def _largest(shifts: Mapping[str, _Comparison], least: float) -> tuple[Share | None, str | None]:
     shares = [
-        (each.share(), name) for name, each in shifts.items() if each.rows and each.training_rows
+        (each.share(least), name)
+        for name, each in shifts.items()
+        if each.rows and each.training_rows
     ]
     if not shares:
         return None, None
