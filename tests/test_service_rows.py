@@ -66,6 +66,26 @@ def test_a_row_does_not_depend_on_the_types_and_orders_in_its_batch(fitted):
     assert_array_equal(model.predict(rows), [model.predict(row)[0] for row in rows])
 
 
+@pytest.mark.parametrize("kind", ["int64", "category"])
+def test_a_huge_number_does_not_round_the_ids_in_its_batch(kind):
+    ids = 2**60 + np.arange(400) % 4
+    model = bocage.LGBMRegressor().fit(pd.DataFrame({"id": ids}).astype(kind), ids % 4)
+    rows = [{"id": each} for each in (2**60 + 3, 10**30, 10**30 + 1, -(2**63) - 1, 2**63, None)]
+    assert_array_equal(model.predict(rows), [model.predict(row)[0] for row in rows])
+    assert model.predict(rows)[0] == pytest.approx(3, abs=0.01)
+
+
+def test_the_last_date_stays_last_beside_nanoseconds_and_in_any_zone():
+    days = pd.date_range("2024-01-01", periods=400)
+    model = bocage.LGBMRegressor().fit(pd.DataFrame({"end": days}), range(400))
+    for make in (pd.Timestamp, np.datetime64):
+        rows = [{"end": make("9999-12-31")}, {"end": make("2024-01-01T00:00:00.000000001")}]
+        assert_array_equal(model.predict(rows), model.predict([[days[-1]], [days[0]]]))
+    model.fit(pd.DataFrame({"end": days.tz_localize("UTC")}), range(400))
+    never = dt.datetime.max.replace(tzinfo=dt.timezone(dt.timedelta(hours=-5)))
+    assert model.predict({"end": never}) == model.predict({"end": "2030-01-01T00:00Z"})
+
+
 def test_a_pandas_row_is_one_row(fitted):
     model, X = fitted
     assert_array_equal(

@@ -1,8 +1,10 @@
 """Rows as services hold them: a list of mappings from column names to values."""
 
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from itertools import chain
 from operator import itemgetter
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -61,6 +63,24 @@ class Records(Source):
                     f"names, but row {number} has {list(row)} and not {self.labels}. Give every "
                     "row the same keys in the same order."
                 )
+
+
+def alike_cells(cells: list[Any], types: set[type]) -> list[Sequence[int]]:
+    """The positions of `cells`, which have these `types`, in groups that one array holds exactly.
+
+    Dates go apart from ISO text, say. A number past int64 goes alone, or it would round the others.
+    """
+    huge = set()
+    if int in types or Decimal in types:
+        exact = (cell for cell in cells if type(cell) in (int, Decimal))
+        huge = {cell for cell in exact if cell == cell and not -(2**63) <= cell < 2**63}
+    if len(types - {NoneType}) <= 1 and not huge:
+        return [range(len(cells))]
+    groups: dict[Any, list[int]] = {}
+    for row, cell in enumerate(cells):
+        is_huge = type(cell) in (int, Decimal) and cell in huge
+        groups.setdefault(cell if is_huge else type(cell), []).append(row)
+    return list(groups.values())
 
 
 def is_row(X: Any) -> bool:

@@ -25,7 +25,7 @@ from bocage.data.lookups import Lookups
 from bocage.data.names import check_distinct, column_labels, describe, match_columns, naming_column
 from bocage.data.peer_inputs import as_peer_reads_array, as_peer_reads_codes
 from bocage.data.profile import Profile
-from bocage.data.records import Records
+from bocage.data.records import Records, alike_cells
 from bocage.data.sources import Source
 from bocage.data.sparse_rows import SparseFeatures, recoded
 from bocage.data.text import as_dates, as_durations
@@ -385,13 +385,13 @@ class Schema:
                 )
                 codes = [missing if cell is None else exact[cell] for cell in cells]
                 return np.array(codes, dtype=np.float64)
-        if len(types - {NoneType}) <= 1:
+        groups = alike_cells(cells, types)
+        if len(groups) == 1:
             with naming_column(self.labels, feature):
                 column = read_objects(cells)
             return self.encode(feature, column)
         encoded = np.empty(len(cells))
-        for each in dict.fromkeys(map(type, cells)):  # such as dates beside ISO text
-            rows = [row for row, cell in enumerate(cells) if type(cell) is each]
+        for rows in groups:
             encoded[rows] = self._encode_cells(feature, [cells[row] for row in rows])
         return encoded
 

@@ -121,7 +121,7 @@ def _as_values(items: list[Any], kind: Kind) -> np.ndarray:
         texts = [str.__str__(item) if isinstance(item, str) else str(item) for item in items]
         return np.array(texts, dtype=object)
     if kind is not Kind.NUMBER:
-        return np.array([_as_numpy_time(item) for item in items])
+        return _in_one_unit([_as_numpy_time(item) for item in items])
     try:
         floats = np.array(items, dtype=np.float64)
     except OverflowError:
@@ -151,5 +151,15 @@ def _as_numpy_time(item: Any) -> np.datetime64 | np.timedelta64:
     if isinstance(item, dt.timedelta):
         return np.timedelta64(item)
     if getattr(item, "tzinfo", None) is not None:
-        item = item.astimezone(dt.UTC).replace(tzinfo=None)
+        # In numpy, since datetime.max west of Greenwich is past Python's last year in UTC.
+        return np.datetime64(item.replace(tzinfo=None)) - np.timedelta64(item.utcoffset())
     return np.datetime64(item)
+
+
+def _in_one_unit(times: list[Any]) -> np.ndarray:
+    """numpy takes the finest unit, and in nanoseconds the year 9999 wraps round to 1815."""
+    finest = np.array(times)
+    if np.datetime_data(finest.dtype)[0] != "ns":
+        return finest
+    coarse = np.array(times, dtype=f"{finest.dtype.kind}8[us]")
+    return finest if (finest.astype(coarse.dtype) == coarse).all() else coarse
