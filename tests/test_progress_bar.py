@@ -38,3 +38,9 @@ def test_early_stopping_names_its_best_round(capsys):
     line = capsys.readouterr().err.split("\r")[-1]
     assert line.startswith(f"Stopped early (best round {best}): {best + 5}/100 rounds")
     assert f"l2={model.best_score_['valid_0']['l2']:.5g}]" in line
+
+
+def test_scikit_learns_rule_is_early_stopping_too(capsys):
+    model = bocage.HistGradientBoostingRegressor(early_stopping=True, verbose=1)
+    rounds = model.fit(X[:, :2], X[:, 2]).n_iter_
+    assert capsys.readouterr().err.split("\r")[-1].startswith(f"Stopped early: {rounds}/100 rounds")

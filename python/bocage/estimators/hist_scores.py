@@ -27,6 +27,7 @@ class ScoreWatcher(TrainingCallback):
         self._scorer, self._patience, self._tolerance = scorer, patience, tolerance
         self._measures: dict[str, Callable[[], float]] = {}
         self._scores: dict[str, list[float]] = {}
+        self.why_stopped: str | None = None
 
     def before_training(self, model: Any) -> Any:
         run: Run = model.run
@@ -60,7 +61,9 @@ class ScoreWatcher(TrainingCallback):
         if np.isnan(deciding[-1]):
             raise ValueError("The score is NaN, so early stopping cannot tell better from worse.")
         reference, *recent = deciding[-self._patience - 1 :]
-        return len(recent) == self._patience and max(recent) <= reference + self._tolerance
+        is_spent = len(recent) == self._patience and max(recent) <= reference + self._tolerance
+        self.why_stopped = "Stopped early" if is_spent else None
+        return is_spent
 
     def _scored(
         self, live: Any, rows: Examples, index: int, most: int | None = None

@@ -54,6 +54,12 @@ class Hooks:
     def __bool__(self) -> bool:
         return self._are_any
 
+    @property
+    def why_stopped(self) -> str:
+        """For the progress bar. An estimator's own rule for stopping may be a callback too."""
+        reasons = (getattr(callback, "why_stopped", None) for callback in self._objects)
+        return next(filter(None, reasons), "Stopped by a callback")
+
     def start(self, env: CallbackEnv) -> None:
         for callback in self._objects:
             callback.before_training(env.model)

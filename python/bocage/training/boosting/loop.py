@@ -110,7 +110,7 @@ class Loop:
     def _run_watched(self, env: CallbackEnv, rounds: range) -> None:
         is_shown = self._settings.verbose > 0 and self._ranks.rank == 0
         bar = ProgressBar(len(rounds)) if is_shown else None
-        why = "Stopped by a callback"
+        why = None
         try:
             self.hooks.start(env)
             self._clock.start_rounds()
@@ -133,7 +133,7 @@ class Loop:
             if bar:
                 if self.patience and self.patience.is_spent and self.deciding:
                     bar.advance(find_result(self.results, self.deciding), 0)  # the best round's
-                bar.close(why)
+                bar.close(why or self.hooks.why_stopped)
 
     def _why_stopped(self) -> str:
         if self.patience and self.patience.is_spent:
