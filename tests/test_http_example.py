@@ -83,7 +83,7 @@ def test_a_drifted_feed_is_answered_and_named(post, column, change):
         ("null", 400, "JSON object"),
         ([], 400, "JSON object"),
         ([[1, 2, 3]], 400, "JSON object"),
-        ({}, 422, "0 features"),
+        ({}, 422, "lacks columns"),
         ({"income": 5}, 422, "lacks columns"),
         ([ROWS[0], {"income": 5}], 422, "'purpose' is not in row 1"),
         (ROWS[0] | {"income": "a lot"}, 422, "'income' held numbers"),

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import json
+from decimal import Decimal
 from types import MappingProxyType
 
 import numpy as np
@@ -73,6 +74,8 @@ def test_a_huge_number_does_not_round_the_ids_in_its_batch(kind):
     rows = [{"id": each} for each in (2**60 + 3, 10**30, 10**30 + 1, -(2**63) - 1, 2**63, None)]
     assert_array_equal(model.predict(rows), [model.predict(row)[0] for row in rows])
     assert model.predict(rows)[0] == pytest.approx(3, abs=0.01)
+    decimals = [{"id": Decimal(2**60 + 3)}, {"id": Decimal("0.5")}]
+    assert model.predict(decimals)[0] == model.predict(rows)[0]
 
 
 def test_the_last_date_stays_last_beside_nanoseconds_and_in_any_zone():
@@ -96,6 +99,29 @@ def test_a_pandas_row_is_one_row(fitted):
         model.predict(pd.concat([X.iloc[0], X.iloc[1, :1]]))
     with pytest.raises(ValueError, match="Reshape"):
         model.predict(X["price"])
+
+
+def test_named_tuples_and_a_column_of_dicts_are_read_by_name(fitted):
+    model, X = fitted
+    rows = list(X.iloc[:30, ::-1].itertuples())
+    assert_array_equal(model.predict(rows), model.predict(X[:30]))
+    assert_array_equal(model.predict(rows[4]), model.predict(X[4:5]))
+    renamed = list(X[:30].add_prefix("my ").itertuples(index=False))  # to _0, _1 and so on
+    assert_array_equal(model.predict(renamed), model.predict(X[:30]))
+    assert_array_equal(model.predict(pd.Series(from_json(X))), model.predict(X))
+
+
+def test_what_is_nearly_rows_is_not_told_to_reshape(fitted):
+    model, X = fitted
+    rows = from_json(X[:2])
+    for given, message in [
+        (json.dumps(rows), "json.loads"),
+        (iter(rows), r"list\(X\)"),
+        ([None, *rows], "Row 0 of X is a NoneType"),
+        ({}, "lacks columns.*'price'"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            model.predict(given)
 
 
 def test_no_rows_give_no_predictions(fitted):

@@ -1,5 +1,6 @@
 """The kinds of X: arrays, sparse matrices, frames, and rows by name."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -59,7 +60,9 @@ def _recognise(X: Any) -> Any:
     if is_row(X):
         return as_dict(X)
     if isinstance(X, list | tuple):
-        return Records.of(X) if not X or is_row(X[0]) else read_list(X)
+        return Records.of(X) if not X or is_row(X[0]) else _array_or_records(X)
+    if isinstance(X, str | bytes):
+        raise ValueError("X is text. Parse it first, as with json.loads, and pass the rows.")
     for is_frame, source in (
         (nw.dependencies.is_pandas_dataframe, PandasSource),
         (nw.dependencies.is_polars_dataframe, PolarsSource),
@@ -80,7 +83,15 @@ def _other_frame_or_array(X: Any) -> Any:
         raise ValueError(f"X is a lazy frame ({type(X).__name__}). Collect it first.")
     if isinstance(frame, nw.DataFrame):
         return _recognise(frame.to_native() if frame is X else frame.to_arrow())
-    return read_list(X)
+    if isinstance(X, Iterator):
+        raise ValueError(f"X is a {type(X).__name__}, which can be read only once. Pass list(X).")
+    return _array_or_records(X)
+
+
+def _array_or_records(X: Any) -> Any:
+    array = read_list(X)
+    holds_rows = array.ndim == 1 and array.dtype == object and any(map(is_row, array))
+    return Records.of(array.tolist()) if holds_rows else array
 
 
 def _check_shape(shape: tuple[int, ...]) -> None:

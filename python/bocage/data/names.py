@@ -103,4 +103,4 @@ def naming_column(labels: Sequence[Label] | None, feature: int) -> Iterator[None
 
 
 def _are_positions(labels: list[Label]) -> bool:
-    return labels == list(range(len(labels)))
+    return bool(labels) and labels == list(range(len(labels)))

@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from bocage.data.columns import Column, ColumnTypeError
+from bocage.data.columns import EXACT_INTEGERS, Column, ColumnTypeError
 from bocage.data.names import check_distinct
 from bocage.data.sources import Source
 from bocage.data.values import read_objects
 from bocage.support.libraries import get_pandas
+
+_EXACT_BELOW: dict[type, int] = {int: 2**63, Decimal: EXACT_INTEGERS}
 
 
 class Records(Source):
@@ -32,7 +34,7 @@ class Records(Source):
         for number, row in enumerate(rows):
             if not is_row(row):
                 raise ValueError(
-                    f"Row {number} of X is a {type(row).__name__}, but row 0 holds values by name. "
+                    f"Row {number} of X is a {type(row).__name__}, but others hold values by name. "
                     "Pass every row as a dict."
                 )
         return cls(list(map(as_dict, rows)))
@@ -68,19 +70,28 @@ class Records(Source):
 def alike_cells(cells: list[Any], types: set[type]) -> list[Sequence[int]]:
     """The positions of `cells`, which have these `types`, in groups that one array holds exactly.
 
-    Dates go apart from ISO text, say. A number past int64 goes alone, or it would round the others.
+    Dates go apart from ISO text, say. A huge number goes alone, or it would round the others.
     """
-    huge = set()
-    if int in types or Decimal in types:
-        exact = (cell for cell in cells if type(cell) in (int, Decimal))
-        huge = {cell for cell in exact if cell == cell and not -(2**63) <= cell < 2**63}
-    if len(types - {NoneType}) <= 1 and not huge:
+    may_be_huge = not types.isdisjoint(_EXACT_BELOW)
+    if len(types - {NoneType}) <= 1 and not (may_be_huge and any(map(_is_huge, cells))):
         return [range(len(cells))]
     groups: dict[Any, list[int]] = {}
     for row, cell in enumerate(cells):
-        is_huge = type(cell) in (int, Decimal) and cell in huge
-        groups.setdefault(cell if is_huge else type(cell), []).append(row)
+        groups.setdefault(cell if _is_huge(cell) else type(cell), []).append(row)
     return list(groups.values())
+
+
+def _is_huge(cell: Any) -> bool:
+    limit = _EXACT_BELOW.get(type(cell))
+    return limit is not None and cell == cell and not -limit <= cell < limit
+
+
+def by_field_names(X: Any, names: Sequence[str]) -> Any:
+    """Named tuples as dicts, if they have all these `names`. Other tuples are read by position."""
+    rows = [X] if hasattr(X, "_fields") else X
+    if len(rows) == 0 or not hasattr(rows[0], "_fields") or not {*names} <= {*rows[0]._fields}:
+        return X
+    return [row._asdict() if hasattr(row, "_fields") else row for row in rows]
 
 
 def is_row(X: Any) -> bool:

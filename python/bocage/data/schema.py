@@ -25,7 +25,7 @@ from bocage.data.lookups import Lookups
 from bocage.data.names import check_distinct, column_labels, describe, match_columns, naming_column
 from bocage.data.peer_inputs import as_peer_reads_array, as_peer_reads_codes
 from bocage.data.profile import Profile
-from bocage.data.records import Records, alike_cells
+from bocage.data.records import Records, alike_cells, by_field_names
 from bocage.data.sources import Source
 from bocage.data.sparse_rows import SparseFeatures, recoded
 from bocage.data.text import as_dates, as_durations
@@ -231,6 +231,8 @@ class Schema:
         return self.replaced(levels={}, ordered=(), kinds=kinds, coded=coded)
 
     def _table_of_columns(self, X: Any) -> _core.Table:
+        if isinstance(X, list | tuple) and self.names:
+            X = by_field_names(X, self.names)
         X = as_features(X)
         if self.holds_codes(X):
             if self.levels:
