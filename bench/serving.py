@@ -1,6 +1,7 @@
 """What a service waits for: its start, lists of dicts, reason codes, and the drift summaries."""
 
 import argparse
+import os
 import statistics
 import subprocess
 import sys
@@ -38,7 +39,7 @@ def numbers(rows: int, features: int = 20) -> tuple[np.ndarray, np.ndarray]:
     return X, y + 0.5 * random.normal(size=rows)
 
 
-def start(repeats: int = 5) -> None:
+def start(repeats: int = 9) -> None:
     X, y = numbers(20_000)
     model, row = bocage.LGBMRegressor(n_estimators=500).fit(X, y), X[:1].tolist()
     with TemporaryDirectory() as folder:
@@ -52,9 +53,12 @@ def start(repeats: int = 5) -> None:
             "LightGBM without scikit-learn or pandas": _WITHOUT_EXTRAS + peer,
             "importing numpy alone": "import numpy",
         }
+        # Every library gets its bytecode cached, as an install does, whatever the environment says.
+        cached = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": folder}
         print("A new process loads 500 trees and answers one row:")
         for name, program in programs.items():
-            run = partial(subprocess.run, [sys.executable, "-c", program], check=True)
+            run = partial(subprocess.run, [sys.executable, "-c", program], check=True, env=cached)
+            run()
             seconds = statistics.median(seconds_of(run) for _ in range(repeats))
             print(f"  {name}: {seconds:.3f} s")
 
