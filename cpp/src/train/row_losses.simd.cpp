@@ -3,6 +3,13 @@
 #include "base/math.h"
 #include "base/simd.h"
 
+// Tells GCC that the arrays do not overlap. Clang does not know this pragma.
+#ifdef __clang__
+#define BOCAGE_INDEPENDENT_ROWS
+#else
+#define BOCAGE_INDEPENDENT_ROWS _Pragma("GCC ivdep")
+#endif
+
 BOCAGE_SIMD_BEGIN
 
 namespace {
@@ -15,10 +22,10 @@ template <class Visitor>
 inline void each_row(const GradientRows& rows, Visitor visit) {
   const auto [count, gradients, unit, weights, y, scores] = rows;
   if (weights == nullptr) {
-#pragma GCC ivdep
+    BOCAGE_INDEPENDENT_ROWS
     for (size_t i = 0; i < count; ++i) visit(i, gradients[i] * unit);
   } else {
-#pragma GCC ivdep
+    BOCAGE_INDEPENDENT_ROWS
     for (size_t i = 0; i < count; ++i) visit(i, gradients[i] * unit / weights[i]);
   }
 }
