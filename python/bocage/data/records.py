@@ -88,10 +88,10 @@ def _is_huge(cell: Any) -> bool:
 
 def by_field_names(X: Any, names: Sequence[str]) -> Any:
     """Named tuples as dicts, if they have all these `names`. Other tuples are read by position."""
-    rows = [X] if hasattr(X, "_fields") else X
-    if len(rows) == 0 or not hasattr(rows[0], "_fields") or not {*names} <= {*rows[0]._fields}:
+    rows = [X] if hasattr(X, "_asdict") else X
+    if len(rows) == 0 or not hasattr(rows[0], "_asdict") or not {*names} <= {*rows[0]._asdict()}:
         return X
-    return [row._asdict() if hasattr(row, "_fields") else row for row in rows]
+    return [row._asdict() if hasattr(row, "_asdict") else row for row in rows]
 
 
 def is_row(X: Any) -> bool:
