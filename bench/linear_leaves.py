@@ -2,7 +2,9 @@
 
 import argparse
 import time
+import timeit
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
@@ -13,6 +15,8 @@ import pandas as pd
 
 import bocage
 from bench.data import Rows, Split, find_parquet_sets
+
+REPEATS = 3
 
 
 def with_times_as_seconds(split: Split) -> Split:
@@ -32,18 +36,11 @@ def with_times_as_seconds(split: Split) -> Split:
 
 
 def measure(library: Any, split: Split, parameters: dict[str, Any], clock: Any) -> list[float]:
-    """The root mean squared error, and the seconds to fit and to predict."""
+    """The root mean squared error, and the least seconds to fit and to predict."""
     model = library.LGBMRegressor(linear_tree=True, verbose=-1, **parameters)
-    start = clock()
-    model.fit(split.train.X, split.train.y)
-    fitted = clock()
-    predictions = model.predict(split.test.X)
-    end = clock()
-    return [
-        float(np.sqrt(np.mean((predictions - split.test.y) ** 2))),
-        fitted - start,
-        end - fitted,
-    ]
+    steps = partial(model.fit, split.train.X, split.train.y), partial(model.predict, split.test.X)
+    seconds = [min(timeit.repeat(step, timer=clock, repeat=REPEATS, number=1)) for step in steps]
+    return [float(np.sqrt(np.mean((model.predict(split.test.X) - split.test.y) ** 2))), *seconds]
 
 
 def main() -> None:

@@ -6,8 +6,15 @@ namespace bocage {
 namespace {
 
 // A block's part of the table should stay in the cache, and its leaves should get long runs.
-constexpr size_t kLeastBlockRows = 8192;
+constexpr size_t kUsualBlockRows = 8192;
 constexpr size_t kBlockRowsForLeaf = 64;
+
+/// Equal blocks, and as many for each thread. The sums are integers, so blocks do not change them.
+size_t block_rows_for(size_t rows, size_t leaves) {
+  const size_t least = kBlockRowsForLeaf * leaves;
+  const size_t blocks = round_up(divide_up(rows, kUsualBlockRows), thread_count());
+  return std::max(least, divide_up(rows, std::max<size_t>(blocks, 1)));
+}
 
 /// A counting sort. Returns where each leaf's rows end. Neighbouring rows often share a leaf, so
 /// several parts of the block go in step, each with counters of its own.
@@ -34,8 +41,7 @@ std::vector<u32> sort_by_leaf(Range rows, const u32* leaf_of_row, size_t leaves,
   return ends;
 }
 
-void read_run(const Table& table, std::span<const i32> features, const RowGradients& gradients,
-              const LeafRun& run) {
+void read_derivatives(const RowGradients& gradients, const LeafRun& run) {
   const size_t count = run.rows.size();
   double* gradient = run.columns[LeafRun::kGradients];
   double* hessian = run.columns[LeafRun::kHessians];
@@ -49,15 +55,32 @@ void read_run(const Table& table, std::span<const i32> features, const RowGradie
       gradient[i] += kUnlessSampled[gradients.sampled[run.rows[i]]];
   }
   std::fill(gradient + count, gradient + run.columns.stride, kMissing);
+}
 
-  for (size_t term = 0; term < run.terms; ++term) {
-    double* column = run.columns[LeafRun::kFirstTerm + term];
-    if (table.is_sparse()) {
-      for (size_t i = 0; i < count; ++i) column[i] = table.at(run.rows[i], features[term]);
-    } else {
-      table.columns[features[term]].read(run.rows, column);
+struct Term {
+  i32 feature;
+  u32 leaf;
+  u32 place;  // among the leaf's terms
+};
+
+/// In this order, a block's part of each feature is brought into the nearest cache only once.
+std::vector<Term> terms_by_feature(const Tree& tree) {
+  std::vector<Term> terms;
+  terms.reserve(tree.term_features.size());
+  for (u32 leaf = 0; leaf < tree.values.size(); ++leaf) {
+    const Range own = tree.terms(leaf);
+    for (u32 place = 0; place < own.size(); ++place) {
+      terms.push_back({tree.term_features[own.begin + place], leaf, place});
     }
   }
+  std::ranges::sort(terms, {}, &Term::feature);
+  return terms;
+}
+
+void read_term(const Table& table, Term term, const LeafRun& run) {
+  double* column = run.columns[LeafRun::kFirstTerm + term.place];
+  if (!table.is_sparse()) return table.columns[term.feature].read(run.rows, column);
+  for (size_t i = 0; i < run.rows.size(); ++i) column[i] = table.at(run.rows[i], term.feature);
 }
 
 }  // namespace
@@ -66,15 +89,19 @@ void LeafColumns::gather(const Table& table, const Tree& tree, const RowGradient
                          std::span<const u32> leaf_of_row, Visit visit) {
   term_starts_ = tree.term_starts;
   term_features_ = tree.term_features;
-  const size_t block_rows = std::max(kLeastBlockRows, kBlockRowsForLeaf * tree.values.size());
+  const size_t block_rows = block_rows_for(leaf_of_row.size(), tree.values.size());
+  const std::vector<Term> terms = terms_by_feature(tree);
   blocks_.resize(divide_up(leaf_of_row.size(), block_rows));
   parallel_blocks(leaf_of_row.size(), block_rows, [&](Range rows, size_t thread) {
     Block& block = blocks_[rows.begin / block_rows];
     sort_into_runs(block, rows, leaf_of_row);
-    for (const LeafRun& run : block.runs) {
-      read_run(table, std::span(term_features_).subspan(term_starts_[run.leaf]), gradients, run);
-      visit(run, thread);
+    for (const LeafRun& run : block.runs) read_derivatives(gradients, run);
+    for (const Term term : terms) {
+      for (size_t run = block.first_run[term.leaf]; run < block.first_run[term.leaf + 1]; ++run) {
+        read_term(table, term, block.runs[run]);
+      }
     }
+    for (const LeafRun& run : block.runs) visit(run, thread);
   });
 }
 
@@ -83,6 +110,7 @@ void LeafColumns::sort_into_runs(Block& block, Range rows, std::span<const u32> 
   const std::vector<u32> ends =
       sort_by_leaf(rows, leaf_of_row.data(), term_starts_.size() - 1, block.rows.data());
   block.runs.clear();
+  block.first_run.assign(1, 0);
   const auto cells_of = [](const LeafRun& run) {
     return (LeafRun::kFirstTerm + run.terms) * run.columns.stride;
   };
@@ -97,6 +125,7 @@ void LeafColumns::sort_into_runs(Block& block, Range rows, std::span<const u32> 
       cells += cells_of(block.runs.back());
       begin += count;
     }
+    block.first_run.push_back(u32(block.runs.size()));
   }
   if (block.cells.size() < cells) block.cells = Buffer<double>(cells + cells / 4);
   double* next = block.cells.data();

@@ -40,6 +40,7 @@ class LeafColumns {
   struct Block {
     std::vector<u32> rows;  // by leaf
     std::vector<LeafRun> runs;
+    std::vector<u32> first_run;  // of each leaf, and then the number of runs
     Buffer<double> cells;
   };
 

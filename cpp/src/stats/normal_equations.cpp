@@ -89,7 +89,7 @@ std::vector<NormalEquations> sum_normal_equations(const Table& table, const Tree
 
   const auto first_sum = starts_by_leaf(tree, [](size_t k) { return (k + 1) * (k + 4) / 2; });
   std::vector partial(threads, std::vector<i64>(first_sum.back()));
-  const size_t scratch_size = most_columns * LeafRun::kMostRows;
+  const size_t scratch_size = (most_columns + 1) * LeafRun::kMostRows;
   Buffer<double> scratch(threads * scratch_size);
   columns.for_each_run([&](const LeafRun& run, size_t thread) {
     add_products(run, &scalings[first_column[run.leaf]], &scratch[thread * scratch_size],

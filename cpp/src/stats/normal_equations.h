@@ -51,7 +51,7 @@ std::optional<LinearStep> solve(const NormalEquations& equations, double l2);
 BOCAGE_KERNEL(i64, keep_complete_rows, (const LeafRun& run, double* extremes));
 
 /// Adds Z'g and then Z'HZ to `sums`. `scalings` is by column, and must keep products below 2^51.
-/// `scratch` has room for the run's columns.
+/// `scratch` has room for the run's columns and one more.
 BOCAGE_KERNEL(void, add_products,
               (const LeafRun& run, const Scaling* scalings, double* scratch, i64* sums));
 
