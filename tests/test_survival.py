@@ -1,6 +1,7 @@
 """Cox and accelerated failure time, against their definitions, scikit-survival and XGBoost."""
 
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -217,6 +218,8 @@ def test_curves_survive_saving_and_export(objective, tmp_path):
         back = bocage.convert(tmp_path / name)
         assert_allclose(back.predict_survival(X, TIMES), expected, atol=1e-5)
         assert back.score(X, Y) == pytest.approx(model.score(X, Y), abs=1e-3)
+        with warnings.catch_warnings(action="error"):
+            assert back.fit(X, Y).model_.loss["name"] == objective
     theirs = xgboost.Booster(model_file=tmp_path / "model.json")
     assert f"survival:{objective}" in theirs.save_config()
     assert_allclose(theirs.inplace_predict(X), model.predict(X), rtol=1e-5)

@@ -15,12 +15,14 @@ KEY = "bocage"
 
 _SCHEMA_ARGUMENTS = ("kinds", "declared", "literal_levels", "level_types", "peer")
 _ATTRIBUTES = ("takes_offset", SPARSE_FEATURES, BASELINE_HAZARD)
+_OF_CURVES = ("name", "aft_noise", "aft_scale")
 
 
 def write_notes(model: Model, categories: PeerCategories, **particulars: Any) -> str:
     """The notes on a model. `particulars` are for the reader of one format."""
     ensemble, schema = model.ensemble, model.schema.arguments()
     has_class_shares = ensemble.average and ensemble.link == Link.identity
+    for_curves = {key: model.loss[key] for key in _OF_CURVES if key in model.loss}
     notes = {
         "classes": None if has_class_shares else model.classes,  # shares become plain outputs
         "schema": {name: schema[name] for name in _SCHEMA_ARGUMENTS},
@@ -33,7 +35,7 @@ def write_notes(model: Model, categories: PeerCategories, **particulars: Any) ->
         "attributes": {
             name: model.attributes[name] for name in _ATTRIBUTES if name in model.attributes
         },
-        **({"loss": model.loss} if is_survival(model.loss) else {}),  # which the curves need
+        **({"loss": for_curves} if is_survival(model.loss) else {}),
         **({"vector_leaves": True} if boosts_vectors(model) else {}),
         **particulars,
     }
@@ -80,6 +82,6 @@ def with_notes(model: Model, notes: dict[str, Any]) -> Model:
         ),
         classes=notes["classes"],
         needs_offset=notes["needs_offset"],
-        loss=notes.get("loss", model.loss),
+        loss={**model.loss, **notes.get("loss", {})},
         attributes={**model.attributes, **notes["attributes"]},
     )
