@@ -163,7 +163,7 @@ EFFECTS = {
 }
 # These have tests of their own, or leave the model alone by design.
 ELSEWHERE = {"early_stopping_rounds", "eval_at", "importance_type", "warm_start", "booster"}
-ELSEWHERE |= {"n_jobs", "multi_strategy", "tree_learner", "verbose"}
+ELSEWHERE |= {"n_jobs", "multi_strategy", "tree_learner", "verbose", "enable_categorical"}
 
 
 def fit(name, **parameters):

@@ -226,6 +226,27 @@ def test_refit(task):
     on_both(lambda library: trained(library, task).refit(X_VAL, label, 0.6).predict(X))
 
 
+@pytest.mark.parametrize("task", ["regression", "binary", "multiclass"])
+def test_a_row_whose_class_is_clear_can_skip_the_later_rounds(task):
+    early = {"pred_early_stop": True, "pred_early_stop_freq": 2, "pred_early_stop_margin": 0.9}
+    on_both(lambda library: trained(library, task, rounds=9).predict(X_VAL, **early))
+    model = lgb.LGBMClassifier(n_estimators=9, **SMALL, **early).fit(X, as_classes(y))
+    assert_array_equal(model.predict_proba(X)[:, 1], model.booster_.predict(X, **early))
+    assert (model.predict_proba(X) != model.predict_proba(X, pred_early_stop=False)).any()
+
+
+@pytest.mark.parametrize("init_score", [None, X[:, 0]])
+@pytest.mark.parametrize("least_gain", [60, 1e9])
+def test_rounds_without_a_split_add_nothing_and_are_not_kept(init_score, least_gain):
+    def script(library):
+        parameters = SMALL | {"min_gain_to_split": least_gain, "early_stopping_round": -1}
+        booster = library.train(parameters, library.Dataset(X, y, init_score=init_score), 90)
+        assert booster.num_trees() < 90
+        return booster.num_trees(), booster.predict(X_VAL)
+
+    on_both(script)
+
+
 def test_copies_and_pickles_keep_the_model_and_drop_the_data():
     booster = trained(lgb, keep_training_booster=True)
     booster.best_iteration = 3

@@ -265,6 +265,53 @@ def test_a_booster_becomes_an_estimator_and_an_estimators_booster_writes_through
     )
 
 
+def test_xgboosts_own_matrix_is_predicted_from_where_that_is_safe():
+    holes = np.where(X == 0, np.nan, X)
+    booster = xgb.train(SMALL, xgb.DMatrix(holes, y), 3)
+    ours, theirs = (each.DMatrix(holes, base_margin=y) for each in (xgb, xgboost))
+    assert_allclose(booster.predict(theirs), booster.predict(ours), atol=1e-6)
+    with pytest.raises(ValueError, match="does not tell NaN from absent"):
+        xgb.XGBRegressor(n_estimators=1).fit(holes, y).get_booster().predict(theirs)
+
+
+def test_no_rounds_and_a_metric_that_has_a_built_in_name():
+    def script(library):
+        data = library.DMatrix(X, y)
+        start = library.train(SMALL | {"base_score": 2}, data, 0)
+        options = {"evals": [(data, "all")], "early_stopping_rounds": 2, "verbose_eval": False}
+        later = library.train(
+            SMALL, data, 2, xgb_model=start, custom_metric=lambda *_: ("rmse", 0.0), **options
+        )
+        return start.inplace_predict(X), later.inplace_predict(X)
+
+    on_both(script)
+
+
+def test_types_of_columns_and_of_labels(tmp_path):
+    frame = pd.DataFrame({"a": [1, 2], "b": [0.5, 1], "c": [True, False]})
+    (tmp_path / "rows").write_text("1 1:5 3:7\n0 2:6\n")
+
+    def script(library):
+        data = library.DMatrix(frame, [0, 1])
+        read = library.DMatrix(f"{tmp_path}/rows?format=libsvm&indexing_mode=1")
+        return data.feature_types, data.get_label().dtype.name, read.get_data().toarray()
+
+    on_both(script)
+    assert_array_equal(xgb.DMatrix(frame, [0.1, 2**40 + 1]).get_label(), [0.1, 2**40 + 1])
+
+
+@pytest.mark.parametrize("names", [list("abcde"), None])
+def test_a_ranker_takes_its_queries_from_a_column(names):
+    frame, grades, qid = pd.DataFrame(X, columns=names), as_classes(y, 3), np.arange(len(X)) // 20
+    packed, model = frame.assign(qid=qid), xgb.XGBRanker(n_estimators=3, **SMALL)
+    model.fit(frame, grades, qid=qid, eval_set=[(frame[:60], grades[:60])], eval_qid=[qid[:60]])
+    expected = model.predict(frame), model.score(frame, grades, qid=qid), model.evals_result()
+    model.fit(packed, grades, eval_set=[(packed[:60], grades[:60])])
+    assert_alike(
+        (model.predict(packed), model.score(packed, grades), model.evals_result()), expected
+    )
+
+
 def test_a_model_that_needs_float64_refuses_a_matrix_that_has_rounded_it():
     stamps = 1.7e9 + X[:, :1]
     booster = xgb.XGBRegressor(n_estimators=2).fit(stamps, y).get_booster()

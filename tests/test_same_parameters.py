@@ -89,6 +89,7 @@ ELSEWHERE = {
         "callbacks",
     ),
     *("disable_default_eval_metric", "multi_error_top_k", "auc_mu_weights"),
+    *("pred_early_stop", "pred_early_stop_freq", "pred_early_stop_margin"),
 }
 FAMILIES = {"LGBM": (lightgbm, LIGHTGBM, "LightGBM"), "XGB": (xgboost, XGBOOST, "XGBoost")}
 

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import bocage
 from bocage import _core
 from bocage.data.labels import encode_labels, find_classes, merge_classes
 from bocage.data.targets import query_starts, read_examples, scaled_weights
@@ -97,3 +98,12 @@ def test_measurements_and_too_many_labels_are_not_classes():
         find_classes(np.array([1.0, 2.5]))
     with pytest.raises(ValueError, match="past the limit"):
         find_classes(np.arange(_core.MAX_OUTPUTS + 1))
+
+
+@pytest.mark.parametrize("names", [["0", "1", "2"], ["b", "1.5", "a"]])
+def test_class_weights_find_labels_that_look_like_numbers(names):
+    X, codes = np.arange(90.0)[:, np.newaxis] % 7, np.arange(90) % 3
+    labels, model = np.array(names)[codes], bocage.LGBMClassifier(n_estimators=2)
+    expected = model.fit(X, labels, sample_weight=1 + 4.0 * (codes == 1)).predict_proba(X)
+    found = model.set_params(class_weight={names[1]: 5}).fit(X, labels).predict_proba(X)
+    np.testing.assert_array_equal(found, expected)

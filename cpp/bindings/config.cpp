@@ -132,6 +132,7 @@ void bind_boost(py::module_& module) {
       .def_readwrite("trees_per_output", &BoostConfig::trees_per_output)
       .def_readwrite("linear_leaves", &BoostConfig::linear_leaves)
       .def_readwrite("slope_l2", &BoostConfig::slope_l2)
+      .def_readwrite("needs_splits", &BoostConfig::needs_splits)
       .def_readwrite("leaf_cost", &BoostConfig::leaf_cost)
       .def_readwrite("records_loss", &BoostConfig::records_loss)
       .def_readwrite("base_scores", &BoostConfig::base_scores)

@@ -1244,6 +1244,7 @@ class BoostConfig:
     first_order: bool
     linear_leaves: bool
     loss: LossConfig
+    needs_splits: bool
     parallelism: Parallelism
     records_loss: bool
     sample: SampleConfig

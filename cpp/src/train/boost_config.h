@@ -45,6 +45,7 @@ struct BoostConfig {
   bool vector_leaves = false;       // each tree serves all outputs
   bool linear_leaves = false;       // each leaf is linear in the numbers that its path splits
   double slope_l2 = 0;              // the ridge penalty on their slopes
+  bool needs_splits = false;        // a tree without a split adds nothing, as in LightGBM
   double leaf_cost = 0;             // for cost-complexity pruning, relative to the root's hessian
   bool records_loss = false;        // keep a LossCurve, if the loss allows
   std::vector<double> base_scores;  // raw; empty to let the loss choose

@@ -130,6 +130,10 @@ class TreeStep final : public Step {
       parts_.vector_leaves->set_values(tree, leaves, leaf_rows, round);
       return tree;
     }
+    if (config_.needs_splits && tree.size() == 1) {
+      tree.values[0] = 0;
+      return tree;
+    }
     set_leaf_values(tree, leaves, for_leaves, workspace.leaf_of_row.span(), round);
     // As in LightGBM, boosting starts with a round of constant leaves.
     if (config_.linear_leaves && (round.number > 0 || config_.average)) {

@@ -5,7 +5,7 @@ Only summaries travel. A *run* is a stretch of rows that is unbroken in the whol
 
 import functools
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -15,7 +15,6 @@ from bocage.data.labels import encode_labels, find_classes, merge_classes
 from bocage.data.levels import LevelRule
 from bocage.data.schema import Schema
 from bocage.data.summary import Summary
-from bocage.support.libraries import Deferred
 from bocage.support.ranks import Ranks
 
 T = TypeVar("T")
@@ -95,27 +94,29 @@ def check_whole_queries(rows: Shard, qid: np.ndarray, must_ascend: bool, suffix:
 
 
 def class_factors(class_weight: Any, y: np.ndarray, ranks: Ranks) -> np.ndarray:
-    """scikit-learn's weight for each row of y, as if it had seen every rank's rows."""
-    compute_sample_weight = Deferred("sklearn.utils.class_weight").compute_sample_weight
-    if ranks.size == 1:
-        return np.asarray(compute_sample_weight(class_weight, y))
+    """Each row's weight by its class, as in scikit-learn. Every rank's rows count."""
     columns = list(y.T) if y.ndim == 2 else [y]
-    counts = [_count_classes(column, ranks) for column in columns]
+    by_column = class_weight if isinstance(class_weight, list) else [class_weight] * len(columns)
+    if len(by_column) != len(columns) or (len(columns) > 1 and isinstance(class_weight, Mapping)):
+        raise ValueError(
+            f"class_weight must be 'balanced', or a dict for each of y's {len(columns)} columns."
+        )
+    factors = np.ones(len(y))
+    for column, weights in zip(columns, by_column, strict=True):
+        classes = np.asarray(merge_classes(ranks.gather(find_classes(column))))
+        codes = encode_labels(column, classes)
+        rows = ranks.total(np.bincount(codes, minlength=len(classes)))
+        counts = Counter(dict(zip(classes.tolist(), rows.tolist(), strict=True)))
+        factors *= np.array(_class_weights(weights, counts), dtype=np.float64)[codes]
+    return factors
+
+
+def _class_weights(class_weight: Any, counts: Counter[Any]) -> list[float]:
     if isinstance(class_weight, str) and class_weight == "balanced":
-        balanced = [
-            {label: each.total() / (len(each) * rows) for label, rows in each.items()}
-            for each in counts
-        ]
-        class_weight = balanced if y.ndim == 2 else balanced[0]
-    # Rows that show every class go first, since a class that it cannot see would be an error.
-    shown = max(map(len, counts))
-    every_class = np.column_stack([np.resize(list(each), shown) for each in counts])
-    labels = every_class.reshape(shown, *y.shape[1:])
-    labels = np.concatenate([labels, y]) if len(y) else labels
-    return np.asarray(compute_sample_weight(class_weight, labels))[shown:]
-
-
-def _count_classes(labels: np.ndarray, ranks: Ranks) -> Counter[Any]:
-    classes = np.asarray(merge_classes(ranks.gather(find_classes(labels))))
-    rows = ranks.total(np.bincount(encode_labels(labels, classes), minlength=len(classes)))
-    return Counter(dict(zip(classes.tolist(), rows.tolist(), strict=True)))
+        return [counts.total() / (len(counts) * rows) for rows in counts.values()]
+    if not isinstance(class_weight, Mapping):
+        raise ValueError(f"class_weight must be 'balanced' or a dict; got {class_weight!r}.")
+    unweighted = [label for label in counts if label not in class_weight]
+    if unweighted and class_weight.keys() - counts.keys():  # probably written otherwise than in y
+        raise ValueError(f"The classes, {unweighted}, are not in class_weight.")
+    return [class_weight.get(label, 1.0) for label in counts]

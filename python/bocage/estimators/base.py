@@ -384,7 +384,7 @@ class Estimator(BaseEstimator):
         """The names of the columns seen during fit, if they had names."""
         names = self._fitted_model().schema.names
         if names is None:
-            raise AttributeError(f"This {type(self).__name__} was fitted without column names.")
+            raise AttributeError("feature_names_in_ needs a fit on columns that have names.")
         return np.array(names, dtype=object)
 
 

@@ -156,9 +156,8 @@ class LGBMModel(Boosted):
         """
         model = self._fitted_model()
         answer: Answer = "raw" if raw_score else "prediction"
-        asked = start_iteration, num_iteration, pred_leaf, pred_contrib
-        n_jobs = (prediction.threads_among(kwargs) if kwargs else None) or self._n_jobs()
-        return prediction.predict(model, X, answer, offset, rounds, n_jobs, *asked)
+        asked = start_iteration, num_iteration, pred_leaf, pred_contrib, vars(self), kwargs
+        return prediction.predict(model, X, answer, offset, rounds, self._n_jobs(), *asked)
 
     @documented
     def save_model(self, fname: str | os.PathLike[str]) -> None:
@@ -195,6 +194,11 @@ class LGBMModel(Boosted):
         return list(schema.names or default_names(schema.features))
 
     @property
+    def feature_names_in_(self) -> np.ndarray:
+        """The names of the columns seen during fit, if any, in LightGBM's type of array."""
+        return super().feature_names_in_.astype(str)
+
+    @property
     def n_features_(self) -> int:
         """The number of columns seen during fit."""
         return self.n_features_in_
@@ -209,7 +213,8 @@ def _with_fit_settings(settings: Settings, metrics: Any, cutoffs: Any, columns: 
     """LightGBM takes these three in `fit` too."""
     changes: dict[str, Any] = {}
     if metrics is not None:
-        changes["metrics"] = as_list(metrics) + (as_list(settings.metrics) or [DEFAULT_METRIC])
+        named = [metric for metric in as_list(metrics) if metric is not None]
+        changes["metrics"] = named + (as_list(settings.metrics) or [DEFAULT_METRIC])
     if cutoffs is not None:
         own = settings.cutoffs if "cutoffs" in settings.chosen else None
         changes["cutoffs"] = either(**{"eval_at": own, "fit's eval_at": cutoffs})
@@ -268,9 +273,8 @@ class LGBMClassifier(LGBMModel, Classifier):
         """
         model = self._fitted_model()
         answer: Answer = "raw" if raw_score else "probabilities"
-        asked = start_iteration, num_iteration, pred_leaf, pred_contrib
-        n_jobs = (prediction.threads_among(kwargs) if kwargs else None) or self._n_jobs()
-        return prediction.predict(model, X, answer, offset, rounds, n_jobs, *asked)
+        asked = start_iteration, num_iteration, pred_leaf, pred_contrib, vars(self), kwargs
+        return prediction.predict(model, X, answer, offset, rounds, self._n_jobs(), *asked)
 
     @_documented
     def decision_function(
@@ -294,7 +298,8 @@ class LGBMClassifier(LGBMModel, Classifier):
 
         {returns_scores}
         """
-        model, asked = self._fitted_model(), (start_iteration, num_iteration)
+        model = self._fitted_model()
+        asked = start_iteration, num_iteration, False, False, vars(self)
         return prediction.predict(model, X, "raw", offset, rounds, self._n_jobs(), *asked)
 
 

@@ -11,13 +11,14 @@ from bocage.callbacks import EvaluationMonitor, History
 from bocage.estimators.boosted import Boosted, decision_function, staged_decision_function
 from bocage.estimators.docs import documented, documented_with
 from bocage.estimators.peers import booster_of, load_from_peer, save_for_peer
-from bocage.estimators.tasks import Classifier, Ranker, Regressor
+from bocage.estimators.tasks import Classifier, Ranker, Regressor, task_of
 from bocage.model import Model
 from bocage.model.inspection import shares
 from bocage.model.model import Answer, Rounds
 from bocage.native.rounds import best_scores
 from bocage.native.xgboost.booster import Booster
-from bocage.native.xgboost.documents import parameters_of
+from bocage.native.xgboost.documents import feature_types, parameters_of
+from bocage.native.xgboost.features import without_qid
 from bocage.native.xgboost.parameters import OF_ESTIMATORS, PARAMETERS, PREDICT_PARAMETERS, XGBOOST
 from bocage.native.xgboost.prediction import chosen_rounds, importance_scores
 from bocage.native.xgboost.signature import constructor
@@ -26,7 +27,7 @@ from bocage.support.parameters import seed_from
 from bocage.support.ranges import FLAG, Whole
 from bocage.support.ranks import Ranks
 from bocage.training.boosting.arguments import FitArguments
-from bocage.training.boosting.settings import as_list
+from bocage.training.boosting.settings import MetricSpec, as_list
 
 _documented = documented_with(
     parameters=PARAMETERS,
@@ -97,7 +98,8 @@ class XGBModel(Boosted):
             XGBoost's names for `offset` and `init_model`. After `base_margin`, `predict` takes
             one but needs none.
         group : array of shape (queries,), optional
-            In place of `qid`, the sizes of consecutive queries.
+            In place of `qid`, the sizes of consecutive queries. With neither, a ranker takes the
+            column "qid" out of X, and out of each frame in `eval_set`.
         sample_weight_eval_set, base_margin_eval_set, eval_qid, eval_group : list, optional
             The weights, offsets, query ids and query sizes of each set in `eval_set`.
         feature_weights : array of shape (features,), optional
@@ -108,6 +110,11 @@ class XGBModel(Boosted):
             if parameters.get("feature_weights") is not None:
                 raise ValueError("feature_weights is given twice. Use the one in the constructor.")
             parameters = {**parameters, "feature_weights": feature_weights}
+        if task_of(self) == "ranking" and qid is None and group is None:
+            X, qid = without_qid(X)
+            if qid is not None and isinstance(eval_set, list) and not (eval_qid or eval_group):
+                eval_qid = [without_qid(rows)[1] for rows, _ in eval_set]
+                eval_set = [(without_qid(rows)[0], labels) for rows, labels in eval_set]
         arguments = FitArguments(
             X=X,
             y=y,
@@ -197,6 +204,9 @@ class XGBModel(Boosted):
     def load_model(self, fname: str | os.PathLike[str]) -> None:
         """{load_model}"""
         load_from_peer(self, self.estimator_family, fname)
+        schema = self.model_.schema
+        if schema.declared or schema.coded:  # a further fit on an array could not tell otherwise
+            self.feature_types = feature_types(schema)
 
     def get_booster(self) -> Booster:
         """Give the model as a ``bocage.xgboost.Booster``.
@@ -338,3 +348,19 @@ class XGBRanker(XGBModel, Ranker):
     ----------
     {parameters_and_attributes}
     """
+
+    def score(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        qid: ArrayLike | None = None,
+        offset: ArrayLike | None = None,
+        metric: MetricSpec = "ndcg",
+    ) -> float:
+        if qid is None:
+            X, qid = without_qid(X)
+        if qid is None:
+            raise ValueError("score needs each row's query. Pass qid, or give X a column 'qid'.")
+        return super().score(X, y, sample_weight, qid=qid, offset=offset, metric=metric)

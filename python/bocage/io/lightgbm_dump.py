@@ -141,7 +141,11 @@ def node_records(dumped: dict[str, Any]) -> Iterator[dict[str, Any]]:
                 **{key: node.get(key) for key in ("split_gain", "threshold", "decision_type")},
                 "missing_direction": side if is_split else None,
                 "missing_type": node.get("missing_type"),
-                **{key: node.get(f"{kind}_{key}") for key in ("value", "weight", "count")},
+                "value": node.get(f"{kind}_value"),
+                **{  # LightGBM gives none for a tree that is one leaf
+                    key: node.get(f"{kind}_{key}") if is_split or parent else None
+                    for key in ("weight", "count")
+                },
             }
             if is_split:
                 waiting += [(node[each], depth + 1, name) for each in ("right_child", "left_child")]

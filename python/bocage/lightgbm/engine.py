@@ -11,6 +11,7 @@ from typing import Any, Self
 from bocage.callbacks import EvalResult
 from bocage.io.atomic import write_atomically
 from bocage.io.conversion import read_model
+from bocage.native.editing import without_idle_rounds
 from bocage.native.lightgbm.booster import Booster, checked
 from bocage.native.lightgbm.dataset import Dataset
 from bocage.native.lightgbm.learner import native_parameters, value_in, with_value
@@ -59,7 +60,7 @@ def train(
     Returns
     -------
     Booster
-        Unless it is kept for training, it ends at its best round.
+        Unless it is kept for training, it ends at its best round, or at its last with a split.
     """
     sets = [valid_sets] if isinstance(valid_sets, Dataset) else list(valid_sets or ())
     names = [valid_names] if isinstance(valid_names, str) else list(valid_names or ())
@@ -82,7 +83,7 @@ def train(
     for data_name, metric, value, _ in loop.results:
         booster.best_score.setdefault(data_name, {})[metric] = value
     if not keep_training_booster:
-        booster.learner.model = booster.part()
+        booster.learner.model = without_idle_rounds(booster.part())
         booster.free_dataset()
     return booster
 

@@ -121,6 +121,13 @@ def read_field(values: Any, name: str, X: Any = None) -> np.ndarray | None:
     return numbers[:, 0] if numbers.ndim == 2 and numbers.shape[1] == 1 else numbers
 
 
+def narrowed(values: np.ndarray) -> np.ndarray:
+    """A copy of a field as the peers give it, in float32, unless that would lose digits."""
+    with np.errstate(over="ignore"):
+        narrow = values.astype(np.float32)
+    return narrow if np.array_equal(narrow, values, equal_nan=True) else values.copy()
+
+
 def read_offset(values: Any, name: str, X: Any, order: Any) -> np.ndarray | None:
     """Raw scores for each row. Several outputs may come as one flat array, laid out in `order`."""
     rows, count = X.shape[0], len(values) if values is not None else 0
@@ -134,6 +141,6 @@ def read_sizes(values: Sequence[int] | None) -> np.ndarray | None:
     sizes = read_field(values, "group")
     if sizes is None:
         return None
-    if sizes.ndim != 1 or not ((sizes >= 0) & (sizes == np.round(sizes))).all():
+    if sizes.ndim != 1 or not ((sizes >= 0) & (sizes < 2**31) & (sizes == np.round(sizes))).all():
         raise ValueError("group must list the number of rows in each query, as whole numbers.")
-    return sizes.astype(np.int64)
+    return sizes.astype(np.int32)

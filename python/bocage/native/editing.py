@@ -37,6 +37,15 @@ def with_rounds(model: Model, rounds: Sequence[int]) -> Model:
     return replace(with_ensemble(model, trees=[tree for tree, _ in kept]), attributes=attributes)
 
 
+def without_idle_rounds(model: Model) -> Model:
+    """`model` without the last rounds if they add nothing. The first round stays."""
+    trees, width = model.ensemble.trees, model.ensemble.trees_per_round
+    kept = len(trees)
+    while kept > width and len(trees[kept - 1]) == 1 and not trees[kept - 1].values.any():
+        kept -= 1
+    return model if model.ensemble.average else with_rounds(model, range(-(-kept // width)))
+
+
 def with_leaf_value(model: Model, tree: int, row: int, value: float) -> Model:
     """`model` with another entry in one row of a tree's values."""
     arrays = model.ensemble.packed_trees()

@@ -74,7 +74,7 @@ class NativeLoop(Loop):
 
     def found_best(self, results: Sequence[EvalResult]) -> None:
         if self._on_best and self.best_round:
-            (best,) = (each for each in self.results if each[:2] == self.deciding)
+            *_, best = (each for each in self.results if each[:2] == self.deciding)
             self._on_best(self.best_round, best.metric_value)
 
     def finished_round(self, rounds_done: int) -> None:

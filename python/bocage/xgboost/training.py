@@ -86,6 +86,7 @@ def train(
     if loop.rule and loop.rule.save_best and loop.best_round:
         attributes, booster = booster.attributes(), booster[: loop.best_round]
         booster.set_attr(**attributes)
+    booster.adopt(booster.model_)  # which after no rounds is the starting score
     return booster.reset()
 
 

@@ -256,7 +256,7 @@ class Booster(View):
         offset : array, optional
             Added to the raw scores.
         **kwargs
-            Parameters, of which only ``num_threads`` bears on a prediction.
+            Parameters, of which ``num_threads`` and ``pred_early_stop`` bear on a prediction.
 
         Returns
         -------
@@ -274,11 +274,8 @@ class Booster(View):
         ):
             num_iteration = self.best_iteration
         answer: Answer = "raw" if raw_score else "linked"
-        n_jobs = prediction.threads_among(kwargs) if kwargs else None
-        asked = start_iteration, num_iteration, pred_leaf, pred_contrib
-        return prediction.predict(
-            model, data, answer, offset, None, n_jobs or self.learner.n_jobs, *asked
-        )
+        asked = start_iteration, num_iteration, pred_leaf, pred_contrib, {}, kwargs
+        return prediction.predict(model, data, answer, offset, None, self.learner.n_jobs, *asked)
 
     def refit(
         self,

@@ -13,7 +13,7 @@ from bocage.data import as_features
 from bocage.data.joining import join_rows
 from bocage.data.names import select_features
 from bocage.io.lightgbm_format import default_names
-from bocage.native.contents import Contents, KeptBins, read_field, read_offset, read_sizes
+from bocage.native.contents import Contents, KeptBins, narrowed, read_field, read_offset, read_sizes
 from bocage.native.files import is_ours, read_table, save_table
 from bocage.native.lightgbm.learner import FILE_PARAMETERS, own_name
 from bocage.support.extras import require
@@ -105,7 +105,7 @@ class Dataset:
         if isinstance(data, str | os.PathLike):
             return _read_file(data, self.get_params())
         parts = data if isinstance(data, list) and data else [data]
-        if all(isinstance(part, Sequence) for part in parts):
+        if all(hasattr(part, "batch_size") for part in parts):
             data = join_rows([batch for part in parts for batch in _batches(part)])
         elif all(isinstance(part, np.ndarray) and part.ndim == 2 for part in parts):
             data = join_rows(parts)
@@ -127,7 +127,8 @@ class Dataset:
         contents = replace(source, **{key: item for key, item in given.items() if item is not None})
         if contents.names == source.column_names and source.names is None:
             contents = replace(contents, names=None)
-        self.label, self.weight = contents.label, contents.weight
+        fields = contents.label, contents.weight
+        self.label, self.weight = (None if each is None else narrowed(each) for each in fields)
         self.init_score, self.group = contents.offset, contents.group
         return contents
 
@@ -222,12 +223,12 @@ class Dataset:
         return list(self.contents.column_names or default_names(self.num_feature()))
 
     def get_label(self) -> Any:
-        """Give the labels, as float64."""
-        return self.contents.label
+        """Give the labels: as float32, unless that would round them."""
+        return self.construct().label
 
     def get_weight(self) -> Any:
         """Give the weights, or None."""
-        return self.contents.weight
+        return self.construct().weight
 
     def get_init_score(self) -> Any:
         """Give the raw scores to start from, or None."""
@@ -244,7 +245,7 @@ class Dataset:
         """Give a field by name. For "group", where each query starts and the last one ends."""
         values = getattr(self, f"get_{OneOf(*_FIELDS).check('field_name', field_name)}")()
         return (
-            np.append(0, values.cumsum())
+            np.append(0, values.cumsum()).astype(np.int32)
             if field_name == "group" and values is not None
             else values
         )

@@ -88,6 +88,9 @@ class LightGBMLearner(Learner):
             metrics = [*(metrics or [DEFAULT_METRIC]), *self.more_metrics]
         parameters = with_value(with_value(parameters, "objective", objective), "metric", metrics)
         settings = _without_idle_bagging(LIGHTGBM.settings(parameters))
+        # Without a starting score, LightGBM still gives a table with no split its best constant.
+        has_start = settings.start_from_average or contents.offset is not None or is_custom
+        settings = replace(settings, needs_splits=has_start)
         if contents.offset is not None:
             settings = replace(settings, start_from_average=False)
 

@@ -8,7 +8,7 @@ from typing import Any
 from bocage.native.lightgbm.aliases import ALIASES
 from bocage.native.lightgbm.signature import constructor
 from bocage.support.parameters import seed_from
-from bocage.support.ranges import FLAG, Number, OneOf, Whole
+from bocage.support.ranges import FLAG, Number, OneOf, Range, Whole
 from bocage.training.boosting.common_parameters import (
     COMMON_PARAMETERS,
     MULTI_STRATEGY,
@@ -18,6 +18,12 @@ from bocage.training.boosting.family import Choice, Convert, Family, Refused
 
 _ANY_INTEGER = Whole(-(2**31))
 _TREE_LEARNER = OneOf("serial", "data", "feature", "data_parallel", "feature_parallel")
+#: Parameters that act on predictions alone, with their ranges and defaults.
+OF_EARLY_ANSWERS: dict[str, tuple[Range, Any]] = {
+    "pred_early_stop": (FLAG, False),
+    "pred_early_stop_freq": (Whole(1), 10),
+    "pred_early_stop_margin": (Number(0), 10.0),
+}
 
 # LightGBM records a metric under its main name, whichever one was asked for.
 _METRIC_LABELS = {
@@ -66,6 +72,11 @@ def _forced_bins(name: str, path: Any) -> dict[str, Any]:
             f'[{{"feature": 0, "bin_upper_bound": [0.3, 0.5]}}]: {error}'
         ) from None
     return {"forced_cuts": cuts}
+
+
+def _of_prediction(name: str, value: Any) -> dict[str, Any]:
+    OF_EARLY_ANSWERS[name][0].check(name, value)
+    return {}
 
 
 def _seed(setting: str) -> Convert:
@@ -172,6 +183,7 @@ LIGHTGBM = Family(
         "eval_at": "cutoffs",
         "multi_error_top_k": "top_classes",
         "auc_mu_weights": "confusion_costs",
+        "early_stopping_rounds": Convert("patience", _ANY_INTEGER, lambda rounds: max(rounds, 0)),
         "early_stopping_min_delta": "min_improvement",
         "first_metric_only": Convert(
             "watched_metrics", FLAG, lambda is_on: "first_metric" if is_on else "all"
@@ -180,6 +192,7 @@ LIGHTGBM = Family(
             "tree_learner", _TREE_LEARNER, lambda learner: learner.removesuffix("_parallel")
         ),
         "importance_type": Choice({"split": {}, "gain": {}}),
+        **dict.fromkeys(OF_EARLY_ANSWERS, _of_prediction),
     },
     aliases=ALIASES,
     inert=frozenset(
@@ -200,7 +213,6 @@ LIGHTGBM = Family(
         "cegb_penalty_feature_lazy": Refused(),
         "cegb_penalty_feature_coupled": Refused(),
         "lambdarank_position_bias_regularization": Refused(harmless=(0,)),
-        "pred_early_stop": Refused("Every tree is always used.", (False,)),
         "num_machines": Refused("Pass comm to fit, or use bocage.distributed.", (1,)),
         "machines": Refused("Pass comm to fit, or use bocage.distributed.", ("",)),
     },

@@ -10,6 +10,7 @@ from bocage.data.targets import read_offsets
 from bocage.model import Model
 from bocage.model.explanation import sparse_shares
 from bocage.model.model import Answer, Rounds
+from bocage.native.lightgbm.early_answers import early_rule, early_scores
 from bocage.native.lightgbm.parameters import LIGHTGBM
 from bocage.native.rounds import rounds_within
 from bocage.support.aliases import either
@@ -17,6 +18,8 @@ from bocage.support.libraries import sparse
 from bocage.support.parameters import UnknownParameterError, unknown_parameter
 from bocage.support.ranges import OneOf
 from bocage.support.threads import resolve_threads
+
+_NONE: Mapping[str, Any] = {}
 
 
 def predict(
@@ -30,8 +33,16 @@ def predict(
     num_iteration: int | None = None,
     pred_leaf: bool = False,
     pred_contrib: bool = False,
+    parameters: Mapping[str, Any] = _NONE,
+    options: Mapping[str, Any] = _NONE,
 ) -> Any:
-    """`Model.predict`, with LightGBM's further arguments."""
+    """`Model.predict`, with LightGBM's further arguments.
+
+    `parameters` are those of the model, and `options` those of this call.
+    """
+    if options:
+        n_jobs = _threads_among(options) or n_jobs
+        parameters = {**parameters, **options}
     if start_iteration or num_iteration:
         stop = start_iteration + num_iteration if num_iteration and num_iteration > 0 else None
         rounds = either(rounds=rounds, num_iteration=rounds_within(model, start_iteration, stop))
@@ -45,6 +56,8 @@ def predict(
         return _contributions(model, X, rounds, 0.0 if left_out is None else left_out, n_jobs)
     if left_out is not None and (offset is not None or not model.needs_offset):
         offset = read_offsets(0 if offset is None else offset, X, len(left_out)) - left_out
+    if "pred_early_stop" in parameters and (rule := early_rule(model, parameters)):
+        offset, rounds = early_scores(model, X, offset, rounds, n_jobs, rule), (0, 0)
     answers = model.predict(X, answer, offset, rounds, n_jobs)
     return answers * _raw_scale(model, rounds) if answer == "raw" else answers
 
@@ -80,8 +93,8 @@ def importances(model: Model, importance_type: str) -> np.ndarray:
     return model.importances("count").astype(np.int32)
 
 
-def threads_among(parameters: Mapping[str, Any]) -> int | None:
-    """LightGBM's `predict` takes any parameter, and of ours only the threads bear on it."""
+def _threads_among(parameters: Mapping[str, Any]) -> int | None:
+    """LightGBM's `predict` takes any parameter, though few bear on it."""
     if unknown := parameters.keys() - LIGHTGBM.own_values(parameters).keys():
         known = [*LIGHTGBM.defaults, *LIGHTGBM.other_names]
         raise UnknownParameterError(unknown_parameter("predict", unknown.pop(), known))

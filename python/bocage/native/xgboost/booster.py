@@ -25,7 +25,7 @@ from bocage.native.view import View
 from bocage.native.xgboost import config, documents, prediction
 from bocage.native.xgboost.categories import Categories
 from bocage.native.xgboost.learner import Parameters, XGBoostLearner, native_parameters
-from bocage.native.xgboost.matrix import DMatrix
+from bocage.native.xgboost.matrix import DMatrix, from_xgboost
 from bocage.support.extras import require
 from bocage.support.ranges import OneOf
 
@@ -201,7 +201,7 @@ class Booster(View):
         Parameters
         ----------
         data : DMatrix
-            The features, and any margins.
+            The features, and any margins. XGBoost's own will do, if it holds only numbers.
         output_margin : bool, default=False
             Return scores before the link.
         pred_leaf : bool, default=False
@@ -222,7 +222,7 @@ class Booster(View):
         -------
         ndarray
         """
-        learner, contents = self.learner, self._contents(data)
+        learner, contents = self.learner, self._contents(from_xgboost(data, self.learner))
         if output_margin + pred_leaf + pred_contribs + pred_interactions > 1:
             raise ValueError(
                 "Ask for one of output_margin, pred_leaf, pred_contribs and pred_interactions."

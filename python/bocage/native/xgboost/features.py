@@ -1,6 +1,6 @@
-"""The copy that a `DMatrix` keeps: numbers as float32, and NaN for the missing ones."""
+"""Tables as XGBoost takes them. A `DMatrix` keeps float32 numbers, and NaN for missing ones."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -79,9 +79,35 @@ def _of_frame(X: Any, missing: float) -> tuple[Any, Collection[int]]:
     return copy.to_native(), wide
 
 
-def frame_types(X: Any) -> list[str] | None:
+def number_types(X: Any) -> dict[int, str]:
+    """XGBoost's word for each of a frame's columns of integers or flags, which its copy loses."""
+    frame = (
+        None
+        if isinstance(X, np.ndarray) or sparse.issparse(X)
+        else nw.from_native(X, pass_through=True)
+    )
+    types = frame.schema.dtypes() if isinstance(frame, nw.DataFrame) else []
+    return {
+        at: "int" if dtype.is_integer() else "i"
+        for at, dtype in enumerate(types)
+        if dtype.is_integer() or dtype == nw.Boolean
+    }
+
+
+def frame_types(X: Any, of_numbers: Mapping[int, str]) -> list[str] | None:
     """XGBoost's word for the kind of each of a frame's columns."""
     if isinstance(X, np.ndarray) or sparse.issparse(X):
         return None
     source = as_source(X)
-    return ["c" if source.column(at).has_levels else "float" for at in range(source.width)]
+    return [
+        of_numbers.get(at) or ("c" if source.column(at).has_levels else "float")
+        for at in range(source.width)
+    ]
+
+
+def without_qid(X: Any) -> tuple[Any, Any]:
+    """A frame without its column "qid", and that column. Anything else comes with None."""
+    frame = nw.from_native(X, eager_only=True, pass_through=True)
+    if not isinstance(frame, nw.DataFrame) or "qid" not in frame.columns:
+        return X, None
+    return frame.drop("qid").to_native(), frame["qid"].to_numpy()

@@ -11,10 +11,11 @@ import numpy as np
 from bocage.data import infer_schema
 from bocage.data.joining import join_rows
 from bocage.data.targets import read_rows
-from bocage.native.contents import Contents, read_field, read_offset, read_sizes
+from bocage.native.contents import Contents, narrowed, read_field, read_offset, read_sizes
 from bocage.native.files import read_table, save_table, sizes_of
+from bocage.native.learner import Learner
 from bocage.native.xgboost.categories import Categories
-from bocage.native.xgboost.features import frame_types, rounded_copy
+from bocage.native.xgboost.features import frame_types, number_types, rounded_copy
 from bocage.native.xgboost.parameters import FEATURE_TYPE
 from bocage.support.libraries import nw, sparse
 from bocage.support.ranges import OneOf
@@ -114,6 +115,7 @@ class DMatrix:
         if isinstance(data, DataIter):
             data, fields = _joined_batches(data, self.missing)
         source = _read_uri(data) if isinstance(data, str | os.PathLike) else None
+        self._number_types = {} if source else number_types(data)
         X, self.rounded_columns = rounded_copy(data if source is None else source.X, self.missing)
         self.contents = Contents(X) if source is None else replace(source, X=X)
         self.set_info(**fields)
@@ -188,7 +190,7 @@ class DMatrix:
     def get_float_info(self, field: str) -> np.ndarray:
         """Give a copy of a field of `set_float_info`, which is empty if it was not set."""
         values = getattr(self.contents, _FLOAT_FIELDS[OneOf(*_FLOAT_FIELDS).check("field", field)])
-        return np.empty(0) if values is None else np.array(values)
+        return np.empty(0, np.float32) if values is None else narrowed(values)
 
     def get_uint_info(self, field: str) -> np.ndarray:
         """Give "group_ptr": where each query starts, and where the last one ends."""
@@ -197,7 +199,7 @@ class DMatrix:
         return np.array([] if sizes is None else [0, *sizes.cumsum()], dtype=np.uint32)
 
     def get_label(self) -> np.ndarray:
-        """Give the labels, as float64."""
+        """Give the labels: as float32, unless that would round them."""
         return self.get_float_info("label")
 
     def get_weight(self) -> np.ndarray:
@@ -280,7 +282,7 @@ class DMatrix:
     def feature_types(self) -> list[str] | None:
         """For each column, "c" if it is categorical."""
         marked = self.contents.categorical
-        types = self._types or frame_types(self.contents.X)
+        types = self._types or frame_types(self.contents.X, self._number_types)
         if types is None and marked:
             return ["c" if at in marked else "float" for at in range(self.num_col())]
         return types
@@ -336,9 +338,15 @@ def _read_uri(uri: str | os.PathLike[str]) -> Contents:
     options = dict(each.partition("=")[::2] for each in query.partition("#")[0].split("&") if each)
     OneOf("libsvm", "csv").check("format", options.pop("format", "libsvm"))
     label = options.pop("label_column", None)
+    first_column = int(OneOf("0", "1").check("indexing_mode", options.pop("indexing_mode", "0")))
     if options:
         raise ValueError(f"{next(iter(options))} is not supported in a path. Read the file first.")
-    return read_table(os.path.expanduser(path), label_column=None if label is None else int(label))
+    contents = read_table(os.path.expanduser(path), label_column=int(label) if label else None)
+    if not first_column:
+        return contents
+    if not contents.is_open_ended or contents.X[:, 0].nnz:
+        raise ValueError("indexing_mode=1 is for LIBSVM text whose columns are counted from 1.")
+    return replace(contents, X=contents.X[:, 1:])
 
 
 def _joined_batches(batches: DataIter, missing: float) -> tuple[Any, dict[str, Any]]:
@@ -361,3 +369,23 @@ def _joined_batches(batches: DataIter, missing: float) -> tuple[Any, dict[str, A
         name: values[0].tolist() if name.startswith("feature_") else np.concatenate(values)
         for name, values in fields.items()
     }
+
+
+def from_xgboost(data: Any, learner: Learner) -> Any:
+    """Our copy of XGBoost's own `DMatrix`, which another library may have made. Else `data`."""
+    if (type(data).__module__, type(data).__name__) != ("xgboost.core", "DMatrix"):
+        return data
+    if "c" in (data.feature_types or ()):
+        raise ValueError(
+            "XGBoost's own DMatrix has kept only codes of its categories. Make a "
+            "bocage.xgboost.DMatrix of the frame."
+        )
+    X, margin = data.get_data(), data.get_base_margin()
+    if X.nnz < X.shape[0] * X.shape[1] and not learner.model.ensemble.absent_is_missing:
+        raise ValueError(
+            "XGBoost's own DMatrix does not tell NaN from absent sparse entries, and this model "
+            "does. Make a bocage.xgboost.DMatrix of the data."
+        )
+    copy = DMatrix(X, base_margin=margin, feature_names=data.feature_names)
+    copy.rounded_columns = range(X.shape[1])
+    return copy

@@ -200,6 +200,8 @@ num_parallel_tree : int, default=1
 multi_strategy : {"one_output_per_tree", "multi_output_tree"}, default="one_output_per_tree"
     With several classes, labels, targets or quantiles: a tree for each in every round, or one
     tree whose leaves hold a value for each. That is far quicker, but cannot be monotone.
+enable_categorical : bool, default=True
+    Accepted for XGBoost's scripts. Text and categorical columns are always categories.
 feature_types : list of str, optional
     "c" for each column to treat as categories, else "q". Text and categorical columns always
     are categories.

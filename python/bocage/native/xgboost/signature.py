@@ -33,6 +33,7 @@ def constructor(
     missing: float | None = None,
     num_parallel_tree: int = 1,
     multi_strategy: str = "one_output_per_tree",
+    enable_categorical: bool = True,
     feature_types: Sequence[str] | None = None,
     max_cat_to_onehot: int = 4,
     max_cat_threshold: int = 64,

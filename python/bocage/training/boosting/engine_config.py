@@ -101,7 +101,7 @@ def boost_config(
         _check_absent_cells(schema, extent)
     config.trees_per_output = settings.trees_per_output
     config.vector_leaves = settings.vector_leaves
-    config.leaf_cost = settings.leaf_cost
+    config.leaf_cost, config.needs_splits = settings.leaf_cost, settings.needs_splits
     config.tree.prune = settings.prune_exact_trees and step == "exact"
     config.linear_leaves, config.slope_l2 = settings.linear_leaves, settings.slope_l2
     if not settings.linear_leaves:

@@ -102,6 +102,7 @@ class Settings:
     random_thresholds: Annotated[bool, FLAG] = False
     linear_leaves: Annotated[bool, FLAG] = False
     slope_l2: Annotated[float, NON_NEGATIVE] = 0.0
+    needs_splits: bool = False  # a tree without a split adds nothing
     monotone: Any = None
     monotone_penalty: Annotated[float, NON_NEGATIVE] = 0.0
     interactions: Any = None
