@@ -1,5 +1,7 @@
 #include "hist/tile_builder.h"
 
+#include <optional>
+
 namespace bocage {
 namespace {
 
@@ -13,14 +15,18 @@ void flush(FixedSums* accumulators, size_t count, AccumulatorTarget target, size
   flush_wide(accumulators, count, target);
 }
 
-/// Returns the total of the column's accumulators, and clears them.
+/// Clears the column's accumulators. They add up to the same total in every column, so it is only
+/// taken once.
 template <class Accumulator>
-Accumulator unpack(const TileColumn& column, Accumulator* accumulators, Accumulator* gathered) {
+void unpack(const TileColumn& column, Accumulator* accumulators, Accumulator* gathered,
+            std::optional<Accumulator>& total) {
   for (const auto [code, slot] : column.unpacking) gathered[slot] += accumulators[code];
-  Accumulator total{};
-  for (size_t code = 0, codes = column.codes; code < codes; ++code)
-    total += std::exchange(accumulators[code], {});
-  return total;
+  if (!total) {
+    Accumulator sum{};
+    for (size_t code = 0; code < column.codes; ++code) sum += accumulators[code];
+    total = sum;
+  }
+  std::fill_n(accumulators, column.codes, Accumulator{});
 }
 
 /// No row is ever added to a gathered feature's common bin: it gets what the others leave over.
@@ -56,7 +62,7 @@ void TileBuilder::add_run(Source source, const TilePlan& plan, AccumulatorTarget
     pass_accumulators = std::max(pass_accumulators, pass.accumulators);
   Accumulator* own = accumulators<Accumulator>(pass_accumulators + tile.gathered.size());
   Accumulator* gathered = own + pass_accumulators;
-  Accumulator total{};
+  std::optional<Accumulator> dense_total;
 
   for (const Pass& pass : plan.passes) {
     for (const Items items : run_) add_dense_rows(source, items, tile, pass, own);
@@ -64,13 +70,14 @@ void TileBuilder::add_run(Source source, const TilePlan& plan, AccumulatorTarget
       const TileColumn& column = tile.columns[pass.columns[i]];
       Accumulator* column_accumulators = own + pass.first_accumulators[i];
       if (column.source->is_packed()) {
-        total = unpack(column, column_accumulators, gathered);
+        unpack(column, column_accumulators, gathered, dense_total);
       } else {
         flush(column_accumulators, column.codes, target, column.first_slot);
       }
     }
   }
   if (!plan.gathers) return;
+  Accumulator total = dense_total.value_or(Accumulator{});
   if (tile.is_sparse()) {
     for (const Items items : run_) total += add_sparse_rows(source, items, tile, gathered);
   }

@@ -125,8 +125,9 @@ std::optional<LinearStep> solve(const NormalEquations& equations, double l2) {
   // To divide the covariances by this, multiply the diagonal and then the solution by it.
   const double inflation = 1 + kUncorrelatedRows / double(equations.rows);
 
-  std::vector<double> factor(size * size), pivots(size), b(size);
-  const Planes<double> lower{factor.data(), size};
+  std::vector<double> memory((size + 2) * size);
+  const Planes<double> lower{memory.data(), size};
+  double *pivots = lower[size], *b = lower[size + 1];
   for (size_t i = 0; i < size; ++i) {
     double pivot = equations.hessian_at(i, i), variance = 0, right = -equations.gradient[i];
     for (size_t j = 0; j < i; ++j) {
