@@ -100,6 +100,13 @@ def linear_leaves_on_shards_and_on_shared_rows(comm):
 
 
 @scenario
+def vector_leaves_on_shards(comm):
+    vector = SMALL | {"multi_strategy": "multi_output_tree"}
+    check_shards(comm, bocage.LGBMClassifier(**vector), X=X, y=LABEL, sample_weight=WEIGHT)
+    check_shards(comm, bocage.XGBRegressor(**vector), X=X, y=np.c_[VALUE, 1000 * WEIGHT])
+
+
+@scenario
 def draws_by_class_and_query_forests_and_absent_entries(comm):
     matrix = sparse.csr_array(np.where(NUMBERS > 0.7, NUMBERS, 0))
     by_feature = {"max_bin_by_feature": [9, 300, 4, 2], "feature_contri": [0.5, 1, 1, 2]}

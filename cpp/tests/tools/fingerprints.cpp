@@ -83,7 +83,7 @@ std::ostringstream lines;
 void print(std::string_view name, const Ensemble& model, const Table& table) {
   u64 hash = hash_of(0, model.base_scores, model.coefficients);
   for (const Tree& tree : model.trees) {
-    if (tree.size() == 1) throw std::logic_error("A tree with no split shows nothing.");
+    if (tree.size() == 1) throw std::logic_error(std::string(name) + ": a tree has no split.");
     hash = hash_of(hash, tree.feature, tree.child, tree.threshold, tree.flags, tree.count,
                    tree.hessian, tree.gain, tree.categories, tree.values, tree.intercepts,
                    tree.slopes);
@@ -116,6 +116,8 @@ void print_losses(const Problem& problem) {
     boost(loss, problem, label, [&](BoostConfig& config) {
       config.loss.name = loss;
       if (label == three_classes) config.loss.classes = 3;
+      // From its own start, only one class would have gradients, and so nothing to split.
+      if (config.loss.name == "hinge") config.base_scores = {0};
     });
   };
   for (const char* loss :
