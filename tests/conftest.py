@@ -8,6 +8,8 @@ import pytest
 
 import bocage
 
+collect_ignore = ["tools"]  # which patch their process; see test_patch.py
+
 
 @dataclass(frozen=True)
 class Family:

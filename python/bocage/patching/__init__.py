@@ -6,6 +6,7 @@ from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
 
+from bocage.model import Model
 from bocage.patching.watched_fit import let_train_watch_fit
 from bocage.support.ranges import OneOf
 from bocage.support.renamed import new_object
@@ -53,10 +54,29 @@ def _install(name: str, package: Any) -> None:
     for public in package.sklearn.__all__:
         _rename(getattr(package, public), f"{name}.sklearn")
     let_train_watch_fit(package)
+    if name == "lightgbm":
+        _hold_plain_state(package.LGBMModel)
 
 
 def _rename(cls: Any, module: str) -> None:
     """Pickles keep the true name, so that they open in a process that is not patched."""
-    path = f"{cls.__module__}.{cls.__name__}"
-    copyreg.pickle(cls, lambda instance: (new_object, (path,), instance.__getstate__()))
+    path, state_of = f"{cls.__module__}.{cls.__name__}", cls.__getstate__
+    copyreg.pickle(cls, lambda instance: (new_object, (path,), state_of(instance)))
     cls.__module__ = module
+
+
+def _hold_plain_state(cls: Any) -> None:
+    """MLflow stores these estimators with skops, and trusts no class but the peer's own."""
+    state_of, restore = cls.__getstate__, cls.__setstate__
+
+    def plain_state(self: Any) -> dict[str, Any]:
+        state = dict(state_of(self))
+        return state | {"model_": state["model_"].__getstate__()} if "model_" in state else state
+
+    def restore_any(self: Any, state: dict[str, Any]) -> None:
+        if isinstance(stored := state.get("model_"), tuple):
+            state = state | {"model_": Model.__new__(Model)}
+            state["model_"].__setstate__(stored)
+        restore(self, state)
+
+    cls.__getstate__, cls.__setstate__ = plain_state, restore_any

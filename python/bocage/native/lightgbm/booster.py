@@ -274,8 +274,9 @@ class Booster(View):
         ):
             num_iteration = self.best_iteration
         answer: Answer = "raw" if raw_score else "linked"
-        asked = start_iteration, num_iteration, pred_leaf, pred_contrib, {}, kwargs
-        return prediction.predict(model, data, answer, offset, None, self.learner.n_jobs, *asked)
+        asked = start_iteration, num_iteration, pred_leaf, pred_contrib
+        n_jobs = self.learner.n_jobs
+        return prediction.predict(model, data, answer, offset, None, n_jobs, *asked, options=kwargs)
 
     def refit(
         self,

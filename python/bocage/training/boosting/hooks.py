@@ -1,5 +1,6 @@
 """Callbacks of every make, behind the four calls that the loop needs."""
 
+import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -62,7 +63,7 @@ class Hooks:
 
     def start(self, env: CallbackEnv) -> None:
         for callback in self._objects:
-            callback.before_training(env.model)
+            callback.before_training(_as_expected_by(callback, env.model))
 
     def before_round(self, env: CallbackEnv) -> bool:
         """Whether a callback asks to stop."""
@@ -105,6 +106,29 @@ class Hooks:
                 return EarlyStopException(vars(error)["best_iteration"], vars(error)["best_score"])
             raise
         return any(answers)
+
+
+class _AsBooster:
+    """A model in training that passes `isinstance` for XGBoost's Booster."""
+
+    def __init__(self, model: Any) -> None:
+        self._model = model
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> Any:
+        return sys.modules["xgboost"].Booster
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(vars(self).get("_model"), name)
+
+
+def _as_expected_by(callback: Any, model: Any) -> Any:
+    """Optuna's callback for XGBoost takes anything but its Booster for the folds of `cv`."""
+    xgboost = sys.modules.get("xgboost")
+    if xgboost is None or not isinstance(callback, xgboost.callback.TrainingCallback):
+        return model
+    is_clear = isinstance(model, xgboost.Booster) or hasattr(model, "cvfolds")
+    return model if is_clear else _AsBooster(model)
 
 
 def _made_by(thing: Any) -> tuple[str, str]:

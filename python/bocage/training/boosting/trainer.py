@@ -22,6 +22,13 @@ class Audience(NamedTuple):
 
 
 _NOBODY = Audience(dict, lambda model: model)
+#: The methods of the peers' boosters that only read, and so can be answered by a snapshot.
+_READING = frozenset(
+    """
+    dump_model feature_importance feature_name feature_names get_dump get_fscore get_score
+    model_to_string num_feature num_features num_trees save_raw trees_to_dataframe
+    """.split()  # noqa: SIM905
+)
 
 
 class Trainer(Loop):
@@ -111,6 +118,13 @@ class LiveModel:
 
     def snapshot(self) -> Any:
         return self._view(self._so_far())
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in _READING:
+            raise AttributeError(f"A model in training has no {name!r}. See its snapshot().")
+        fitted = self.snapshot()
+        booster = fitted.get_booster() if hasattr(fitted, "get_booster") else fitted.booster_
+        return getattr(booster, name)
 
     def current_iteration(self) -> int:
         return self._runs[0].rounds
