@@ -22,6 +22,7 @@ nav:
       - serving.md
       - distributed.md
       - migration.md
+      - native.md
   - Understanding:
       - algorithms.md
       - benchmarks.md

@@ -132,7 +132,7 @@ def _loop(
         Pupil(each.learner, partial(each.advance, fobj=objective), partial(evaluate, each), sets)
         for each in boosters
     ]
-    _, settings = first.learner.plan(first.train_set.contents, objective is not None)
+    settings = first.learner.prepare(first.train_set.contents, objective is not None)
     loop = NativeLoop(pupils, settings, settings.rounds, callbacks, is_cv)
     if loop.rule and (settings.dart or not held_out):
         reason = "DART rescales its earlier trees" if settings.dart else "no data is held out"

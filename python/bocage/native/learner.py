@@ -135,6 +135,10 @@ class Learner(ABC):
         """The constant from which training on `contents` would start."""
         return self._model_of(self._opened(contents, is_custom))
 
+    def prepare(self, contents: Contents, is_custom: bool) -> Settings:
+        """Get ready to train on `contents`, and give the settings that this will have."""
+        return self._opened(contents, is_custom).problem.settings
+
     def add_metrics(self, metrics: Sequence[Any]) -> None:
         if new := [metric for metric in metrics if metric not in self.more_metrics]:
             self.close()

@@ -157,7 +157,7 @@ def _loop(
         advance = partial(booster.advance, fold.dtrain, fobj=objective)
         evaluate = partial(booster.results, fold.watchlist, metric, objective is not None)
         pupils.append(Pupil(booster.learner, advance, evaluate, names))
-    _, settings = folds[0].bst.learner.plan(folds[0].dtrain.contents, objective is not None)
+    settings = folds[0].bst.learner.prepare(folds[0].dtrain.contents, objective is not None)
     rounds = Whole(0).check("num_boost_round", rounds)
     return NativeLoop(pupils, settings, rounds, callbacks, is_cv, note_best)
 

@@ -204,6 +204,8 @@ class Booster(View):
         list of (data set, metric, value, higher is better)
         """
         learner, contents = self.learner, checked(data).contents
+        if feval is None:
+            return learner.evaluate(contents, name)
         functions, of_sklearn = split_metrics(feval)
         learner.add_metrics(of_sklearn)
 
@@ -263,9 +265,7 @@ class Booster(View):
         ndarray of shape (rows,) or (rows, outputs)
         """
         model = self.model_
-        if isinstance(data, Dataset):
-            raise TypeError("predict takes the features themselves, and not a Dataset.")
-        if isinstance(data, str | os.PathLike):
+        if type(data) is not np.ndarray:
             data = _features_in(data, data_has_header, model)
         if (
             num_iteration is None
@@ -453,9 +453,13 @@ def checked(data: Any) -> Dataset:
     return data
 
 
-def _features_in(path: str | os.PathLike[str], header: bool, model: Model) -> Any:
+def _features_in(data: Any, header: bool, model: Model) -> Any:
     """A text file may start each row with a label, or not."""
-    contents = read_table(path, header, label_column=None)
+    if isinstance(data, Dataset):
+        raise TypeError("predict takes the features themselves, and not a Dataset.")
+    if not isinstance(data, str | os.PathLike):
+        return data
+    contents = read_table(data, header, label_column=None)
     if contents.label is None and contents.X.shape[1] == model.schema.features + 1:
-        contents = read_table(path, header)
+        contents = read_table(data, header)
     return contents.features_for(model.schema)

@@ -1,5 +1,6 @@
 """What LightGBM's native parameters and fields mean."""
 
+import functools
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
@@ -49,6 +50,7 @@ def native_parameters(parameters: Mapping[str, Any] | None) -> dict[str, Any]:
     return {name: value for name, value in known.items() if name in winners.values()}
 
 
+@functools.cache
 def own_name(name: str) -> str:
     """LightGBM's main name for a parameter."""
     main = LIGHTGBM.main_name(name)
@@ -57,6 +59,8 @@ def own_name(name: str) -> str:
 
 def value_in(parameters: Mapping[str, Any], name: str, default: Any = None) -> Any:
     """What the parameters give for `name`, under any of its names."""
+    if name in parameters:
+        return parameters[name]
     given = (item for key, item in parameters.items() if own_name(key) == own_name(name))
     return next(given, default)
 

@@ -154,13 +154,14 @@ class Booster(View):
         self, evals: Sequence[tuple[DMatrix, str]], feval: Any, output_margin: bool
     ) -> list[EvalResult]:
         """Compute what `eval_set` writes, as (data set, metric, value, higher is better)."""
-        functions, of_sklearn = split_metrics(feval)
+        functions, of_sklearn = ([], []) if feval is None else split_metrics(feval)
         self.learner.add_metrics(of_sklearn)
         results: list[EvalResult] = []
         for data, name in evals:
             results += self.learner.evaluate(self._contents(data), name)
-            predict = functools.partial(self.predict, data, output_margin)
-            results += custom_results(functions, predict, data, name)
+            if functions:
+                predict = functools.partial(self.predict, data, output_margin)
+                results += custom_results(functions, predict, data, name)
         return results
 
     def eval_set(

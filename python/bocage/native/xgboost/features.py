@@ -1,7 +1,7 @@
 """Tables as XGBoost takes them. A `DMatrix` keeps float32 numbers, and NaN for missing ones."""
 
 from collections.abc import Collection, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,16 +9,23 @@ from bocage.data import as_features
 from bocage.data.inputs import as_source
 from bocage.support.libraries import get_pandas, nw, sparse
 
+_WORDS = {"i": "int", "u": "int", "b": "i"}
 
-def rounded_copy(X: Any, missing: float) -> tuple[Any, Collection[int]]:
-    """The copy, and the positions of the columns whose type had more digits."""
+
+class RoundedCopy(NamedTuple):
+    X: Any
+    rounded_columns: Collection[int]  # the positions of those whose type had more digits
+    number_types: Mapping[int, str] = {}  # XGBoost's word for a frame's integers and flags
+
+
+def rounded_copy(X: Any, missing: float) -> RoundedCopy:
     X = as_features(X.to_frame() if hasattr(X, "to_frame") and len(X.shape) == 1 else X)
     if sparse.issparse(X):
         copy = X.copy()
         copy.data = _rounded(X.data, missing)
-        return copy, range(X.shape[1] * _is_wide(X.dtype))
+        return RoundedCopy(copy, range(X.shape[1] * _is_wide(X.dtype)))
     if isinstance(X, np.ndarray):
-        return _rounded(X, missing), range(X.shape[1] * _is_wide(X.dtype))
+        return RoundedCopy(_rounded(X, missing), range(X.shape[1] * _is_wide(X.dtype)))
     if isinstance(X, dict):
         raise ValueError("A DMatrix takes a table. Pass one row as a dict to inplace_predict.")
     pd = get_pandas()
@@ -45,7 +52,7 @@ def _rounded(values: np.ndarray, missing: float) -> np.ndarray:
     return numbers
 
 
-def _of_pandas(X: Any, missing: float) -> tuple[Any, Collection[int]]:
+def _of_pandas(X: Any, missing: float) -> RoundedCopy:
     columns, wide = {}, []
     for at, (_, column) in enumerate(X.items()):
         if column.dtype.kind in "fiu":
@@ -57,10 +64,11 @@ def _of_pandas(X: Any, missing: float) -> tuple[Any, Collection[int]]:
             columns[at] = column.array.copy()
     copy = get_pandas().DataFrame(columns, index=X.index, copy=False)
     copy.columns = X.columns
-    return copy, wide
+    kinds = enumerate(dtype.kind for dtype in X.dtypes)
+    return RoundedCopy(copy, wide, {at: _WORDS[kind] for at, kind in kinds if kind in _WORDS})
 
 
-def _of_frame(X: Any, missing: float) -> tuple[Any, Collection[int]]:
+def _of_frame(X: Any, missing: float) -> RoundedCopy:
     frame = nw.from_native(X, eager_only=True)
     types = frame.schema
     numeric = [
@@ -76,22 +84,12 @@ def _of_frame(X: Any, missing: float) -> tuple[Any, Collection[int]]:
     wide = [
         at for at, dtype in enumerate(types.dtypes()) if dtype.is_numeric() and dtype != nw.Float32
     ]
-    return copy.to_native(), wide
-
-
-def number_types(X: Any) -> dict[int, str]:
-    """XGBoost's word for each of a frame's columns of integers or flags, which its copy loses."""
-    frame = (
-        None
-        if isinstance(X, np.ndarray) or sparse.issparse(X)
-        else nw.from_native(X, pass_through=True)
-    )
-    types = frame.schema.dtypes() if isinstance(frame, nw.DataFrame) else []
-    return {
+    words = {
         at: "int" if dtype.is_integer() else "i"
-        for at, dtype in enumerate(types)
+        for at, dtype in enumerate(types.dtypes())
         if dtype.is_integer() or dtype == nw.Boolean
     }
+    return RoundedCopy(copy.to_native(), wide, words)
 
 
 def frame_types(X: Any, of_numbers: Mapping[int, str]) -> list[str] | None:

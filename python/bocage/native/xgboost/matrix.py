@@ -15,7 +15,7 @@ from bocage.native.contents import Contents, narrowed, read_field, read_offset, 
 from bocage.native.files import read_table, save_table, sizes_of
 from bocage.native.learner import Learner
 from bocage.native.xgboost.categories import Categories
-from bocage.native.xgboost.features import frame_types, number_types, rounded_copy
+from bocage.native.xgboost.features import frame_types, rounded_copy
 from bocage.native.xgboost.parameters import FEATURE_TYPE
 from bocage.support.libraries import nw, sparse
 from bocage.support.ranges import OneOf
@@ -115,8 +115,8 @@ class DMatrix:
         if isinstance(data, DataIter):
             data, fields = _joined_batches(data, self.missing)
         source = _read_uri(data) if isinstance(data, str | os.PathLike) else None
-        self._number_types = {} if source else number_types(data)
-        X, self.rounded_columns = rounded_copy(data if source is None else source.X, self.missing)
+        copy = rounded_copy(data if source is None else source.X, self.missing)
+        X, self.rounded_columns, self._number_types = copy
         self.contents = Contents(X) if source is None else replace(source, X=X)
         self.set_info(**fields)
         self.set_info(
