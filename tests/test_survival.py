@@ -318,3 +318,10 @@ def test_an_event_at_time_zero_came_before_the_earliest_other_time():
 def test_unsuitable_targets_and_metrics_are_refused_by_name(parameters, y, message):
     with pytest.raises(ValueError, match=message):
         bocage.LGBMRegressor(**{"objective": "cox"} | parameters).fit(X, y)
+
+
+@pytest.mark.parametrize(("first", "then"), [("cox", "aft"), ("aft", "cox")])
+def test_hazards_and_times_do_not_continue_each_other(first, then):
+    model = bocage.LGBMRegressor(objective=first, **SMALL).fit(X, Y)
+    with pytest.raises(ValueError, match="opposite directions"):
+        bocage.LGBMRegressor(objective=then, **SMALL).fit(X, Y, init_model=model)

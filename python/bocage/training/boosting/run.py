@@ -15,7 +15,7 @@ from bocage.training.boosting.loss_curve import loss_curves
 from bocage.training.boosting.objective import base_scores, loss_config
 from bocage.training.boosting.problem import Problem, TrainingSet
 from bocage.training.boosting.settings import Settings
-from bocage.training.boosting.survival import with_baseline
+from bocage.training.boosting.survival import check_continuation, with_baseline
 
 #: Among a model's attributes: lists of the scores that a callback took after each round.
 SCORES = "scores"
@@ -40,6 +40,8 @@ class Run:
         if problem.init:
             _check_categorical(settings, training.schema)
         self._loss_config = loss_config(problem, training)
+        if problem.init:
+            check_continuation(problem.init, loss)
         config = boost_config(settings, self._loss_config, training.schema, training.extent)
         config.base_scores = base_scores(
             settings, self._loss_config, training.examples.target_count

@@ -8,7 +8,7 @@ import numpy as np
 from bocage import _core
 from bocage.data.targets import Examples
 from bocage.model import Model
-from bocage.model.survival import BASELINE_HAZARD
+from bocage.model.survival import BASELINE_HAZARD, is_survival
 from bocage.training import losses
 
 _LOG_HAZARD = _core.ScoreMeaning.log_hazard
@@ -39,6 +39,17 @@ def with_baseline(
     times, hazards = _core.baseline_hazard(whole.targets(), joined(scores[:, 0]))
     baseline = {"times": times, "cumulative": np.cumsum(hazards)}
     return replace(model, attributes={**model.attributes, BASELINE_HAZARD: baseline})
+
+
+def check_continuation(model: Model, loss: _core.LossConfig) -> None:
+    """A high hazard means a short time, so one kind of score cannot be added to the other."""
+    if is_survival(model.loss) and loss.traits.targets == _core.TargetKind.times:
+        earlier = model.loss["name"]
+        if losses.traits_of(earlier).scores != loss.traits.scores:
+            raise ValueError(
+                f"A model fitted with {earlier!r} cannot go on with {loss.name!r}: their scores "
+                "run in opposite directions. Keep its objective, or fit from the start."
+            )
 
 
 def concordance(model: Model, rows: Examples, n_jobs: int | None) -> float:
