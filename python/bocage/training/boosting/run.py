@@ -41,7 +41,7 @@ class Run:
             _check_categorical(settings, training.schema)
         self._loss_config = loss_config(problem, training)
         if problem.init:
-            check_continuation(problem.init, loss)
+            check_continuation(problem.init, self._loss_config)
         config = boost_config(settings, self._loss_config, training.schema, training.extent)
         config.base_scores = base_scores(
             settings, self._loss_config, training.examples.target_count
