@@ -273,3 +273,22 @@ def waived(estimator):
 )
 def test_scikit_learns_checks(estimator, check, brief_recipe):
     check(estimator)
+
+
+@pytest.mark.parametrize("with_exposure", [False, True])
+def test_predicted_counts_add_up_to_the_training_total(with_exposure, brief_recipe):
+    rng = np.random.default_rng(0)
+    X, weights = rng.normal(size=(1500, 3)), rng.uniform(0.5, 2, 1500)
+    offset = {"offset": rng.normal(size=len(X))} if with_exposure else {}
+    counts = rng.poisson(np.exp(X[:, 0] + X[:, 1] * X[:, 2] / 2 + offset.get("offset", 0)))
+    model = bocage.AutoBoostRegressor(loss="poisson").fit(X, counts, weights, **offset)
+    assert weights @ model.predict(X, **offset) == pytest.approx(weights @ counts, rel=1e-9)
+
+
+def test_a_combination_whose_keys_seldom_recur_gets_no_table(brief_recipe):
+    rng = np.random.default_rng(0)
+    codes = rng.integers(0, [60, 60, 300], (12_000, 3))
+    y = rng.normal(size=(60, 60))[codes[:, 0], codes[:, 1]] + rng.normal(0, 0.1, len(codes))
+    model = bocage.AutoBoostRegressor(categorical_features=[0, 1, 2]).fit(codes, y)
+    combined = {table.features for table in model.model_.schema.lookups.tables}
+    assert (0, 1) in combined and (0, 1, 2) not in combined

@@ -2,10 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from bocage import _core
 from bocage.auto.trials import Trial
+from bocage.model import Model
 from bocage.model.document import changed_ensemble
+from bocage.training.boosting.objective import loss_config
+from bocage.training.boosting.problem import Problem, TrainingSet
 
 
 def select_greedily(
@@ -35,3 +39,18 @@ def blend(
     rounds.sort(key=lambda each: each[0])
     trees = [tree for _, trees in rounds for tree in trees]
     return changed_ensemble(first, features=features, trees=trees)
+
+
+def recentred(model: Model, problem: Problem, training: TrainingSet) -> Model:
+    """Under a log link, the blend with the starting score that is best for its trees.
+
+    A mean of logs is below the log of the mean, so the predictions would fall short of the total.
+    """
+    loss, rows = loss_config(problem, training), training.examples
+    if loss.traits.link != _core.Link.exp or rows.time_form:
+        return model
+    scores = model.predict(rows.X, "raw", rows.offsets, n_jobs=problem.settings.threads)
+    beside_scores = replace(rows, offsets=scores.reshape(len(rows), -1))
+    shifts = _core.initial_scores(loss, beside_scores.targets())
+    base_scores = model.ensemble.base_scores + shifts
+    return replace(model, ensemble=changed_ensemble(model.ensemble, base_scores=base_scores))

@@ -21,6 +21,9 @@ MOST_FROM_TRIPLES = 24
 PAIRS_EXTENDED = 4
 #: In standard errors. Noise passes this about once in 30,000 times.
 LEAST_EVIDENCE = 4.0
+#: The share of rows whose key must occur again. Below it, a table as long as the data would tell
+#: hardly any new row anything.
+LEAST_RECURRING = 0.1
 
 
 def choose_combinations(encoder: Encoder, statistics: Statistics) -> list[Combination]:
@@ -62,15 +65,23 @@ class _Search:
     def take(self, candidates: Iterable[Combination], most: int) -> list[Combination]:
         """Of those that predict the target beyond doubt, the ones that add most."""
         strongest = self._by_evidence(filter(self._is_allowed, candidates))
-        derivatives = self._encoder.derivatives
-        sure = (each for each in strongest if self._evidence(each, derivatives) > LEAST_EVIDENCE)
-        taken = list(itertools.islice(sure, most))
+        taken = list(itertools.islice(filter(self._is_worth_a_table, strongest), most))
         for features in taken:
             self._subtract(features)
         return taken
 
     def _by_evidence(self, candidates: Iterable[Combination]) -> list[Combination]:
-        return sorted(candidates, key=lambda each: -self._evidence(each, self._left_over))
+        left_over = self._left_over
+        return sorted(
+            candidates, key=lambda each: -_evidence(self._effects(each, left_over), left_over)
+        )
+
+    def _is_worth_a_table(self, features: Combination) -> bool:
+        derivatives = self._encoder.derivatives
+        _, columns = self._encoder.learn(features, derivatives, self._order)
+        effects, counts = columns[:-1], columns[-1]
+        recurs = np.count_nonzero(counts) >= LEAST_RECURRING * len(counts)
+        return bool(recurs) and _evidence(effects, derivatives) > LEAST_EVIDENCE
 
     def _is_allowed(self, features: Combination) -> bool:
         sizes = [self._levels[feature] for feature in features]
@@ -83,18 +94,19 @@ class _Search:
     def _effects(self, features: Combination, derivatives: Derivatives) -> np.ndarray:
         return self._encoder.learn(features, derivatives, self._order)[1][:-1]
 
-    def _evidence(self, features: Combination, derivatives: Derivatives) -> float:
-        """How surely the effects point down the gradient, in standard errors.
-
-        A row's effect comes from earlier rows only, so under noise the terms are uncorrelated.
-        """
-        terms = -(derivatives.gradients * self._effects(features, derivatives)).sum(axis=0)
-        error = math.sqrt(np.square(terms).sum())
-        return float(terms.sum() / error) if error else 0.0
-
     def _subtract(self, features: Combination) -> None:
         effects = self._effects(features, self._left_over)
         gradients, slopes = self._left_over.gradients, self._left_over.hessians * effects
         curvature = (slopes * effects).sum()
         step = np.clip(-(gradients * effects).sum() / curvature, 0, 1) if curvature else 0
         self._left_over = replace(self._left_over, gradients=gradients + step * slopes)
+
+
+def _evidence(effects: np.ndarray, derivatives: Derivatives) -> float:
+    """How surely the effects point down the gradient, in standard errors.
+
+    A row's effect comes from earlier rows only, so under noise the terms are uncorrelated.
+    """
+    terms = -(derivatives.gradients * effects).sum(axis=0)
+    error = math.sqrt(np.square(terms).sum())
+    return float(terms.sum() / error) if error else 0.0

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import asdict, dataclass, replace
 
 from bocage.auto import recipe
-from bocage.auto.blending import blend, select_greedily
+from bocage.auto.blending import blend, recentred, select_greedily
 from bocage.auto.budget import Budget
 from bocage.auto.combinations import choose_combinations
 from bocage.auto.holdout import trial_splits
@@ -85,7 +85,7 @@ def fit(task: Task, settings: Settings, arguments: FitArguments, statistics: boo
     if derived := model.schema.feature_labels[model.schema.features :]:
         say(f"Statistics: {', '.join(derived)}")
     attributes["members"] = list(map(_describe, members))
-    model = replace(model, attributes=attributes)
+    model = recentred(replace(model, attributes=attributes), problem, every_row)
     return with_baseline(model, problem.examples, settings.threads).finished()
 
 
@@ -118,6 +118,8 @@ def _train(encoder: Encoder, members: list[Member], budget: Budget) -> tuple[Mod
     """The blend, and its members with the rounds that they had time for."""
     wanted = {member.candidate.statistics for member in members}
     combinations = {each: choose_combinations(encoder, each) for each in wanted}
+    # Derived features come last, so trees that use fewer can be read with the widest schema.
+    widest = max(range(len(members)), key=lambda at: members[at].candidate.statistics)
 
     def train(number: int, threads: int, clock: Clock) -> Model:
         member, seed = members[number], (encoder.problem.settings.seed + number) % 2**64
@@ -135,17 +137,17 @@ def _train(encoder: Encoder, members: list[Member], budget: Budget) -> tuple[Mod
             [run_of(encoder, training, settings, member.candidate.shape)], settings, clock
         )
         trainer.run()
-        return trainer.models()[0]
+        (model,) = trainer.models()
+        # The others let go of their copies of the look-up tables.
+        return model if number == widest else replace(model, schema=encoder.training.schema)
 
     models = budget.map(train, range(len(members)), _FINAL_DEADLINE)
-    # Derived features come last, so trees that use fewer can be read with the wider schema.
-    widest = max(models, key=lambda model: model.schema.width)
     ensembles = [model.ensemble for model in models]
-    ensemble = blend(ensembles, [member.share for member in members], widest.schema.width)
+    ensemble = blend(ensembles, [member.share for member in members], models[widest].schema.width)
     trained = [
         replace(each, rounds=done.rounds) for each, done in zip(members, ensembles, strict=True)
     ]
-    return replace(widest, ensemble=ensemble), [each for each in trained if each.rounds]
+    return replace(models[widest], ensemble=ensemble), [each for each in trained if each.rounds]
 
 
 def _describe(member: Member) -> dict[str, object]:
