@@ -375,3 +375,35 @@ def test_the_plots_show_what_lightgbms_show():
         )
 
     on_both(script)
+
+
+@pytest.mark.parametrize("holder", [np.array, pd.DataFrame, sparse.csr_matrix])
+def test_negative_codes_are_missing_and_the_model_can_be_saved(holder):
+    coded, blank = X.copy(), X.copy()
+    coded[:, 0], blank[:, 0] = X[:, 0] - 2, np.where(X[:, 0] < 2, np.nan, X[:, 0] - 2)
+    ours, expected = (
+        lgb.train(SMALL, lgb.Dataset(holder(table), y, categorical_feature=[0]), 4)
+        for table in (coded, blank)
+    )
+    assert ours.feature_importance()[0]
+    assert_array_equal(ours.predict(coded), expected.predict(blank))
+    assert_allclose(ours.to_lightgbm().predict(coded), ours.predict(coded))
+
+
+def test_names_for_a_frame_whose_columns_are_numbered_from_one():
+    def script(library):
+        frame, other = (pd.DataFrame(each, columns=range(1, 6)) for each in (X, X_VAL))
+        data = library.Dataset(frame, y, feature_name=list("abcde"))
+        booster = library.train(SMALL, data, 3, [library.Dataset(other, Y_VAL, reference=data)])
+        return booster.predict(other), booster.best_score["valid_0"]["l2"]
+
+    assert_alike(script(lgb), script(lightgbm))
+
+
+def test_balanced_classes_in_queries():
+    def script(library):
+        parameters = SMALL | {"objective": "binary", "is_unbalance": True, "boosting": "GBDT"}
+        data = library.Dataset(X, y > np.quantile(y, 0.8), group=[len(X) - 100, 100])
+        return library.train(parameters, data, 3).predict(X_VAL)
+
+    assert_alike(script(lgb), script(lightgbm))

@@ -346,3 +346,65 @@ def test_the_plots_show_what_xgboosts_show():
         return bars_of(bars), library.to_graphviz(booster, tree_idx=1).source.count("->")
 
     on_both(script)
+
+
+def test_boosting_by_hand_from_the_boosters_own_predictions():
+    def script(library):
+        data = library.DMatrix(X, y + 50)
+        booster, seen = library.Booster(SMALL, [data]), []
+        for round in range(3):
+            seen.append(booster.predict(data, output_margin=True))
+            booster.boost(data, round, grad=seen[-1] - y - 50, hess=np.ones(len(y)))
+        return seen, booster.predict(data)
+
+    on_both(script)
+
+
+def test_the_columns_of_cv_with_a_custom_metric():
+    def level(predictions, data):
+        return "level", float(predictions.mean())
+
+    on_both(
+        lambda library: library.cv(
+            SMALL, library.DMatrix(X, y), 2, custom_metric=level, as_pandas=False
+        )
+    )
+
+
+def test_an_estimator_loads_a_buffer():
+    def script(library):
+        model = library.XGBClassifier()
+        model.load_model(trained(library, "binary").save_raw())
+        return model.predict_proba(X_VAL)
+
+    on_both(script)
+
+
+def test_the_names_of_a_frame_can_be_dropped():
+    def script(library):
+        data = library.DMatrix(pd.DataFrame(X, columns=list("abcde")), y)
+        data.feature_names = None
+        return data.feature_names, library.train(SMALL, data, 2).get_score()
+
+    on_both(script)
+
+
+@pytest.mark.parametrize("parallel", [1, 2])
+def test_dumps_of_vector_leaves(parallel):
+    parameters = SMALL | {"multi_strategy": "multi_output_tree", "num_parallel_tree": parallel}
+    data = xgb.DMatrix(X, np.c_[y, X[:, 3], -y])
+    booster = xgb.train(parameters | {"subsample": 0.7}, data, 3)
+    frame = booster.trees_to_dataframe().set_index(["Tree", "Node"])
+    assert len(booster.get_dump()) == len(booster.get_dump(dump_format="json")) == 3 * parallel
+    assert "leaf=[" in booster.get_dump()[0]
+    leaves = booster.predict(data, pred_leaf=True)[:20]
+    sums = [np.sum([frame["Gain"][at] for at in enumerate(row)], axis=0) for row in leaves]
+    assert_allclose(sums + booster.model_.ensemble.base_scores, booster.predict(data)[:20], 0, 1e-5)
+
+
+def test_to_xgboost_takes_the_levels_that_training_did_not_see():
+    kind = pd.Categorical(np.where(y > 0, "high", "low"), categories=["high", "low", "unused"])
+    frame = pd.DataFrame({"kind": kind, "number": X[:, 3]})
+    booster = xgb.train(SMALL, xgb.DMatrix(frame, y), 2)
+    real = booster.to_xgboost(categories={"kind": kind.categories})
+    assert_alike(real.inplace_predict(frame), booster.inplace_predict(frame))

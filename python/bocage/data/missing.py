@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from bocage.data.columns import Kind
 from bocage.data.schema import Schema
 from bocage.data.summary import Summary
 
@@ -13,15 +14,21 @@ class Missing(NamedTuple):
     marker: float | None = None  # a number that stands for a missing value
     marks_codes: bool = False  # whether it does in numbers that are declared categorical too
     absent: bool = False  # whether absent sparse entries are missing, while stored zeros are not
+    negative_codes: bool = False  # whether those are, in numbers that are declared categorical
 
     def without_marker(self, summary: Summary) -> Summary:
-        """A summary in which the marker is no level."""
-        if self.marker is None or not self.marks_codes:
+        """A summary in which no code that stands for a missing value is a level."""
+        marker = self.marker if self.marks_codes else None
+        if marker is None and not self.negative_codes:
             return summary
         columns = dict(summary.columns)
         for feature, column in summary.columns.items():
-            if column.declared and column.counts and self.marker in column.counts:
-                kept = {key: rows for key, rows in column.counts.items() if key != self.marker}
+            if column.declared and column.counts and column.kind is Kind.NUMBER:
+                kept = {
+                    code: rows
+                    for code, rows in column.counts.items()
+                    if code != marker and not (self.negative_codes and code < 0)
+                }
                 columns[feature] = replace(column, counts=kept)
         return replace(summary, columns=columns)
 

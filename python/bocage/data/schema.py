@@ -160,7 +160,7 @@ class Schema:
 
     def renamed(self, names: Sequence[Any] | None) -> "Schema":
         """The same columns under other names, or none."""
-        former = self.former_names or self.names
+        former = self.former_names or (self.labels and list(map(str, self.labels)))
         is_renamed = names is not None and former is not None and list(former) != list(names)
         return self.replaced(names=names, former_names=former if is_renamed else None)
 

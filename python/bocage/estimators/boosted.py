@@ -14,7 +14,7 @@ from sklearn.utils import Tags
 from bocage.callbacks import History
 from bocage.estimators.base import Estimator, with_model
 from bocage.estimators.docs import documented
-from bocage.estimators.peers import initial_model
+from bocage.estimators.peers import KEPT_BOOSTER, initial_model
 from bocage.estimators.tasks import task_of
 from bocage.model import Model
 from bocage.model.model import Floats, Rounds
@@ -78,6 +78,9 @@ class Boosted(Estimator):
         self._check_names(parameters)
         self.__dict__.update(parameters)
         return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: item for name, item in super().__getstate__().items() if name != KEPT_BOOSTER}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # An older pickle lacks the parameters that were added since.

@@ -81,7 +81,7 @@ Replace the fitted model by one in the peer's format, and take over its objectiv
 Parameters
 ----------
 fname : str or path
-    A file written by `save_model`, or by the peer.""",
+    A file written by `save_model`, or by the peer. XGB also takes the bytes of ``save_raw``.""",
     "categorical_features": """\
 categorical_features : list of str or int, optional
     Further columns to treat as categories. Text and categorical columns always are.""",

@@ -172,8 +172,8 @@ class LGBMModel(Boosted):
     @property
     def booster_(self) -> Booster:
         """The model as a ``bocage.lightgbm.Booster``. A change to it changes this estimator too."""
-        booster: Booster = booster_of(self, Booster, parameters_of)
-        booster.best_iteration, booster.best_score = self.best_iteration_, self.best_score_
+        best = {"best_iteration": self.best_iteration_, "best_score": self.best_score_}
+        booster: Booster = booster_of(self, Booster, parameters_of, best)
         return booster
 
     @property

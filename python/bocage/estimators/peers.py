@@ -1,7 +1,8 @@
 """The peers' conventions for a boosted estimator: their files, and their boosters."""
 
 import os
-from collections.abc import Callable
+import weakref
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from bocage.data.targets import Task
@@ -14,6 +15,9 @@ from bocage.io.notes import refuse_object_labels
 from bocage.model import Model
 from bocage.model.container import MAGIC
 from bocage.training.boosting.family import Family
+
+#: Where an estimator holds its booster, which is no part of a copy or a pickle.
+KEPT_BOOSTER = "_kept_booster"
 
 
 def initial_model(source: Any, task: Task) -> Model | None:
@@ -35,14 +39,15 @@ def save_for_peer(model: Model, path: str | os.PathLike[str], format: str) -> No
     export(model, path, format)
 
 
-def load_from_peer(estimator: Estimator, family: Family, path: str | os.PathLike[str]) -> None:
+def load_from_peer(estimator: Estimator, family: Family, path: Any) -> None:
     """Give `estimator` the model and the objective in a peer's file."""
     task = task_of(estimator)
     model = read_model(path, task, loader=estimator)
     if (model.classes is not None) != (task == "classification"):
         kind = "no" if model.classes is None else "a"
+        source = "The buffer" if isinstance(path, bytes | bytearray) else path
         raise ValueError(
-            f"{path} holds {kind} classifier, which does not suit {type(estimator).__name__}. "
+            f"{source} holds {kind} classifier, which does not suit {type(estimator).__name__}. "
             "bocage.convert(path) chooses the class for you."
         )
     if not callable(vars(estimator)["objective"]):  # a file names a stand-in for a function
@@ -50,14 +55,25 @@ def load_from_peer(estimator: Estimator, family: Family, path: str | os.PathLike
     estimator.model_ = model
 
 
-def booster_of(estimator: Estimator, cls: Any, parameters_of: Callable[..., Any]) -> Any:
-    """A native booster over the estimator's model. A change to it is a change to that model."""
-    model = model_of(estimator)
-    parameters = parameters_of(model, vars(estimator))
+def booster_of(
+    estimator: Estimator, cls: Any, parameters_of: Callable[..., Any], attributes: Mapping[str, Any]
+) -> Any:
+    """A native booster over the estimator's model. A change to it is a change to that model.
+
+    It is the same object until the estimator is fitted again or given other parameters.
+    """
+    model, state = model_of(estimator), estimator.__dict__
+    current = {name: item for name, item in state.items() if name != KEPT_BOOSTER}
+    booster, seen = state.get(KEPT_BOOSTER, (None, {}))
+    if seen.keys() == current.keys() and all(seen[name] is current[name] for name in seen):
+        return booster
+    owner = weakref.ref(estimator)  # a cycle would put off freeing the model
 
     def keep(changed: Model) -> None:
-        nonlocal model
-        if vars(estimator).get("model_") is model:  # and not that of a later fit
-            estimator.model_ = model = changed
+        if (alive := owner()) is not None and vars(alive).get("model_") is current["model_"]:
+            alive.model_ = current["model_"] = changed  # and not that of a later fit
 
-    return cls.of(model, parameters, keep)
+    booster = cls.of(model, parameters_of(model, current), keep)
+    vars(booster).update(attributes)
+    state[KEPT_BOOSTER] = booster, current
+    return booster

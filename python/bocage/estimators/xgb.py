@@ -201,7 +201,7 @@ class XGBModel(Boosted):
         save_for_peer(self._fitted_model(), fname, "xgboost")
 
     @documented
-    def load_model(self, fname: str | os.PathLike[str]) -> None:
+    def load_model(self, fname: str | os.PathLike[str] | bytes | bytearray) -> None:
         """{load_model}"""
         load_from_peer(self, self.estimator_family, fname)
         schema = self.model_.schema
@@ -216,7 +216,7 @@ class XGBModel(Boosted):
         Booster
             A change to it, such as ``set_attr`` or ``update``, changes this estimator too.
         """
-        booster: Booster = booster_of(self, Booster, parameters_of)
+        booster: Booster = booster_of(self, Booster, parameters_of, {})
         return booster
 
     def get_xgb_params(self) -> dict[str, Any]:

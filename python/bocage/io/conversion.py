@@ -44,6 +44,8 @@ def read_foreign(source: Any, categories: Categories | None, loader: Any = None)
     """A peer's model, from an object or a file."""
     if isinstance(source, str | os.PathLike):
         return _read_file(Path(source), categories, loader)
+    if isinstance(source, bytes | bytearray):  # of XGBoost's `save_raw`
+        return read_xgboost_bytes(bytes(source), "The buffer", categories=categories, loader=loader)
     if is_a(source, "lightgbm", "Booster"):
         return read_lightgbm(source.model_to_string(), categories)
     if is_a(source, "lightgbm", "LGBMModel"):

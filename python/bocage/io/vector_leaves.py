@@ -1,6 +1,8 @@
 """Vector leaves in the peers' formats, where we write such a tree once for each output."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -8,6 +10,8 @@ from bocage import _core
 from bocage.model import Model
 from bocage.model.attributes import NODE_NUMBERS
 from bocage.model.document import changed_ensemble
+
+T = TypeVar("T")
 
 _SPLITS = ("feature", "child", "threshold", "flags", "set_starts", "categories")
 _STATISTICS = ("count", "hessian", "gain", "gain_unit", "weight")
@@ -23,16 +27,21 @@ def strategy_of(model: Model) -> dict[str, str]:
     return {"multi_strategy": "multi_output_tree"} if boosts_vectors(model) else {}
 
 
-def rejoined(model: Model) -> Model:
-    """`model` with the copies of each tree made one again, unless someone has changed them."""
-    ensemble, numbered = model.ensemble, list(model.numbered_trees())
-    size, parallel = ensemble.trees_per_round, ensemble.trees_per_round // ensemble.outputs
-    # A round has all of one output's trees first.
-    groups = [
-        numbered[start + copy : start + size : parallel]
-        for start in range(0, len(numbered), size)
+def copies_among(written: Sequence[T], outputs: int, parallel: int) -> list[Sequence[T]]:
+    """The written trees, in groups that were one. A round has all of one output's trees first."""
+    size = outputs * parallel
+    return [
+        written[start + copy : start + size : parallel]
+        for start in range(0, len(written), size)
         for copy in range(parallel)
     ]
+
+
+def rejoined(model: Model) -> Model:
+    """`model` with the copies of each tree made one again, unless someone has changed them."""
+    ensemble = model.ensemble
+    parallel = ensemble.trees_per_round // ensemble.outputs
+    groups = copies_among(list(model.numbered_trees()), ensemble.outputs, parallel)
     copies = [[tree for tree, _ in group] for group in groups]
     if not copies or not all(map(_split_alike, copies)):
         return model

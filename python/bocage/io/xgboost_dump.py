@@ -25,15 +25,13 @@ def _root(tree: Mapping[str, Any], names: Sequence[str], numbers: Any) -> Node:
     listed = {
         at: tree["categories"][start : start + size] for at, start, size in zip(*sets, strict=True)
     }
-    width = int(tree["tree_param"]["size_leaf_vector"])
     root: Node = {}
     waiting = [(0, 0, root)]
     while waiting:
         at, depth, node = waiting.pop()
         node["nodeid"] = number[at]
         if left[at] < 0:
-            vector = tree.get("leaf_weights", ())[right[at] * width : (right[at] + 1) * width]
-            node["leaf"] = vector if width > 1 else tree["split_conditions"][at]
+            node["leaf"] = tree["split_conditions"][at]
             node["cover"] = tree["sum_hessian"][at]
             continue
         yes, no = (right[at], left[at]) if at in listed else (left[at], right[at])
@@ -51,6 +49,14 @@ def _root(tree: Mapping[str, Any], names: Sequence[str], numbers: Any) -> Node:
         )
         waiting += [(left[at], depth + 1, children[0]), (right[at], depth + 1, children[1])]
     return root
+
+
+def joined(copies: Sequence[Node]) -> Node:
+    """The first of trees that split alike, now with the values of all in each leaf."""
+    for alike in zip(*map(each_node, copies), strict=True):
+        if "leaf" in (first := alike[0][0]):
+            first["leaf"] = [node["leaf"] for node, _ in alike]
+    return copies[0]
 
 
 def each_node(root: Node) -> Iterator[tuple[Node, int]]:

@@ -1,12 +1,13 @@
 """LightGBM's callbacks: those of `bocage.callbacks`, with LightGBM's defaults."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from bocage import callbacks
 from bocage.callbacks import CallbackEnv, EarlyStopException, record_evaluation, reset_parameter
 from bocage.support.ranges import Whole
+from bocage.training.boosting.stopping import Patience
 
 __all__ = [
     "CallbackEnv",
@@ -44,6 +45,33 @@ def _log(line: str) -> None:
     _loggers[0](line)
 
 
+@dataclass(frozen=True)
+class _CallableRule(callbacks.EarlyStopping):
+    """The user's own callback may call this, such as to put off early stopping for a while."""
+
+    order = 30
+    _patience: dict[int, Patience] = field(  # under the round of the last call
+        default_factory=dict, init=False, repr=False, compare=False
+    )
+
+    def __call__(self, env: CallbackEnv) -> None:
+        results = env.evaluation_result_list
+        last, patience = self._patience.popitem() if self._patience else (0, None)
+        if patience is None or env.iteration <= last:
+            is_cv = hasattr(env.model, "boosters")
+            training = "train" if is_cv else getattr(env.model, "train_data_name", "training")
+            sets = list(dict.fromkeys(data for data, *_ in results if data != training))
+            if not sets:
+                raise ValueError("Early stopping needs a metric and validation data.")
+            metrics = [metric for data, metric, *_ in results if data == sets[-1]]
+            patience = Patience(self, (sets[-1], metrics[0]), sets, metrics, is_strict=True)
+        patience.improves(results, env.iteration + 1)
+        if self.rounds and (patience.is_spent or env.iteration == env.end_iteration - 1):
+            best = patience.leader
+            raise EarlyStopException((best.best_round or 1) - 1, list(best.best_results))
+        self._patience[env.iteration] = patience
+
+
 def early_stopping(
     stopping_rounds: int,
     first_metric_only: bool = False,
@@ -70,7 +98,7 @@ def early_stopping(
     """
     rounds = max(Whole(-(2**31)).check("stopping_rounds", stopping_rounds), 0)
     rule = callbacks.early_stopping(rounds, bool(first_metric_only), verbose, min_delta)
-    return replace(rule, logger=_log)
+    return _CallableRule(**vars(replace(rule, logger=_log)))
 
 
 def log_evaluation(period: int = 1, show_stdv: bool = True) -> callbacks.EvaluationMonitor:

@@ -1,10 +1,12 @@
 """A model that is trained a round at a time, while its parameters and its data may change."""
 
+import functools
+import threading
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar, cast
 
 import numpy as np
 
@@ -23,6 +25,22 @@ from bocage.training.boosting.settings import Settings, check_setting
 
 #: From the training rows' raw scores to their gradients and hessians, already weighted.
 Derivatives = Callable[[np.ndarray], Any]
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+# The engine cannot forget a set. Once the user has dropped this many, it is given no more.
+_MOST_DROPPED_SETS = 4
+
+
+def _exclusive(method: Method) -> Method:
+    """The engine's open booster serves one thread at a time."""
+
+    @functools.wraps(method)
+    def locked(self: "Learner", *args: Any, **kwargs: Any) -> Any:
+        with self._lock:
+            return method(self, *args, **kwargs)
+
+    return cast(Method, locked)
 
 
 class _Relay:
@@ -46,7 +64,15 @@ class _OpenRun:
     contents: Contents
     relay: _Relay | None
     first_scores: np.ndarray  # the base scores, if the run started afresh
-    sets: dict[tuple[Contents, bool], int] = field(default_factory=dict)
+    #: For each set, its numbers with metrics (True) and without.
+    sets: MutableMapping[Contents, dict[bool, int]] = field(
+        default_factory=weakref.WeakKeyDictionary
+    )
+    added_sets: int = 0
+
+    @property
+    def takes_sets(self) -> bool:
+        return self.added_sets - len(self.sets) < _MOST_DROPPED_SETS
 
 
 class Learner(ABC):
@@ -67,6 +93,7 @@ class Learner(ABC):
         self._model_rounds = 0 if model is None else rounds_of(model)
         self._open: _OpenRun | None = None
         self._expected: weakref.WeakSet[Contents] = weakref.WeakSet()
+        self._lock = threading.RLock()
 
     @abstractmethod
     def plan(self, contents: Contents, is_custom: bool) -> tuple[Task, Settings]:
@@ -104,7 +131,8 @@ class Learner(ABC):
 
     @property
     def rounds(self) -> int:
-        return self._open.run.rounds if self._open else self._model_rounds
+        opened = self._open
+        return opened.run.rounds if opened else self._model_rounds
 
     @property
     def has_model(self) -> bool:
@@ -112,6 +140,7 @@ class Learner(ABC):
         return self._model is not None or self.rounds > 0
 
     @property
+    @_exclusive
     def model(self) -> Model:
         """The rounds so far. Before the first, the constant that training would start from."""
         if self._model is not None and self._model_rounds == self.rounds:
@@ -125,6 +154,7 @@ class Learner(ABC):
         return model
 
     @model.setter
+    @_exclusive
     def model(self, model: Model) -> None:
         self._model, self._model_rounds, self._open = model, rounds_of(model), None
 
@@ -144,12 +174,14 @@ class Learner(ABC):
             self.close()
             self.more_metrics += new
 
+    @_exclusive
     def close(self) -> None:
         """Free the engine's booster. The next round opens another."""
         if self.has_model:
             self.model = self.model
         self._open = None
 
+    @_exclusive
     def change(self, parameters: Mapping[str, Any]) -> None:
         """Give parameters new values, under any of their names."""
         main_name = self.family.main_name
@@ -170,6 +202,7 @@ class Learner(ABC):
             self.close()
         self.parameters, self.n_jobs = merged, value_of("n_jobs", merged)
 
+    @_exclusive
     def advance(self, contents: Contents, rounds: int, function: Derivatives | None = None) -> None:
         """Take `rounds` rounds on `contents`, under the built-in loss or else `function`."""
         opened = self._opened(contents, function is not None)
@@ -192,15 +225,19 @@ class Learner(ABC):
 
     def expect(self, contents: Contents) -> None:
         """Say that `contents` will be asked about often, so that its scores are worth keeping."""
-        self._expected.add(contents)
+        if contents.label is not None or contents.lower_bound is not None:  # the engine needs them
+            self._expected.add(contents)
 
     def follows(self, contents: Contents) -> bool:
         """Whether the open booster keeps the scores of `contents`, or is to."""
         opened = self._open
         if opened is None or (opened.relay and opened.relay.function):
             return False
-        return contents is opened.contents or contents in self._expected
+        if contents is opened.contents or contents in opened.sets:
+            return True
+        return opened.takes_sets and contents in self._expected
 
+    @_exclusive
     def evaluate(self, contents: Contents, name: str) -> list[EvalResult]:
         """The metrics that the parameters ask for."""
         opened = self._keeping(contents)
@@ -209,11 +246,12 @@ class Learner(ABC):
 
     def scores(self, contents: Contents, raw: bool) -> np.ndarray:
         """Every row's scores, offsets included, as (rows,) or (rows, outputs)."""
-        if self.follows(contents):
-            opened = self._keeping(contents)
-            index = self._index(opened, contents, "", with_metrics=False)
-            scores = opened.run.evaluation.answers(index, raw)
-            return scores.ravel() if scores.shape[1] == 1 else scores
+        with self._lock:
+            if self.follows(contents):
+                opened = self._keeping(contents)
+                index = self._index(opened, contents, "", with_metrics=False)
+                scores = opened.run.evaluation.answers(index, raw)
+                return scores.ravel() if scores.shape[1] == 1 else scores
         model = self.model
         X, answer = contents.features_for(model.schema), "raw" if raw else "linked"
         return model.predict(X, answer, contents.offset, n_jobs=self.n_jobs)  # type: ignore
@@ -260,11 +298,12 @@ class Learner(ABC):
     def _index(self, opened: _OpenRun, contents: Contents, name: str, with_metrics: bool) -> int:
         """A user's function sees every row, but metrics and training leave out the weightless."""
         has_every_row = contents.weight is None or bool(contents.weight.all())
-        key = contents, with_metrics
-        if key not in opened.sets and not with_metrics and has_every_row:
-            key = (contents, True) if (contents, True) in opened.sets else key
-        if key in opened.sets:
-            return opened.sets[key]
+        opened.added_sets += contents not in opened.sets
+        numbers = opened.sets.setdefault(contents, {})
+        if with_metrics in numbers:
+            return numbers[with_metrics]
+        if has_every_row and True in numbers:
+            return numbers[True]
         problem, rows = opened.problem, opened.training.examples
         is_as_trained = has_every_row if not with_metrics else opened.relay is None
         if contents is not opened.contents or not is_as_trained:
@@ -272,8 +311,8 @@ class Learner(ABC):
             data = self._rows(contents, schema, problem.task, problem.settings, with_metrics)
             times = time_reader(problem.task, problem.settings)
             rows = data.examples(labels=problem.classes is not None, times=times)
-        opened.sets[key] = opened.run.evaluation.add(ValidationSet(name, rows), with_metrics)
-        return opened.sets[key]
+        numbers[with_metrics] = opened.run.evaluation.add(ValidationSet(name, rows), with_metrics)
+        return numbers[with_metrics]
 
     def _rows(
         self, contents: Contents, schema: Any, task: Task, settings: Settings, is_weighted: bool

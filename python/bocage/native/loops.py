@@ -58,6 +58,7 @@ class NativeLoop(Loop):
         settings = replace(settings, rounds=rounds, callbacks=list(callbacks or ()))
         super().__init__(pupils, settings, Clock(settings.time_limit), is_native=True)
         self.sees_spread, self._on_best = is_cv, on_best
+        self._order: Sequence[tuple[str, str]] = ()
         if self.hooks.checkpoint:
             raise ValueError("Checkpoint is for the estimators. Save the model in a callback here.")
 
@@ -66,11 +67,14 @@ class NativeLoop(Loop):
         stop = self.best_round - self._first_round if ends_at_best and self.best_round else None
         history: Any = self.history
         return {
-            key.format(data, metric): [pair[side] for pair in pairs[:stop]]
-            for data, metrics in history.items()
-            for metric, pairs in metrics.items()
+            key.format(data, metric): [pair[side] for pair in history[data][metric][:stop]]
+            for data, metric in self._order
             for side, key in enumerate((mean, spread))
         }
+
+    def watch(self, keys: Sequence[tuple[str, str]]) -> None:
+        self._order = keys
+        super().watch(keys)
 
     def found_best(self, results: Sequence[EvalResult]) -> None:
         if self._on_best and self.best_round:

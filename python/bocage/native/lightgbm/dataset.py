@@ -17,7 +17,7 @@ from bocage.native.contents import Contents, KeptBins, narrowed, read_field, rea
 from bocage.native.files import is_ours, read_table, save_table
 from bocage.native.lightgbm.learner import FILE_PARAMETERS, own_name
 from bocage.support.extras import require
-from bocage.support.libraries import nw, sparse
+from bocage.support.libraries import get_pandas, nw, sparse
 from bocage.support.ranges import OneOf
 
 #: The parameters that LightGBM keeps with the data, as they decide its bins.
@@ -46,8 +46,8 @@ class Sequence(abc.ABC):
 class Dataset:
     """Rows and their labels, for `train` and `cv`.
 
-    The features are not copied. They are binned by the first training, and again only if they or
-    the binning parameters have changed.
+    Only `construct` copies the features. They are binned by the first training, and again only
+    if they or the binning parameters have changed.
 
     Parameters
     ----------
@@ -71,7 +71,7 @@ class Dataset:
     params : dict, optional
         Parameters of the bins, and ``header`` and ``label_column`` for a text file.
     free_raw_data : bool, default=True
-        Accepted for LightGBM's scripts. The features are always kept.
+        Whether `construct` lets go of the features as they were passed. It keeps its copy.
     position : None
         Refused: there is no correction for position bias.
     """
@@ -96,6 +96,7 @@ class Dataset:
         self.params = None if params is None else dict(params)
         self.free_raw_data = free_raw_data
         self.used_indices: list[int] | None = None
+        self._owns_features = isinstance(data, str | os.PathLike)
         self.set_position(position)
 
     @cached_property
@@ -109,6 +110,9 @@ class Dataset:
             data = join_rows([batch for part in parts for batch in _batches(part)])
         elif all(isinstance(part, np.ndarray) and part.ndim == 2 for part in parts):
             data = join_rows(parts)
+        pandas = get_pandas()
+        if pandas and isinstance(data, pandas.DataFrame):
+            data = data.copy(deep=False)  # so that a column which is added later is no feature
         return Contents(as_features(data))
 
     @cached_property
@@ -138,7 +142,14 @@ class Dataset:
         return self
 
     def construct(self) -> Self:
-        """Read and check the data now, and not when it is first needed."""
+        """Check the data now, and copy the features, so that later changes do not reach them."""
+        if not self._owns_features:
+            self._source = replace(self._source, X=_copy(self._source.X))
+            self._set("data", self._source.X if self.free_raw_data else self.data)
+            self._owns_features = True
+        return self._read()
+
+    def _read(self) -> Self:
         _ = self.contents
         return self
 
@@ -168,8 +179,8 @@ class Dataset:
             categorical_feature=self.categorical_feature,
             params=self.params if params is None else params,
         )
-        part._source, part.used_indices = taken, index.tolist()
-        return part.construct()
+        part._source, part.used_indices, part._owns_features = taken, index.tolist(), True
+        return part._read()
 
     def add_features_from(self, other: "Dataset") -> Self:
         """Put the columns of another Dataset of the same rows after these."""
@@ -207,7 +218,7 @@ class Dataset:
         return {name: value for name, value in own.items() if own_name(name) in _OF_DATA}
 
     def get_data(self) -> Any:
-        """Give the features as they were passed."""
+        """Give the features as they were passed, or the copy that `construct` has made."""
         return self.data
 
     def num_data(self) -> int:
@@ -224,11 +235,11 @@ class Dataset:
 
     def get_label(self) -> Any:
         """Give the labels: as float32, unless that would round them."""
-        return self.construct().label
+        return self._read().label
 
     def get_weight(self) -> Any:
         """Give the weights, or None."""
-        return self.construct().weight
+        return self._read().weight
 
     def get_init_score(self) -> Any:
         """Give the raw scores to start from, or None."""
@@ -314,6 +325,13 @@ class Dataset:
 
 def _is_auto(value: Any) -> bool:
     return value is None or (isinstance(value, str) and value == "auto")
+
+
+def _copy(X: Any) -> Any:
+    """A read-only array, such as a mapped file, is left where it is. So are Arrow's tables."""
+    if isinstance(X, np.ndarray):
+        return X.copy(order="K") if X.flags.writeable else X
+    return X.copy() if hasattr(X, "copy") else X.clone() if hasattr(X, "clone") else X
 
 
 def _batches(rows: Sequence) -> list[np.ndarray]:

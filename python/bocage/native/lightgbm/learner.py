@@ -95,6 +95,8 @@ class LightGBMLearner(Learner):
         # Without a starting score, LightGBM still gives a table with no split its best constant.
         has_start = settings.start_from_average or contents.offset is not None or is_custom
         settings = replace(settings, needs_splits=has_start)
+        if contents.categorical is not None or settings.categorical is not None:
+            settings = replace(settings, negative_codes_are_missing=True)
         if contents.offset is not None:
             settings = replace(settings, start_from_average=False)
 

@@ -44,6 +44,22 @@ _METRIC_LABELS = {
 }
 
 
+_BOOSTING_TYPE = Choice(
+    {
+        "gbdt": {},
+        "gbrt": {},
+        "dart": {"dart": True},
+        "goss": {"sampling": "goss"},
+        "rf": {"average": True},
+        "random_forest": {"average": True},
+    }
+)
+
+
+def _boosting_type(name: str, kind: Any) -> dict[str, Any]:
+    return _BOOSTING_TYPE(name, kind.lower() if isinstance(kind, str) else kind)
+
+
 def _categorical(name: str, columns: Any) -> dict[str, Any]:
     if isinstance(columns, str):
         if columns.startswith("name:"):
@@ -96,16 +112,7 @@ LIGHTGBM = Family(
     },
     parameters={
         **COMMON_PARAMETERS,
-        "boosting_type": Choice(
-            {
-                "gbdt": {},
-                "gbrt": {},
-                "dart": {"dart": True},
-                "goss": {"sampling": "goss"},
-                "rf": {"average": True},
-                "random_forest": {"average": True},
-            }
-        ),
+        "boosting_type": _boosting_type,
         "num_leaves": Convert("max_leaves", Whole(2)),
         "max_depth": Convert("max_depth", _ANY_INTEGER, lambda depth: max(depth, 0)),
         "min_split_gain": "min_gain",

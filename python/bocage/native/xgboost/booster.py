@@ -3,7 +3,7 @@
 import copy
 import functools
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -15,6 +15,7 @@ from bocage.io import xgboost_dump
 from bocage.io.atomic import write_atomically
 from bocage.io.exporting import xgboost_bytes, xgboost_object
 from bocage.io.to_xgboost import described
+from bocage.io.vector_leaves import boosts_vectors, copies_among
 from bocage.model import Model
 from bocage.model.attributes import PEER_ATTRIBUTES
 from bocage.native import editing
@@ -88,9 +89,9 @@ class Booster(View):
 
     def set_param(self, params: Parameters | str, value: Any = None) -> None:
         """Change parameters for the rounds to come: several, or one by its name and `value`."""
-        self.learner.change(
-            native_parameters({params: value} if isinstance(params, str) else params)
-        )
+        changes = native_parameters({params: value} if isinstance(params, str) else params)
+        self.learner.check_fit_with_model(changes)
+        self.learner.change(changes)
 
     def save_config(self) -> str:
         """Write the parameters as JSON, laid out as by XGBoost."""
@@ -159,9 +160,9 @@ class Booster(View):
         results: list[EvalResult] = []
         for data, name in evals:
             results += self.learner.evaluate(self._contents(data), name)
-            if functions:
-                predict = functools.partial(self.predict, data, output_margin)
-                results += custom_results(functions, predict, data, name)
+        for data, name in evals if functions else ():
+            predict = functools.partial(self.predict, data, output_margin)
+            results += custom_results(functions, predict, data, name)
         return results
 
     def eval_set(
@@ -233,11 +234,11 @@ class Booster(View):
                 "approx_contribs is not supported with pred_interactions. Leave it out."
             )
         is_scores = not (pred_leaf or pred_contribs or pred_interactions)
-        if is_scores and not any(iteration_range) and learner.follows(contents):
+        if is_scores and not any(iteration_range) and learner.rounds and learner.follows(contents):
             return self._laid_out(
                 learner.scores(contents, output_margin), output_margin, strict_shape
             )
-        model, margin = self.model_, contents.offset
+        model, margin = learner.predicting_model, contents.offset
         X = contents.features_for(model.schema)
         if is_scores:
             return self._predict(model, X, margin, iteration_range, output_margin, strict_shape)
@@ -266,7 +267,7 @@ class Booster(View):
         is_raw = predict_type != "value" and bool(
             OneOf("margin", "value").check("predict_type", predict_type)
         )
-        model = self.model_
+        model = self.learner.predicting_model
         if missing is not None and missing == missing and missing != model.schema.missing_value:
             data = DMatrix(data, missing=missing, base_margin=base_margin)
             return self.predict(
@@ -410,8 +411,8 @@ class Booster(View):
     def best_score(self, score: float) -> None:
         self.set_attr(best_score=score)
 
-    def _document(self) -> dict[str, Any]:
-        return documents.document_of(self._with_attributes(), self.learner.objective)
+    def _document(self, categories: Mapping[Any, Any] | None = None) -> dict[str, Any]:
+        return documents.document_of(self._with_attributes(), self.learner.objective, categories)
 
     def save_raw(self, raw_format: str = "ubj") -> bytearray:
         """Write the model in XGBoost's format, as "ubj" or "json"."""
@@ -431,9 +432,13 @@ class Booster(View):
         self.stored_attributes = dict(model.attributes.get(PEER_ATTRIBUTES, {}))
         self._report_change()
 
-    def to_xgboost(self) -> Any:
-        """Make XGBoost's own ``Booster`` of this model."""
-        return xgboost_object(self._document())
+    def to_xgboost(self, *, categories: Mapping[Any, Any] | None = None) -> Any:
+        """Make XGBoost's own ``Booster`` of this model.
+
+        It refuses a frame that lists a level which the model does not know. `categories` adds
+        those, as for an estimator's ``export``.
+        """
+        return xgboost_object(self._document(categories))
 
     def get_dump(
         self, fmap: Any = "", with_stats: bool = False, dump_format: str = "text"
@@ -453,7 +458,12 @@ class Booster(View):
         """Give each tree as the nested dicts of the JSON dump."""
         if len(self.model_.ensemble.coefficients):
             raise ValueError("A linear model has no trees. get_dump gives its coefficients.")
-        return xgboost_dump.dumped_trees(described(self.model_), self._names(fmap))
+        model = self.model_
+        roots = xgboost_dump.dumped_trees(described(model), self._names(fmap))
+        if not boosts_vectors(model):
+            return roots
+        copies = copies_among(roots, model.ensemble.outputs, model.ensemble.trees_per_round)
+        return list(map(xgboost_dump.joined, copies))
 
     def dump_model(
         self, fout: Any, fmap: Any = "", with_stats: bool = False, dump_format: str = "text"

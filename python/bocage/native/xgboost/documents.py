@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from bocage.io.categories import Categories
 from bocage.io.conversion import read_xgboost_bytes
 from bocage.io.exporting import xgboost_file
 from bocage.io.model_file import read_model_file
@@ -19,9 +20,9 @@ from bocage.native.xgboost.parameters import OF_ESTIMATORS, XGBOOST
 __all__ = ["document_of", "feature_types", "parameters_of", "read", "refuse_lost_detail"]
 
 
-def document_of(model: Model, objective: str) -> dict[str, Any]:
+def document_of(model: Model, objective: str, categories: Categories | None) -> dict[str, Any]:
     """ "multi:softmax" differs from "multi:softprob" only in what `predict` gives."""
-    document = xgboost_file(model)
+    document = xgboost_file(model, categories)
     if objective == "multi:softmax" and objective_name(model) == "multi:softprob":
         document["learner"]["objective"]["name"] = objective
     return document

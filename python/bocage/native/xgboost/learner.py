@@ -1,5 +1,7 @@
 """What XGBoost's native parameters and fields mean."""
 
+import json
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -11,6 +13,8 @@ from bocage import _core
 from bocage.data.targets import Task
 from bocage.data.times import as_bounds
 from bocage.io.importing import numbered_classes
+from bocage.io.to_xgboost import written_base_score
+from bocage.io.xgboost_format import OBJECTIVES
 from bocage.model import Model
 from bocage.model.attributes import REPLACED_BY_OFFSET
 from bocage.native.contents import Contents
@@ -19,6 +23,7 @@ from bocage.native.learner import Learner
 from bocage.native.view import known_parameters
 from bocage.native.xgboost.parameters import OF_ESTIMATORS, XGBOOST
 from bocage.native.xgboost.prediction import features_needing_float64
+from bocage.support.aliases import same
 from bocage.support.ranges import OneOf
 from bocage.training import losses
 from bocage.training.boosting.settings import DEFAULT_METRIC, Settings, as_list
@@ -65,6 +70,31 @@ class XGBoostLearner(Learner):
     def detailed_features(self) -> set[int]:
         """Those in which a model that was given tells apart values that float32 does not."""
         return set() if self._model is None else features_needing_float64(self._model)
+
+    def check_fit_with_model(self, changes: Mapping[str, Any]) -> None:
+        """XGBoost would put a new link or starting score under the trees that are there."""
+        if not self.has_model:
+            return
+        objectives = self.objective, str(changes.get("objective"))
+        if len({OBJECTIVES[name][1] for name in objectives if name in OBJECTIVES}) > 1:
+            raise ValueError(
+                f"objective={objectives[1]!r} has another link than the model's "
+                f"{objectives[0]!r}. For raw scores, predict with output_margin=True. To train "
+                "on from them, pass them as base_margin."
+            )
+        score = changes.get("base_score")
+        if score is None or same(score, self.parameters.get("base_score")):
+            return
+        given = json.loads(score) if isinstance(score, str) else score
+        if not np.allclose(given, json.loads(written_base_score(self.model)), atol=0):
+            warnings.warn("base_score: no effect, since the model has its own.", stacklevel=3)
+
+    @property
+    def predicting_model(self) -> Model:
+        """Before the first round, the start of `boost`, whose gradients come from a prediction."""
+        if self.has_model or self.training_data is None:
+            return self.model
+        return XGBoostLearner(self.parameters).start_on(self.training_data, is_custom=True)
 
     def settings_of(self, parameters: Mapping[str, Any]) -> Settings:
         if parameters.get("process_type") == "update":

@@ -270,7 +270,12 @@ class DMatrix:
     def feature_names(self, names: Sequence[str] | None) -> None:
         contents = replace(self.contents, names=None if names is None else list(map(str, names)))
         X, own = contents.X, replace(contents, names=None).column_names
-        if own is not None and contents.names not in (None, own):
+        if own is not None and names is None:
+            if "c" in (frame_types(X, {}) or ()):
+                raise ValueError("A frame with categories keeps its names. Give it others.")
+            self._set(X=nw.from_native(X).to_numpy().astype(np.float32), names=None)
+            return
+        if own is not None and contents.names != own:
             X = (
                 nw.from_native(X)
                 .rename(dict(zip(nw.from_native(X).columns, contents.names or (), strict=True)))

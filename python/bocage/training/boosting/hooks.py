@@ -33,6 +33,7 @@ class Hooks:
         functions = []
         for callback in map(_our_own, callbacks):
             if isinstance(callback, EarlyStopping):
+                _refuse_own_steps(callback)
                 self.early_stopping.append(callback)
             elif isinstance(callback, Checkpoint):
                 if self.checkpoint:
@@ -129,6 +130,16 @@ def _as_expected_by(callback: Any, model: Any) -> Any:
         return model
     is_clear = isinstance(model, xgboost.Booster) or hasattr(model, "cvfolds")
     return model if is_clear else _AsBooster(model)
+
+
+def _refuse_own_steps(rule: EarlyStopping) -> None:
+    """The loop applies the rule itself, so it would never call these."""
+    for method in ("before_training", "before_iteration", "after_iteration", "after_training"):
+        if hasattr(rule, method):
+            raise TypeError(
+                f"{type(rule).__name__}.{method} would not be called, since EarlyStopping only "
+                "holds settings. Subclass TrainingCallback, and return True to stop."
+            )
 
 
 def _made_by(thing: Any) -> tuple[str, str]:

@@ -134,9 +134,10 @@ class Problem:
         absent = settings.absent_is_missing
         if init is not None and init.schema.missing_value != 0:
             absent |= init.ensemble.absent_is_missing
+        negative = settings.negative_codes_are_missing
         if settings.missing is None or settings.missing_is_zero:
-            return Missing(absent=absent)
-        return Missing(settings.missing, settings.convention == "xgboost", absent)
+            return Missing(absent=absent, negative_codes=negative)
+        return Missing(settings.missing, settings.convention == "xgboost", absent, negative)
 
     def _positive_weight(self, rows: Examples) -> float:
         settings = self.settings
@@ -145,9 +146,13 @@ class Problem:
         name = settings.name("balance_positives")
         if settings.positive_weight != 1:
             raise ValueError(f"{name} sets {settings.name('positive_weight')}. Give only one.")
-        if not isinstance(self.classes, np.ndarray) or len(self.classes) > 2:
+        if self.task == "ranking" and settings.loss == "binary":
+            labels = rows.y > 0
+        elif isinstance(self.classes, np.ndarray) and len(self.classes) <= 2:
+            labels = encode_labels(rows.y, self.classes)
+        else:
             raise ValueError(f"{name} is for two classes. For more, set class_weight='balanced'.")
-        counts = np.bincount(encode_labels(rows.y, self.classes), minlength=2)
+        counts = np.bincount(labels, minlength=2)
         negatives, positives = rows.ranks.total(counts).tolist()
         return float(negatives / positives) if negatives and positives else 1.0
 

@@ -82,6 +82,7 @@ class Settings:
 
     missing: float | None = None  # a number that stands for NaN
     absent_is_missing: bool = False  # of sparse entries; otherwise they are 0
+    negative_codes_are_missing: bool = False  # in numbers that are declared categorical
     missing_is_zero: bool = False  # in numeric features
 
     growth: Annotated[str, OneOf("level_wise", "leaf_wise")] = "leaf_wise"
