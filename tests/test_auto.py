@@ -43,7 +43,7 @@ def model():
 
 
 def test_a_combination_of_categories_is_found(model):
-    assert (1, 2) in model.model_.schema.lookups.sources
+    assert (1, 2) in model.model_.schema.derived.sources
     stopped = bocage.LGBMRegressor(n_estimators=500, validation=0.2, early_stopping_rounds=20)
     errors = [mean_squared_error(y_new, each.predict(X_new)) for each in (model, stopped.fit(X, y))]
     assert errors[0] < 0.6 * errors[1]
@@ -97,7 +97,7 @@ def test_explanations_are_of_the_users_columns(model):
 
 
 def test_export_names_the_parameter_that_allows_it(model, tmp_path, brief_recipe):
-    for form in ("lightgbm", "xgboost", "onnx"):
+    for form in ("lightgbm", "xgboost"):
         with pytest.raises(ValueError, match="category_statistics=False"):
             model.export(tmp_path / "model", format=form)
     plain = AutoBoostRegressor(category_statistics=False).fit(X[:500], y[:500])
@@ -109,7 +109,7 @@ def test_constraints_hold_for_combinations_too(brief_recipe):
     model = AutoBoostRegressor(
         monotone_constraints={"price": 1}, interaction_constraints=[["shop", "item"]]
     ).fit(X, y + PAIR_EFFECTS[X["shop"].astype(int), X["clerk"].astype(int)])
-    combined = {each for each in model.model_.schema.lookups.sources if len(each) > 1}
+    combined = {each for each in model.model_.schema.derived.sources if len(each) > 1}
     assert combined == {(1, 2)}
     pairs = model.shap_interaction_values(X_new[:10])
     assert_allclose(pairs[:, [[0], [3]], [1, 2]], 0, atol=1e-6)
@@ -218,7 +218,7 @@ def test_sparse_categories_give_the_model_of_their_dense_copy(brief_recipe):
 
 def test_a_blend_is_the_weighted_mean_of_its_members():
     members = [bocage.LGBMRegressor(n_estimators=rounds).fit(X, y) for rounds in (3, 7)]
-    blended = blend([each.model_.ensemble for each in members], [0.25, 0.5], 4)
+    blended = blend([each.model_.ensemble for each in members], [0.25, 0.5])
     table = members[0].model_.schema.table(X)
     raw = bocage._core.Predictor(blended).predict(table, (0, 10), bocage._core.Answer.raw, None, 1)
     expected = 0.25 * members[0].predict(X) + 0.5 * members[1].predict(X) + 0.25 * y.mean()
@@ -254,7 +254,7 @@ def test_what_it_cannot_do_is_refused(model):
         AutoBoostRegressor().fit(X, y, init_model=model)
     with pytest.raises(ValueError, match="one source of held-out rows"):
         AutoBoostRegressor(validation=0.3).fit(X, y, X_val=X_new, y_val=y_new)
-    with pytest.raises(ValueError, match="statistics of its training targets"):
+    with pytest.raises(ValueError, match="derived from its training rows"):
         bocage.LGBMRegressor().fit(X, y, init_model=model)
     with pytest.raises(TypeError, match="cross_validate"):
         bocage.cv(AutoBoostRegressor(), X, y)
@@ -290,5 +290,5 @@ def test_a_combination_whose_keys_seldom_recur_gets_no_table(brief_recipe):
     codes = rng.integers(0, [60, 60, 300], (12_000, 3))
     y = rng.normal(size=(60, 60))[codes[:, 0], codes[:, 1]] + rng.normal(0, 0.1, len(codes))
     model = bocage.AutoBoostRegressor(categorical_features=[0, 1, 2]).fit(codes, y)
-    combined = {table.features for table in model.model_.schema.lookups.tables}
+    combined = {table.features for table in model.model_.schema.lookups.items}
     assert (0, 1) in combined and (0, 1, 2) not in combined

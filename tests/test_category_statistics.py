@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import bocage
 from bocage import _core
 from bocage.auto import statistics
+from bocage.auto.recipe import Readings
 from bocage.auto.statistics import Encoder
 from bocage.data import Schema
 from bocage.data.lookups import Lookup
@@ -23,7 +24,7 @@ CELLS = (X["p"].fillna("?") + X["q"].fillna("?")).to_numpy()
 def encoded(target, units=None):
     problem = Problem.read("regression", Settings(), bocage.Dataset(X, target).rows)
     encoder = Encoder(problem, problem.training_set(problem.examples), units)
-    training = encoder.with_statistics([(0, 1)], seed=3)
+    training = encoder.with_features([(0, 1)], Readings.NONE, seed=3)
     (table,) = training.tables()
     return encoder.order(3)[0], table.to_array()[:, 2:], training.schema
 
@@ -72,10 +73,10 @@ def test_a_target_of_any_size_gives_the_same_effects_up_to_a_factor(unit):
 
 
 def test_held_out_targets_do_not_reach_the_trials_features(monkeypatch, brief_recipe):
-    made, with_statistics = [], Encoder.with_statistics
+    made, with_features = [], Encoder.with_features
 
     def recorded(*arguments):
-        training = with_statistics(*arguments)
+        training = with_features(*arguments)
         made.append(training.schema.table(frame).to_array())
         return training
 
@@ -83,7 +84,7 @@ def test_held_out_targets_do_not_reach_the_trials_features(monkeypatch, brief_re
         def split(self, *_):
             yield np.arange(1500), np.arange(1500, 2000)
 
-    monkeypatch.setattr(Encoder, "with_statistics", recorded)
+    monkeypatch.setattr(Encoder, "with_features", recorded)
     codes = np.random.default_rng(1).integers(20, size=(2000, 2))
     frame, target = pd.DataFrame(codes.astype(str)), np.sin(codes.prod(axis=1))
     seen = []
@@ -103,7 +104,7 @@ def schema_with(features=(0, 2), cells=1):
 
 
 def test_a_combination_is_shared_equally():
-    assert schema_with().lookups.shared_out(np.array([1.0, 2, 3, 10])).tolist() == [6, 2, 8]
+    assert schema_with().derived.shared_out(np.array([1.0, 2, 3, 10])).tolist() == [6, 2, 8]
 
 
 @pytest.mark.parametrize(

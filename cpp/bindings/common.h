@@ -51,6 +51,7 @@ void bind_objective(py::module_& module);
 void bind_collective(py::module_& module);
 void bind_mpi(py::module_& module);
 void bind_encode(py::module_& module);
+void bind_derived(py::module_& module);
 void bind_config(py::module_& module);
 void bind_booster(py::module_& module);
 void bind_forest(py::module_& module);

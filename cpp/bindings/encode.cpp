@@ -61,7 +61,8 @@ py::tuple learn_effects(const PyTable& table, const std::vector<u32>& features,
                         Array<float>({found.keys.size(), width}, found.values.data()), columns);
 }
 
-void extend_sparse(PyTable& table, const Array<float>& columns, const std::vector<bool>& hidden) {
+template <class Number>
+void extend_sparse(PyTable& table, const Array<Number>& columns, const std::vector<bool>& hidden) {
   const SparseRows old = table.sparse;
   const size_t added = size_t(columns.shape(0));
   const auto room = old.starts.back() + columns.size();
@@ -89,18 +90,21 @@ void extend_sparse(PyTable& table, const Array<float>& columns, const std::vecto
   table.owners = {starts, features, values};
 }
 
-void extend_dense(PyTable& table, const Array<float>& columns, const std::vector<bool>& hidden) {
+template <class Number>
+void extend_dense(PyTable& table, const Array<Number>& columns, const std::vector<bool>& hidden) {
   static constexpr i8 kZero = 0;
+  constexpr NumberType kType = std::is_same_v<Number, u8> ? NumberType::u8 : NumberType::f32;
   for (size_t feature = 0; feature < table.features; ++feature) {
     if (hidden[feature]) table.columns[feature] = {&kZero, 0, NumberType::i8};
   }
   for (size_t column = 0; column < size_t(columns.shape(0)); ++column) {
-    table.columns.push_back({columns.data() + column * table.rows, sizeof(float), NumberType::f32});
+    table.columns.push_back({columns.data() + column * table.rows, sizeof(Number), kType});
   }
   table.owners.push_back(columns);
 }
 
-PyTable extended(PyTable table, const Array<float>& columns, const std::vector<u32>& hidden) {
+template <class Number>
+PyTable extended(PyTable table, const Array<Number>& columns, const std::vector<u32>& hidden) {
   if (columns.ndim() != 2 || size_t(columns.shape(1)) != table.rows) {
     reject("Each new column needs ", table.rows, " rows.");
   }
@@ -109,7 +113,7 @@ PyTable extended(PyTable table, const Array<float>& columns, const std::vector<u
     if (feature >= table.features) reject("There is no feature ", feature, " to hide.");
     is_hidden[feature] = true;
   }
-  (table.is_sparse() ? extend_sparse : extend_dense)(table, columns, is_hidden);
+  (table.is_sparse() ? extend_sparse<Number> : extend_dense<Number>)(table, columns, is_hidden);
   table.features += size_t(columns.shape(0));
   return table;
 }
@@ -137,8 +141,10 @@ void bind_encode(py::module_& module) {
   module.def("learn_effects", &learn_effects, "table"_a, "features"_a, "gradients"_a, "hessians"_a,
              "priors"_a, "order"_a, "block_ends"_a,
              "The keys' codes, their values, and the training rows' columns.");
-  module.def("extended_table", &extended, "table"_a, "columns"_a, "hidden"_a = py::tuple(),
+  module.def("extended_table", &extended<float>, "table"_a, "columns"_a, "hidden"_a = py::tuple(),
              "The table with `columns` after its own, and with the `hidden` features all 0.");
+  module.def("extended_by_flags", &extended<u8>, "table"_a, "columns"_a, "hidden"_a = py::tuple(),
+             "The same, with a byte for each new cell.");
 }
 
 }  // namespace bocage

@@ -78,6 +78,7 @@ PYBIND11_MODULE(_core, module) {
   bind_table(module);
   bind_model(module);
   bind_encode(module);
+  bind_derived(module);
   bind_collective(module);
   bind_mpi(module);
   bind_objective(module);

@@ -7,7 +7,7 @@ import collections.abc
 import numpy
 import numpy.typing
 import typing
-__all__: list[str] = ['Answer', 'BagConfig', 'BinningConfig', 'BoostConfig', 'Booster', 'CATEGORICAL', 'COMPILER', 'CategoryConfig', 'Collective', 'Convention', 'Dataset', 'DropoutConfig', 'Ensemble', 'Forest', 'ForestConfig', 'Growth', 'HAS_OPENMP', 'ISA', 'Impurity', 'LEAF', 'LEAST_GAP', 'Link', 'Lookup', 'LookupList', 'LossConfig', 'LossShape', 'LossTraits', 'MAX_BINS', 'MAX_CATEGORIES', 'MAX_DEPTH', 'MAX_FEATURES', 'MAX_OUTPUTS', 'MAX_ROWS', 'MAX_THREADS', 'MISSING_LEFT', 'MetricConfig', 'MpiTransport', 'NEEDS_FLOAT64', 'Noise', 'Normalization', 'OwnSeeds', 'Parallelism', 'Penalty', 'Predictor', 'RankFailed', 'Recoding', 'RelevanceGain', 'SampleConfig', 'Sampling', 'ScoreMeaning', 'StepKind', 'Table', 'TargetKind', 'Targets', 'Traffic', 'TransportCollective', 'Tree', 'TreeConfig', 'UNSEEN_LEVEL', 'ZERO_IS_MISSING', 'apply_link', 'barriers_and_shared_seconds', 'baseline_hazard', 'evaluate_metric', 'expected_scores', 'extended_table', 'initial_scores', 'interventional_values', 'invert_link', 'learn_effects', 'loss_derivatives', 'most_levels_in_key', 'named_levels', 'openmp_thread_limit', 'out_of_bag_importances', 'out_of_bag_means', 'partial_dependence', 'portable_log', 'recoded', 'refit', 'row_hashes', 'shap_values', 'usable_cores', 'used_features']
+__all__: list[str] = ['Answer', 'BagConfig', 'BinningConfig', 'BoostConfig', 'Booster', 'CATEGORICAL', 'COMPILER', 'CategoryConfig', 'Collective', 'Convention', 'Dataset', 'DropoutConfig', 'Ensemble', 'Forest', 'ForestConfig', 'Formula', 'FormulaList', 'Growth', 'HAS_OPENMP', 'ISA', 'Impurity', 'LEAF', 'LEAST_GAP', 'Link', 'Lookup', 'LookupList', 'LossConfig', 'LossShape', 'LossTraits', 'MAX_BINS', 'MAX_CATEGORIES', 'MAX_DEPTH', 'MAX_FEATURES', 'MAX_OUTPUTS', 'MAX_ROWS', 'MAX_THREADS', 'MISSING_LEFT', 'MetricConfig', 'MpiTransport', 'NEEDS_FLOAT64', 'Noise', 'Normalization', 'Operation', 'OwnSeeds', 'Parallelism', 'Penalty', 'Predictor', 'RankFailed', 'Recoding', 'RelevanceGain', 'SampleConfig', 'Sampling', 'ScoreMeaning', 'StepKind', 'Table', 'TargetKind', 'Targets', 'Traffic', 'TransportCollective', 'Tree', 'TreeConfig', 'UNSEEN_LEVEL', 'Vocabulary', 'ZERO_IS_MISSING', 'apply_link', 'barriers_and_shared_seconds', 'baseline_hazard', 'break_characters', 'common_terms', 'evaluate_metric', 'expected_scores', 'extended_by_flags', 'extended_table', 'initial_scores', 'interventional_values', 'invert_link', 'learn_effects', 'lone_characters', 'loss_derivatives', 'most_levels_in_key', 'named_levels', 'openmp_thread_limit', 'out_of_bag_importances', 'out_of_bag_means', 'partial_dependence', 'portable_log', 'recoded', 'refit', 'row_hashes', 'shap_values', 'usable_cores', 'used_features']
 class Table:
     @staticmethod
     def from_array(array: numpy.ndarray) -> Table:
@@ -258,6 +258,85 @@ class LookupList:
     def columns(self, table: Table) -> numpy.typing.NDArray[numpy.float32]:
         """
         Every look-up's, as (columns, rows).
+        """
+class Operation:
+    """
+    Members:
+    
+      hour
+    
+      weekday
+    
+      day
+    
+      month_and_day
+    
+      days_between
+    """
+    __members__: typing.ClassVar[dict[str, Operation]]
+    day: typing.ClassVar[Operation]
+    days_between: typing.ClassVar[Operation]
+    hour: typing.ClassVar[Operation]
+    month_and_day: typing.ClassVar[Operation]
+    weekday: typing.ClassVar[Operation]
+    @typing.overload
+    def __eq__(self, other: Operation) -> bool:
+        ...
+    @typing.overload
+    def __eq__(self, other: typing.Any) -> bool:
+        ...
+    def __getstate__(self) -> int:
+        ...
+    def __hash__(self) -> int:
+        ...
+    def __index__(self) -> int:
+        ...
+    def __init__(self, value: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __int__(self) -> int:
+        ...
+    @typing.overload
+    def __ne__(self, other: Operation) -> bool:
+        ...
+    @typing.overload
+    def __ne__(self, other: typing.Any) -> bool:
+        ...
+    def __reduce__(self) -> tuple:
+        ...
+    def __repr__(self) -> str:
+        ...
+    def __setstate__(self, state: typing.SupportsInt | typing.SupportsIndex) -> None:
+        ...
+    def __str__(self) -> str:
+        ...
+    @property
+    def name(self) -> str:
+        ...
+    @property
+    def value(self) -> int:
+        ...
+class Formula:
+    def __init__(self, operation: Operation, features: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex], shifts: collections.abc.Collection[typing.SupportsFloat | typing.SupportsIndex]) -> None:
+        ...
+    def __reduce__(self) -> tuple:
+        ...
+class FormulaList:
+    def __init__(self, formulas: collections.abc.Collection[Formula]) -> None:
+        ...
+    def __reduce__(self) -> tuple:
+        ...
+    def columns(self, table: Table) -> numpy.typing.NDArray[numpy.float32]:
+        """
+        Every formula's, as (columns, rows).
+        """
+class Vocabulary:
+    def __init__(self, characters: typing.Annotated[numpy.typing.ArrayLike, numpy.uint32], ends: typing.Annotated[numpy.typing.ArrayLike, numpy.uint64]) -> None:
+        ...
+    def __reduce__(self) -> tuple:
+        ...
+    def find_in(self, characters: typing.Annotated[numpy.typing.ArrayLike, numpy.uint32], ends: typing.Annotated[numpy.typing.ArrayLike, numpy.uint64]) -> tuple:
+        """
+        The number of the text and of the term, for each term that a text holds.
         """
 class Collective:
     def __reduce__(self) -> tuple:
@@ -1586,10 +1665,18 @@ def barriers_and_shared_seconds() -> tuple[int, float]:
     ...
 def baseline_hazard(targets: Targets, scores: typing.Annotated[numpy.typing.ArrayLike, numpy.float64]) -> tuple:
     ...
+def break_characters() -> list[tuple[int, int]]:
+    ...
+def common_terms(characters: typing.Annotated[numpy.typing.ArrayLike, numpy.uint32], ends: typing.Annotated[numpy.typing.ArrayLike, numpy.uint64], most: typing.SupportsInt | typing.SupportsIndex, least_texts: typing.SupportsInt | typing.SupportsIndex) -> list[str]:
+    ...
 def evaluate_metric(config: MetricConfig, targets: Targets, scores: typing.Annotated[numpy.typing.ArrayLike, numpy.float64], link: Link, link_scale: typing.SupportsFloat | typing.SupportsIndex = 1.0, threads: typing.SupportsInt | typing.SupportsIndex = 1) -> float:
     ...
 def expected_scores(ensemble: Ensemble, rounds: tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex]) -> numpy.typing.NDArray[numpy.float64]:
     ...
+def extended_by_flags(table: Table, columns: typing.Annotated[numpy.typing.ArrayLike, numpy.uint8], hidden: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex] = ()) -> Table:
+    """
+    The same, with a byte for each new cell.
+    """
 def extended_table(table: Table, columns: typing.Annotated[numpy.typing.ArrayLike, numpy.float32], hidden: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex] = ()) -> Table:
     """
     The table with `columns` after its own, and with the `hidden` features all 0.
@@ -1604,6 +1691,8 @@ def learn_effects(table: Table, features: collections.abc.Collection[typing.Supp
     """
     The keys' codes, their values, and the training rows' columns.
     """
+def lone_characters() -> list[tuple[int, int]]:
+    ...
 def loss_derivatives(config: LossConfig, targets: Targets, scores: typing.Annotated[numpy.typing.ArrayLike, numpy.float64]) -> tuple:
     ...
 def most_levels_in_key(features: typing.SupportsInt | typing.SupportsIndex) -> int:

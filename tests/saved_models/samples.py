@@ -80,6 +80,14 @@ def fitted_since_version_3():
     return {name: model.fit(X, target) for name, (model, target) in cases.items()}
 
 
+def orders():
+    rows = np.arange(400)
+    sold = pd.Series(pd.date_range("2024-03-01", periods=400, freq="7h", tz="Europe/Paris"))
+    notes = [f"Order {row}: {('broken', 'très bien', '好')[row % 3]}" for row in rows]
+    X = pd.DataFrame({"sold": sold, "note": notes})
+    return X, (sold.dt.hour < 9) + 2.0 * (rows % 3 == 1) + rows * 37 % 101 / 30
+
+
 def summary(model):
     """The answers for the first rows, as a flat list."""
     method = getattr(model, "predict_proba", model.predict)
@@ -132,6 +140,11 @@ def fitted_on_shops():
     }
 
 
+def order_summary(model):
+    rows = orders()[0][90:112]  # the clocks change among these
+    return np.c_[model.predict(rows), model.predict_interval(rows)].ravel().tolist()
+
+
 def shop_summary(name, thing):
     """The answers of one of `fitted_on_shops`, as a flat list."""
     X = shops(later=True)[:12]
@@ -155,9 +168,12 @@ def add_current_version():
     samples = {name: (model, summary(model)) for name, model in (fitted_models() | newer).items()}
     for name, thing in fitted_on_shops().items():
         samples[f"shops_{name}"] = thing, shop_summary(name, thing)
+    auto = bocage.AutoBoostRegressor(intervals=True).fit(*orders())
+    assert auto.model_.schema.formulas and auto.model_.schema.words
+    samples["orders_auto"] = auto, order_summary(auto)
     for name, (thing, _) in samples.items():
         (folder / f"{name}.pickle").write_bytes(pickle.dumps(thing))
-        if hasattr(thing, "save") and (name in newer or name.startswith("shops_")):
+        if hasattr(thing, "save") and (name in newer or name.startswith(("shops_", "orders_"))):
             thing.save(folder / f"{name}.bocage")
     lines = [f' "{name}": {json.dumps(answers)}' for name, (_, answers) in samples.items()]
     (folder / "predictions.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")

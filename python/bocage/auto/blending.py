@@ -4,8 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from bocage import _core
 from bocage.auto.trials import Trial
+from bocage.data import Schema
+from bocage.data.derived import Derived
 from bocage.model import Model
 from bocage.model.document import changed_ensemble
 from bocage.training.boosting.objective import loss_config
@@ -22,9 +26,32 @@ def select_greedily(
     return Counter(elected)
 
 
-def blend(
-    members: Sequence[_core.Ensemble], shares: Sequence[float], features: int
-) -> _core.Ensemble:
+def under_one_schema(
+    members: Sequence[_core.Ensemble], derived: Sequence[Derived], schema: Schema
+) -> tuple[Schema, list[_core.Ensemble]]:
+    """`schema` with only the derived features that some tree uses, and the members under it."""
+    columns = schema.features
+    schema = schema.with_derived(
+        {
+            own.keys[feature - columns]
+            for member, own in zip(members, derived, strict=True)
+            for feature in _core.used_features(member)
+            if feature >= columns
+        }
+    )
+    places = {key: at for at, key in enumerate(schema.derived.keys, columns)}
+    moved = []
+    for member, own in zip(members, derived, strict=True):
+        new_numbers = np.array([*range(columns), *(places.get(key, 0) for key in own.keys)])
+        packed = member.packed_trees()
+        is_split = packed["feature"] >= 0
+        packed["feature"][is_split] = new_numbers[packed["feature"][is_split]]
+        empty = changed_ensemble(member, features=schema.width, trees=[])
+        moved.append(empty.with_packed_trees(packed))
+    return schema, moved
+
+
+def blend(members: Sequence[_core.Ensemble], shares: Sequence[float]) -> _core.Ensemble:
     """The ensemble whose raw score is a weighted mean. The members must share their base scores.
 
     Their rounds are interleaved, so that the first rounds of the blend are an earlier stage of all.
@@ -38,7 +65,7 @@ def blend(
             rounds.append((start / len(trees), trees[start : start + size]))
     rounds.sort(key=lambda each: each[0])
     trees = [tree for _, trees in rounds for tree in trees]
-    return changed_ensemble(first, features=features, trees=trees)
+    return changed_ensemble(first, trees=trees)
 
 
 def recentred(model: Model, problem: Problem, training: TrainingSet) -> Model:

@@ -1,20 +1,25 @@
 """One fit of AutoBoost, from the user's arguments to the model."""
 
+import textwrap
 from collections import Counter
 from dataclasses import asdict, dataclass, replace
+from typing import Any
 
-from bocage.auto import recipe
-from bocage.auto.blending import blend, recentred, select_greedily
+from bocage.auto import calibration, recipe
+from bocage.auto.blending import blend, recentred, select_greedily, under_one_schema
 from bocage.auto.budget import Budget
 from bocage.auto.combinations import choose_combinations
 from bocage.auto.holdout import trial_splits
+from bocage.auto.readings import Readable
 from bocage.auto.recipe import Candidate, Statistics
 from bocage.auto.repeats import find_copies
 from bocage.auto.statistics import Encoder
 from bocage.auto.trials import Trial, TrialRunner, run_of
+from bocage.data.derived import Derived
 from bocage.data.levels import FOR_STATISTICS
 from bocage.data.targets import Task
 from bocage.model import Model
+from bocage.model.attributes import INTERVALS
 from bocage.training.boosting.arguments import FitArguments
 from bocage.training.boosting.holdout import units_of
 from bocage.training.boosting.problem import Problem, TrainingSet
@@ -37,18 +42,34 @@ class Member:
     rounds: int
 
 
-def fit(task: Task, settings: Settings, arguments: FitArguments, statistics: bool) -> Model:
+@dataclass(frozen=True)
+class Options:
+    """Which features may be derived, and whether the model is to give intervals."""
+
+    statistics: bool
+    readings: bool
+    text_features: Any
+    intervals: bool
+
+
+def fit(task: Task, settings: Settings, arguments: FitArguments, options: Options) -> Model:
     """Choose boosters on held-out rows, train them on every row, and blend them."""
     budget = Budget(settings.threads, settings.time_limit)
+    statistics = options.statistics
     settings = replace(settings, levels=FOR_STATISTICS) if statistics else settings
     problem = Problem.read(task, settings, arguments.training_data())
+    if options.intervals:
+        calibration.check_has_intervals(problem)
     every_row = problem.training_set(problem.examples)
     is_grouped = arguments.groups is not None or problem.examples.qid is not None
     copies = None if is_grouped else find_copies(problem, every_row)
+    readable = (
+        Readable.of(every_row, settings, options.text_features) if options.readings else Readable()
+    )
 
     def encoder_of(training: TrainingSet) -> Encoder:
         groups = arguments.groups if is_grouped else copies
-        return Encoder(problem, training, units_of(problem, training.examples, groups))
+        return Encoder(problem, training, units_of(problem, training.examples, groups), readable)
 
     def say(text: str) -> None:
         if settings.verbose > 0:
@@ -56,7 +77,7 @@ def fit(task: Task, settings: Settings, arguments: FitArguments, statistics: boo
 
     whole = encoder_of(every_row)
     attributes: dict[str, object] = {}
-    if splits := trial_splits(problem, arguments, copies):
+    if splits := trial_splits(problem, arguments, copies, recipe.WANTED_HELD_OUT_ROWS):
         encoders = [encoder_of(problem.training_set(rows)) for rows, _ in splits]
         held_out = [rows for _, rows in splits]
         runner = TrialRunner(
@@ -78,12 +99,24 @@ def fit(task: Task, settings: Settings, arguments: FitArguments, statistics: boo
         say("There are too few rows or groups to hold any out, so nothing was tried.")
         members = [Member(Candidate(recipe.SMALL), 1.0, *recipe.UNTRIED_SCHEDULE)]
 
-    model, members = _train(whole, members, budget)
+    model, trained = _train(whole, members, budget)
+    members = [each for each in trained if each.rounds]
     say(f"Trained on all {len(problem.examples):,} rows:")
     for each in members:
         say(f"  {each.share:.0%}: {each.candidate}; {each.rounds} rounds at {each.rate:.3g}")
     if derived := model.schema.feature_labels[model.schema.features :]:
-        say(f"Statistics: {', '.join(derived)}")
+        say(f"Derived: {textwrap.shorten(', '.join(derived), 1000)}")
+    if options.intervals:
+        splits = trial_splits(problem, arguments, copies, calibration.WANTED_ROWS)
+        say(f"Trained again on {len(splits)} split(s), to measure the errors for intervals.")
+        unhurried, predictions = Budget(settings.threads, None), []
+        for rows, others in splits:
+            training = problem.training_set(rows)
+            part, _ = _train(encoder_of(training), trained, unhurried)
+            part = recentred(part, problem, training)
+            predictions.append(part.predict(others.X, offset=others.offsets, n_jobs=budget.threads))
+        held_out = [rows for _, rows in splits]
+        attributes[INTERVALS] = calibration.calibrated(problem, held_out, predictions)
     attributes["members"] = list(map(_describe, members))
     model = recentred(replace(model, attributes=attributes), problem, every_row)
     return with_baseline(model, problem.examples, settings.threads).finished()
@@ -118,10 +151,10 @@ def _train(encoder: Encoder, members: list[Member], budget: Budget) -> tuple[Mod
     """The blend, and its members with the rounds that they had time for."""
     wanted = {member.candidate.statistics for member in members}
     combinations = {each: choose_combinations(encoder, each) for each in wanted}
-    # Derived features come last, so trees that use fewer can be read with the widest schema.
+    # Each choice of statistics adds to the one before, so this member has every look-up.
     widest = max(range(len(members)), key=lambda at: members[at].candidate.statistics)
 
-    def train(number: int, threads: int, clock: Clock) -> Model:
+    def train(number: int, threads: int, clock: Clock) -> tuple[Model, Derived]:
         member, seed = members[number], (encoder.problem.settings.seed + number) % 2**64
         settings = replace(
             encoder.problem.settings,
@@ -132,22 +165,25 @@ def _train(encoder: Encoder, members: list[Member], budget: Budget) -> tuple[Mod
             threads=threads,
             verbose=0,
         )
-        training = encoder.with_statistics(combinations[member.candidate.statistics], seed)
-        trainer = Trainer(
-            [run_of(encoder, training, settings, member.candidate.shape)], settings, clock
+        candidate = member.candidate
+        training = encoder.with_features(
+            combinations[candidate.statistics], candidate.readings, seed
         )
+        trainer = Trainer([run_of(encoder, training, settings, candidate.shape)], settings, clock)
         trainer.run()
         (model,) = trainer.models()
         # The others let go of their copies of the look-up tables.
-        return model if number == widest else replace(model, schema=encoder.training.schema)
+        kept = model if number == widest else replace(model, schema=encoder.training.schema)
+        return kept, model.schema.derived
 
-    models = budget.map(train, range(len(members)), _FINAL_DEADLINE)
-    ensembles = [model.ensemble for model in models]
-    ensemble = blend(ensembles, [member.share for member in members], models[widest].schema.width)
+    models, derived = zip(*budget.map(train, range(len(members)), _FINAL_DEADLINE), strict=True)
+    schema = models[widest].schema.replaced(formulas=encoder.formulas, words=encoder.words)
+    schema, ensembles = under_one_schema([model.ensemble for model in models], derived, schema)
+    ensemble = blend(ensembles, [member.share for member in members])
     trained = [
         replace(each, rounds=done.rounds) for each, done in zip(members, ensembles, strict=True)
     ]
-    return replace(models[widest], ensemble=ensemble), [each for each in trained if each.rounds]
+    return replace(models[widest], ensemble=ensemble, schema=schema), trained
 
 
 def _describe(member: Member) -> dict[str, object]:
@@ -157,4 +193,5 @@ def _describe(member: Member) -> dict[str, object]:
         "rounds": member.rounds,
         **asdict(member.candidate.shape),
         "statistics": member.candidate.statistics.name.lower(),
+        "readings": member.candidate.readings.names,
     }

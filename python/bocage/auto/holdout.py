@@ -21,9 +21,9 @@ from bocage.training.boosting.problem import Problem
 
 
 def trial_splits(
-    problem: Problem, arguments: FitArguments, copies: np.ndarray | None
+    problem: Problem, arguments: FitArguments, copies: np.ndarray | None, wanted_rows: int
 ) -> list[tuple[Examples, Examples]]:
-    """Training and held-out rows. There are none if the data is too small to be split.
+    """Training and held-out rows, about `wanted_rows` of those. None if the data is too small.
 
     `copies` gives each row the position of the first that it repeats, and these stay together.
     """
@@ -37,7 +37,7 @@ def trial_splits(
         return [(problem.examples, read_validation(problem, given[0], "validation"))]
     if is_splitter(validation):
         splits = folds(problem, validation, arguments.groups)
-        count = recipe.split_count(max(1, len(splits[-1][1])))
+        count = recipe.split_count(max(1, len(splits[-1][1])), wanted_rows)
         last = [_with_copies_together(split, copies) for split in reversed(splits)]
         if usable := [split for split in last if copies is None or all(map(len, split))]:
             return [divide(problem, split, "validation") for split in usable[:count]]
@@ -48,7 +48,7 @@ def trial_splits(
         fold_of_row = deal(problem, count, groups, arguments.groups is None, spare_lone=True)
         weighed = problem.examples.positions
         sizes = np.bincount((fold_of_row if weighed is None else fold_of_row[weighed]) + 1)[1:]
-        used = range(min(len(sizes), recipe.split_count(max(sizes[:1], default=1))))
+        used = range(min(len(sizes), recipe.split_count(max(sizes[:1], default=1), wanted_rows)))
         parts = [divide(problem, split_at(fold_of_row, fold), "groups") for fold in used]
         return [sides for sides in parts if not any(map(_lacks_events, sides))]
 
@@ -57,7 +57,7 @@ def trial_splits(
         return hold_out(reseeded, validation, groups, "validation")
 
     first = split(0)
-    return [first, *map(split, range(1, recipe.split_count(len(first[1]))))]
+    return [first, *map(split, range(1, recipe.split_count(len(first[1]), wanted_rows)))]
 
 
 def _lacks_events(rows: Examples) -> bool:

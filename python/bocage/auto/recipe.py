@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from enum import IntEnum
+from enum import Flag, IntEnum, auto
 
 from bocage.training.boosting.settings import Settings
 
@@ -69,14 +69,27 @@ class Statistics(IntEnum):
     COMBINATIONS = 2
 
 
+class Readings(Flag):
+    """Which features are derived from the columns alone."""
+
+    NONE = 0
+    DATES = auto()
+    WORDS = auto()
+
+    @property
+    def names(self) -> list[str]:
+        return [str(each.name).lower() for each in self]
+
+
 @dataclass(frozen=True)
 class Candidate:
     shape: Shape
     statistics: Statistics = Statistics.NONE
+    readings: Readings = Readings.NONE
 
     def __str__(self) -> str:
         extra = f", statistics of {self.statistics.name.lower()}" if self.statistics else ""
-        return f"{self.shape}{extra}"
+        return ", ".join([f"{self.shape}{extra}", *self.readings.names])
 
 
 def shaped(settings: Settings, shape: Shape, rows: int, features: int, hessian: float) -> Settings:
@@ -100,8 +113,8 @@ def shaped(settings: Settings, shape: Shape, rows: int, features: int, hessian: 
     )
 
 
-def split_count(held_out_rows: int) -> int:
-    return min(MOST_SPLITS, math.ceil(WANTED_HELD_OUT_ROWS / held_out_rows))
+def split_count(held_out_rows: int, wanted_rows: int) -> int:
+    return min(MOST_SPLITS, math.ceil(wanted_rows / held_out_rows))
 
 
 def fold_count(rows: int) -> int:

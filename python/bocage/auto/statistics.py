@@ -3,11 +3,16 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
 from bocage import _core
+from bocage.auto.readings import Readable
+from bocage.auto.recipe import Readings
+from bocage.auto.vocabulary import choose_words
+from bocage.data.columns import DATE_KINDS
 from bocage.data.lookups import Lookup
 from bocage.data.targets import query_starts
 from bocage.training.boosting.engine_config import binning_config
@@ -20,6 +25,7 @@ PRIOR_ROWS = 5.0
 MOST_EFFECTS = 6
 #: A column with more levels than this is seen only through its statistics.
 MOST_NATIVE_LEVELS = 64
+_NOTHING = Readable()
 
 
 @dataclass(frozen=True)
@@ -65,17 +71,37 @@ def _typical(hessians: np.ndarray) -> float:
 
 
 class Encoder:
-    """Takes statistics of one training set. No row's own target is in its statistics.
+    """Derives features for one training set. No row's own target is in its statistics.
 
     Nor are those of the rows with the same one of `units`, such as a query.
     """
 
-    def __init__(self, problem: Problem, training: TrainingSet, units: Any = None) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        training: TrainingSet,
+        units: Any = None,
+        readable: Readable = _NOTHING,
+    ) -> None:
         self.problem = problem
         self.training = training
         self.derivatives = Derivatives.of(problem, training)
         (self._table,) = training.tables()
         self._units = None if units is None else np.unique(units, return_inverse=True)[1]
+        schema, X = training.schema, training.examples.X
+        # A column may be empty in these rows, though not in all.
+        self.formulas = [
+            each
+            for each in readable.formulas
+            if all(schema.kinds.get(at) in DATE_KINDS for at in each.features)
+        ]
+        self.words = choose_words(schema, X, readable.text_columns, self.derivatives.gradients)
+
+    @property
+    def readings(self) -> Readings:
+        """Those that give any features."""
+        dates = Readings.DATES if self.formulas else Readings.NONE
+        return dates | (Readings.WORDS if self.words else Readings.NONE)
 
     def order(self, seed: int) -> tuple[np.ndarray, np.ndarray]:
         """The rows in a random order of their units, and where each unit ends."""
@@ -102,17 +128,27 @@ class Encoder:
         )
         return Lookup(features, (*derivatives.names, "count"), keys, values), columns
 
-    def with_statistics(self, combinations: Sequence[Combination], seed: int) -> TrainingSet:
+    def with_features(
+        self, combinations: Sequence[Combination], readings: Readings, seed: int
+    ) -> TrainingSet:
         """The training set with more features. Only their noise depends on `seed`."""
         schema, order = self.training.schema, self.order(seed)
         most = MOST_NATIVE_LEVELS if combinations else _core.MAX_CATEGORIES
         hidden = [feature for feature, levels in schema.unordered.items() if len(levels) > most]
-        if not combinations and not hidden:
+        if not combinations and not hidden and not readings:
             return self.training
+        table = self._table
+        if readings:
+            schema = schema.replaced(
+                formulas=self.formulas if Readings.DATES in readings else (),
+                words=self.words if Readings.WORDS in readings else (),
+            )
+            read = partial(schema.column_in, self.training.examples.X)
+            table = schema.words.extend(schema.formulas.extend(table), read)
         learned = [self.learn(features, self.derivatives, order) for features in combinations]
         schema = schema.replaced(lookups=[lookup for lookup, _ in learned])
         columns = [np.empty((0, self._table.rows), np.float32), *(each for _, each in learned)]
-        table = _core.extended_table(self._table, np.concatenate(columns), hidden)
+        table = _core.extended_table(table, np.concatenate(columns), hidden)
         categories = schema.categories
         categories[hidden] = 0
         binned = _core.Dataset(table, categories, binning_config(self.problem.settings))

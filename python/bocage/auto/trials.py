@@ -1,5 +1,7 @@
 """Quick fits that tell how good each candidate is, and for how many rounds."""
 
+import functools
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from time import monotonic
@@ -10,7 +12,7 @@ from bocage import _core
 from bocage.auto import recipe
 from bocage.auto.budget import Budget
 from bocage.auto.combinations import choose_combinations
-from bocage.auto.recipe import Candidate, Statistics
+from bocage.auto.recipe import Candidate, Readings, Statistics
 from bocage.auto.statistics import Combination, Encoder
 from bocage.callbacks import History
 from bocage.data.targets import Examples
@@ -75,26 +77,26 @@ class TrialRunner:
         self._held_out = [rows.with_class_weight(settings.class_weight) for rows in held_out]
         self._is_ranking = problem.task == "ranking"  # where shrinking the scores changes nothing
         self._targets = [rows.targets(problem.classes) for rows in self._held_out]
-        self._training_sets = {
-            Statistics.NONE: [encoder.with_statistics([], settings.seed) for encoder in encoders]
-        }
-        fewer: list[list[Combination]] = [[] for _ in encoders]
-        for statistics in list(Statistics)[1 : most + 1]:
+        self._readings = functools.reduce(operator.or_, (each.readings for each in encoders))
+        self._combinations: dict[Statistics, list[list[Combination]]] = {}
+        for statistics in list(Statistics)[: most + 1]:
             # Each split chooses for itself, so its held-out targets have no say.
             chosen = [choose_combinations(encoder, statistics) for encoder in encoders]
-            if chosen != fewer:
-                self._training_sets[statistics] = [
-                    encoder.with_statistics(combinations, settings.seed)
-                    for encoder, combinations in zip(encoders, chosen, strict=True)
-                ]
-            fewer = chosen
+            if chosen not in self._combinations.values():
+                self._combinations[statistics] = chosen
+        self._training_sets: dict[tuple[Statistics, Readings], list[TrainingSet]] = {}
         loss = loss_config(problem, training)
-        (self.metric,) = losses.parse_metric(losses.default_metric(loss), loss)
+        name = str(settings.metrics or losses.default_metric(loss))
+        self.metric, *_ = losses.parse_metric(name, loss)
 
     def compete(self, budget: Budget) -> list[Trial]:
         """Try small and medium trees, and then go on in the direction that wins."""
         shapes, training = recipe.FIRST_SHAPES, self._encoders[0].training
-        first = [Candidate(shape, each) for each in self._training_sets for shape in shapes]
+        first = [
+            Candidate(shape, each, self._readings)
+            for each in self._combinations
+            for shape in shapes
+        ]
         rate = recipe.first_trial_rate(len(training.examples))
         trials = self._try(budget, first, rate, _DEADLINES["first"])
         best = min(trials, key=self.loss)
@@ -107,6 +109,10 @@ class TrialRunner:
                 best.candidate.shape, best.rounds, training.schema.features
             )
             beyond = [replace(best.candidate, shape=shape) for shape in further]
+            # Dates and words stay only if a trial without them does no better.
+            beyond += [
+                replace(best.candidate, readings=self._readings & ~each) for each in self._readings
+            ]
             trials += self._try(budget, beyond, best.rate, _DEADLINES["beyond"])
         return trials
 
@@ -141,6 +147,13 @@ class TrialRunner:
     def _try(
         self, budget: Budget, candidates: list[Candidate], rate: float, until: float
     ) -> list[Trial]:
+        for statistics, readings in ((each.statistics, each.readings) for each in candidates):
+            if (statistics, readings) not in self._training_sets:
+                chosen = zip(self._encoders, self._combinations[statistics], strict=True)
+                self._training_sets[statistics, readings] = [
+                    encoder.with_features(combinations, readings, self._settings.seed)
+                    for encoder, combinations in chosen
+                ]
         return budget.map(
             lambda each, threads, clock: self._trial(each, rate, threads, clock), candidates, until
         )
@@ -155,7 +168,7 @@ class TrialRunner:
             threads=threads,
             verbose=0,
         )
-        training_sets = self._training_sets[candidate.statistics]
+        training_sets = self._training_sets[candidate.statistics, candidate.readings]
         runs = [
             run_of(encoder, training, settings, candidate.shape, [ValidationSet(_SET_NAME, rows)])
             for encoder, training, rows in zip(

@@ -27,6 +27,9 @@ class Kind(StrEnum):
     EMPTY = "no values"
 
 
+DATE_KINDS = (Kind.DATETIME, Kind.ZONED)
+
+
 class ColumnTypeError(TypeError, ValueError):
     """A column holds something that cannot be a feature. The message follows the column's name."""
 

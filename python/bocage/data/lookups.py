@@ -1,6 +1,7 @@
 """Derived features: numbers that are looked up by the levels of a few categorical columns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,59 +30,37 @@ class Lookup(NamedTuple):
 
 
 class Lookups:
-    """A schema's look-ups. Their features follow the user's columns. False if there are none."""
+    """A schema's look-ups."""
 
-    def __init__(self, columns: int, tables: Sequence[Sequence] = ()) -> None:
-        self._columns = columns
-        self.tables = [
+    def __init__(self, tables: Sequence[Sequence[Any]] = ()) -> None:
+        self.items = [
             Lookup(tuple(features), tuple(map(str, statistics)), np.array(keys), np.array(values))
             for features, statistics, keys, values in tables
         ]
-        for each in self.tables:
+        for each in self.items:
             shapes = [(len(each.keys), len(part)) for part in (each.features, each.statistics)]
             if [each.keys.shape, each.values.shape] != shapes or not each.features:
                 raise ValueError(f"The look-up on features {each.features} is not a whole table.")
-        #: For each derived feature, the columns that it is made from.
-        self.sources = [each.features for each in self.tables for _ in each.statistics]
+        self.sources = [each.features for each in self.items for _ in each.statistics]
+        self.names = [name for each in self.items for name in each.statistics]
         self._engine = _core.LookupList(
-            [_core.Lookup(each.features, each.keys, each.values) for each in self.tables]
+            [_core.Lookup(each.features, each.keys, each.values) for each in self.items]
         )
 
     def __len__(self) -> int:
         return len(self.sources)
 
     def __reduce__(self) -> tuple[type, tuple]:
-        return Lookups, (self._columns, self.tables)
+        return Lookups, (self.items,)
+
+    def among(self, wanted: Collection[Hashable]) -> list[Lookup]:
+        """The tables with only those statistics whose (name, sources) is `wanted`."""
+        tables = []
+        for each in self.items:
+            is_kept = [(name, each.features) in wanted for name in each.statistics]
+            if names := tuple(compress(each.statistics, is_kept)):
+                tables.append(each._replace(statistics=names, values=each.values[:, is_kept]))
+        return tables
 
     def extend(self, table: _core.Table) -> _core.Table:
-        """The table of the user's columns, followed by the derived features."""
-        return _core.extended_table(table, self._engine.columns(table)) if self.tables else table
-
-    def labels(self, names: Sequence[str]) -> list[str]:
-        """Such as "count(city, shop)", for each derived feature."""
-        return [
-            f"{statistic}({', '.join(names[feature] for feature in each.features)})"
-            for each in self.tables
-            for statistic in each.statistics
-        ]
-
-    def players(self) -> NDArray[np.uint32]:
-        """For each feature, the first that is made from the same columns, and changes with it."""
-        first: dict[frozenset[int], int] = {}
-        derived = [
-            sources[0] if len(sources) == 1 else first.setdefault(frozenset(sources), feature)
-            for feature, sources in enumerate(self.sources, self._columns)
-        ]
-        return np.append(np.arange(self._columns), derived).astype(np.uint32)
-
-    def shared_out(self, amounts: NDArray[np.float64], axis: int = 0) -> NDArray[np.float64]:
-        """From an amount for each feature to one for each column: sources get equal shares."""
-        if not self.tables:
-            return amounts
-        by_feature = np.moveaxis(amounts, axis, 0)
-        by_column = by_feature[: self._columns].copy(order="K")
-        for feature, sources in enumerate(self.sources, self._columns):
-            share = by_feature[feature] / len(sources)
-            for column in sources:
-                by_column[column] += share
-        return np.moveaxis(by_column, 0, axis)
+        return _core.extended_table(table, self._engine.columns(table)) if self.items else table

@@ -2,8 +2,8 @@
 
 import contextlib
 import copy
-from collections.abc import Collection, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from functools import cached_property, partial
 from types import NoneType
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from bocage import _core
 from bocage.data.columns import (
+    DATE_KINDS,
     ENGINE_DTYPES,
     Column,
     ColumnTypeError,
@@ -19,6 +20,8 @@ from bocage.data.columns import (
     look_up,
     missing_column,
 )
+from bocage.data.derived import Derived
+from bocage.data.formulas import Formulas
 from bocage.data.inputs import as_features, as_source
 from bocage.data.levels import Codes, level_array
 from bocage.data.lookups import Lookups
@@ -30,6 +33,7 @@ from bocage.data.sources import Source
 from bocage.data.sparse_rows import SparseFeatures, recoded
 from bocage.data.text import as_dates, as_durations
 from bocage.data.values import read_objects
+from bocage.data.words import Words
 from bocage.support.libraries import sparse
 
 _PLAIN_NUMBERS = frozenset({float, int, bool, np.bool_, *(each.type for each in ENGINE_DTYPES)})
@@ -64,8 +68,8 @@ class Schema:
         Whether an absent sparse entry stands for NaN, and not for 0.
     spaces_as_underscores : bool, default=False
         Whether a column's name also matches with its spaces replaced, as LightGBM stores names.
-    lookups : sequence of Lookup, optional
-        Tables of derived features, which the engine sees after the columns.
+    formulas, words, lookups : sequence of Formula, of Vocabulary and of Lookup, optional
+        Derived features, which the engine sees after the columns, in this order.
     ordered : sequence of int, optional
         The features whose levels are in order. Their positions are split as numbers.
     literal_levels : bool, default=True
@@ -107,6 +111,8 @@ class Schema:
         absent_is_missing: bool = False,
         profile: Profile | None = None,
         former_names: Sequence[str] | None = None,
+        formulas: Sequence[Sequence] = (),
+        words: Sequence[Sequence] = (),
     ) -> None:
         self.features = features
         self.labels = None if names is None else column_labels(names)
@@ -123,7 +129,8 @@ class Schema:
         self.missing_value = None if missing_value is None else float(missing_value)
         self.absent_is_missing = bool(absent_is_missing)
         self.spaces_as_underscores = bool(spaces_as_underscores)
-        self.lookups = Lookups(features, lookups)
+        self.formulas, self.words, self.lookups = Formulas(formulas), Words(words), Lookups(lookups)
+        self.derived = Derived(features, self.formulas, self.words, self.lookups)
         self.ordered = sorted(map(int, ordered))
         self.literal_levels = bool(literal_levels)
         self.seen_once = seen_once or {}
@@ -142,12 +149,15 @@ class Schema:
             *("levels", "ordered", "literal_levels", "origins", "declared"),
             *("coded", "missing_value", "spaces_as_underscores", "peer", "level_types"),
         )
+        derived: dict[str, Any] = {
+            name: getattr(self, name) for name in ("formulas", "words", "lookups")
+        }
         return {
             "features": int(self.features),
             "names": self.labels,
             "kinds": {at: kind.name for at, kind in sorted(self.kinds.items())},
             **{name: getattr(self, name) for name in names},
-            **({"lookups": list(map(tuple, self.lookups.tables))} if self.lookups else {}),
+            **{name: list(map(tuple, kind.items)) for name, kind in derived.items() if kind},
             **({"absent_is_missing": True} if self.absent_is_missing else {}),
             **({"former_names": self.former_names} if self.former_names else {}),
         }
@@ -173,7 +183,7 @@ class Schema:
     @cached_property
     def telling_unseen(self) -> "Schema":
         """The same columns, with one code for missing and another for unseen in every category."""
-        schema = self.replaced(ordered=(), lookups=())
+        schema = self.replaced(ordered=(), formulas=(), words=(), lookups=())
         for codes in schema.codes.values():
             codes.unmatched = _core.UNSEEN_LEVEL
         return schema
@@ -189,12 +199,12 @@ class Schema:
     def feature_labels(self) -> list[str]:
         """The columns' names, or x0, x1, ... if they had none; then the derived features'."""
         names = list(self.names or (f"x{feature}" for feature in range(self.features)))
-        return names + self.lookups.labels(names)
+        return names + self.derived.labels(names)
 
     @property
     def width(self) -> int:
         """The number of features that the engine sees: the columns, then the derived ones."""
-        return self.features + len(self.lookups)
+        return self.features + len(self.derived)
 
     @property
     def leaves_missing_absent(self) -> bool:
@@ -216,7 +226,28 @@ class Schema:
 
     def table(self, X: Any) -> _core.Table:
         """Check X against the schema, and encode it. Plain numbers are not copied."""
-        return self.lookups.extend(self._table_of_columns(X))
+        if not self.derived.sources:
+            return self._table_of_columns(X)
+        if isinstance(X, list | tuple) and self.names:
+            X = by_field_names(X, self.names)
+        X = as_features(X)
+        table = self.formulas.extend(self._table_of_columns(X))
+        return self.lookups.extend(self.words.extend(table, partial(self.column_in, X)))
+
+    def column_in(self, X: Any, feature: int) -> Column:
+        """A feature's column as X holds it."""
+        source = as_source(X)
+        if source.rows == 0:
+            return missing_column(0)
+        return read_column(source, self.positions_in(source)[feature])
+
+    def with_derived(self, keys: Collection[Hashable]) -> "Schema":
+        """The schema with only these of `derived.keys`."""
+        return self.replaced(
+            formulas=self.formulas.among(keys),
+            words=self.words.among(keys),
+            lookups=self.lookups.among(keys),
+        )
 
     def holds_codes(self, X: Any) -> bool:
         """Whether X gives categories by their codes, as the peers take an array of numbers to."""
@@ -423,6 +454,9 @@ class Schema:
         for sources in self.lookups.sources:
             if not all(type(feature) is int and feature in self.levels for feature in sources):
                 raise ValueError(f"The features {sources} of a look-up are not all categorical.")
+        for kind, allowed in (self.formulas, DATE_KINDS), (self.words, (Kind.TEXT,)):
+            if any(self.kinds.get(at) not in allowed for each in kind.sources for at in each):
+                raise ValueError("A derived feature is made from a column of the wrong kind.")
 
 
 def read_column(source: Source, position: int) -> Column:

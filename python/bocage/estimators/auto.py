@@ -3,18 +3,23 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from bocage.auto.fitting import fit
+from numpy.typing import ArrayLike
+
+from bocage.auto.fitting import Options, fit
 from bocage.data.dataset import Dataset
 from bocage.estimators.boosted import Boosted, decision_function, staged_decision_function
-from bocage.estimators.docs import documented_with
+from bocage.estimators.docs import documented, documented_with
 from bocage.estimators.tasks import Classifier, Ranker, Regressor, task_of
 from bocage.model import Model
-from bocage.support.ranges import FLAG, Whole
+from bocage.model.intervals import predict_interval
+from bocage.model.model import Floats
+from bocage.support.ranges import FLAG, NONE, Whole
 from bocage.support.ranks import Ranks
 from bocage.training.boosting.arguments import FitArguments
 from bocage.training.boosting.common_parameters import COMMON_PARAMETERS, quantiles_or_width
 from bocage.training.boosting.family import Convert, Family, Refused
 from bocage.training.boosting.settings import Settings
+from bocage.training.losses import metric_name
 
 _USE_LGBM = "Use an LGBM estimator for that."
 _CHOSEN = Refused("AutoBoost chooses it. To set it yourself, use an LGBM estimator.")
@@ -25,6 +30,15 @@ _REFUSED = {
     "tree_learner": Refused(f"AutoBoost trains in one process. {_USE_LGBM}", ("serial",)),
 }
 
+
+def _metric(name: str, metric: Any) -> dict[str, Any]:
+    if not isinstance(metric, str) or metric_name(metric) is None:
+        raise ValueError(
+            f"{name} must name one of bocage's metrics, such as 'auc'; got {metric!r}."
+        )
+    return {"metrics": metric}
+
+
 AUTO_BOOST = Family(
     fixed={"convention": "lightgbm", "poisson_damping": 0},
     parameters={
@@ -33,6 +47,7 @@ AUTO_BOOST = Family(
         "loss": "loss",
         "alpha": quantiles_or_width,
         "tweedie_variance_power": "tweedie_power",
+        "metric": _metric,
         "class_weight": "class_weight",
         "categorical_features": "categorical",
     },
@@ -45,7 +60,14 @@ _documented = documented_with(
 {categorical_features}
 category_statistics : bool, default=True
     Try target statistics and counts of many-valued categories and of combinations of
-    categories. A model that uses them cannot be exported.
+    categories. A model that uses them can be exported only to ONNX.
+dates_and_words : bool, optional
+    Try the calendar parts of dates, the days between dates, and the words of free text, which
+    also only ONNX can hold. By default, as `category_statistics`.
+text_features : list of str or int, optional
+    The columns of free text. By default, those with many different texts of several words.
+metric : str, optional
+    What the trials are judged by, such as "auc". By default, the loss's own metric.
 {constraints}
 early_stopping_rounds : int, optional
     End a trial after this many rounds without improvement. By default, 25.
@@ -63,6 +85,8 @@ verbose : int, default=0
     attributes="""\
 members_ : list of dict
     The boosters that the model is the average of, with their shares and settings.
+derived_features_ : list of str
+    The features that the trees use besides the columns.
 best_iteration_ : int
     The number of rounds in the model, which is the sum of its members'.
 best_score_ : dict
@@ -75,6 +99,8 @@ evals_result_ : dict
 
 class AutoBoosted(Boosted):
     category_statistics: bool
+    dates_and_words: bool | None
+    text_features: Any
 
     def _train(
         self, settings: Settings, arguments: FitArguments, init_model: Any, ranks: Ranks
@@ -89,7 +115,20 @@ class AutoBoosted(Boosted):
         if isinstance(arguments.X, Dataset) and not arguments.X.rows.holds_features:
             raise ValueError(f"AutoBoost needs the rows in memory, and not as batches. {_USE_LGBM}")
         statistics = FLAG.check("category_statistics", self.category_statistics)
-        return fit(task_of(self), settings, arguments, statistics)
+        readings = (FLAG | NONE).check("dates_and_words", self.dates_and_words)
+        if readings is None:
+            readings = statistics or self.text_features is not None
+        elif not readings and self.text_features is not None:
+            raise ValueError("text_features needs dates_and_words. Leave one of them out.")
+        intervals = FLAG.check("intervals", vars(self).get("intervals", False))
+        options = Options(statistics, readings, self.text_features, intervals)
+        return fit(task_of(self), settings, arguments, options)
+
+    @property
+    def derived_features_(self) -> list[str]:
+        """The features that the trees use besides the columns, such as "weekday(sold)"."""
+        schema = self._fitted_model().schema
+        return schema.feature_labels[schema.features :]
 
     @property
     def members_(self) -> list[dict[str, Any]]:
@@ -134,6 +173,9 @@ class AutoBoostClassifier(AutoBoosted, Classifier):
         class_weight: Mapping[Any, float] | str | None = None,
         categorical_features: Any = None,
         category_statistics: bool = True,
+        dates_and_words: bool | None = None,
+        text_features: Any = None,
+        metric: str | None = None,
         monotone_constraints: Any = None,
         interaction_constraints: Any = None,
         early_stopping_rounds: int | None = None,
@@ -162,6 +204,9 @@ class AutoBoostRegressor(AutoBoosted, Regressor):
         The quantiles of the quantile loss, or the width of Huber's.
     tweedie_variance_power : float, default=1.5
         From 1, which is Poisson's loss, up to 2, which is the gamma loss.
+    intervals : bool, default=False
+        Prepare for `predict_interval`. That trains the model up to five more times, which
+        `time_limit` does not cover.
     {parameters_and_attributes}
     """
 
@@ -171,8 +216,12 @@ class AutoBoostRegressor(AutoBoosted, Regressor):
         loss: str | Callable[..., Any] = "squared_error",
         alpha: float | list[float] = 0.9,
         tweedie_variance_power: float = 1.5,
+        intervals: bool = False,
         categorical_features: Any = None,
         category_statistics: bool = True,
+        dates_and_words: bool | None = None,
+        text_features: Any = None,
+        metric: str | None = None,
         monotone_constraints: Any = None,
         interaction_constraints: Any = None,
         early_stopping_rounds: int | None = None,
@@ -186,6 +235,26 @@ class AutoBoostRegressor(AutoBoosted, Regressor):
         self._keep(locals())
 
     estimator_family = AUTO_BOOST.with_defaults_of(__init__)
+
+    @documented
+    def predict_interval(
+        self, X: Any, coverage: float = 0.9, *, offset: ArrayLike | None = None
+    ) -> Floats:
+        """Predict bounds on each row's target, which are wider where the errors are larger.
+
+        Parameters
+        ----------
+        {X}
+        coverage : float, default=0.9
+            The share of new rows whose target is to lie within their bounds.
+        {offset}
+
+        Returns
+        -------
+        ndarray of shape (rows, 2)
+            The lower and the upper bound.
+        """
+        return predict_interval(self._fitted_model(), X, coverage, offset, self._n_jobs())
 
 
 @_documented
@@ -205,6 +274,9 @@ class AutoBoostRanker(AutoBoosted, Ranker):
         loss: str | Callable[..., Any] = "rank_ndcg",
         categorical_features: Any = None,
         category_statistics: bool = True,
+        dates_and_words: bool | None = None,
+        text_features: Any = None,
+        metric: str | None = None,
         monotone_constraints: Any = None,
         interaction_constraints: Any = None,
         early_stopping_rounds: int | None = None,

@@ -270,7 +270,8 @@ class Estimator(BaseEstimator):
         format : {"lightgbm", "xgboost", "onnx"}, optional
             By default, chosen by the suffix: ``.txt``, ``.json`` or ``.ubj``, and ``.onnx``.
         dtype : {"float32", "float64"}, optional
-            The type of an ONNX graph's numeric inputs and outputs. The default is float32.
+            The type of an ONNX graph's numeric inputs and outputs. The default is float32, or
+            float64 for an AutoBoost model that reads the calendar.
         categories : mapping from column name or position to values, optional
             For LightGBM and XGBoost, the categories of the pandas columns that will be predicted
             from, such as ``X[name].cat.categories``. XGBoost refuses any that the file does not

@@ -40,7 +40,8 @@ def export(
 
     if chosen == "onnx":
         _refuse_what_all_lack(model, chosen)
-        content = onnx_bytes(model, np.dtype(np.float32 if dtype is None else dtype))
+        usual = np.float64 if model.schema.formulas else np.float32
+        content = onnx_bytes(model, np.dtype(usual if dtype is None else dtype))
     elif chosen == "lightgbm":
         content = lightgbm_string(model, categories).encode()
     else:  # XGBoost picks its parser by the suffix
@@ -88,9 +89,10 @@ def _real_library(name: str) -> Any:
 def _refuse_what_all_lack(model: Model, format: str) -> None:
     if isinstance(model.classes, np.ndarray) and len(model.classes) == 1:
         raise CannotExport(format, f"it saw only the class {model.classes.tolist()[0]!r}")
-    if model.schema.lookups:
+    if model.schema.derived and format != "onnx":
         raise CannotExport(
             format,
-            "the format has no place for its statistics of categories. Fit it with "
+            f"the format has no place for derived features, such as "
+            f"{model.schema.feature_labels[-1]!r}. Export it to ONNX, or fit it with "
             "category_statistics=False",
         )

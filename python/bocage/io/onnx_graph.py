@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from bocage.support.extras import require
 
-_OPSET = 17
 _IR_VERSION = 9
 _ML_DOMAIN = "ai.onnx.ml"
 
@@ -23,7 +22,7 @@ class Graph:
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
         self._names = {""}
-        self.ml_opset = 3
+        self.opset, self.ml_opset = 17, 3
 
     def input(
         self, name: str, dtype: DTypeLike, shape: Sequence[int], zeros_by_default: bool = False
@@ -86,7 +85,7 @@ class Graph:
         return helper.make_model(
             helper.make_graph(self._nodes, "bocage", self._inputs, self._outputs, self._constants),
             opset_imports=[
-                helper.make_opsetid("", _OPSET),
+                helper.make_opsetid("", self.opset),
                 helper.make_opsetid(_ML_DOMAIN, self.ml_opset),
             ],
             ir_version=_IR_VERSION,

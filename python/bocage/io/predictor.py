@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from bocage.io.model_file import File, read_model_file
 from bocage.model import Model
 from bocage.model.drift_report import DriftReport
+from bocage.model.intervals import predict_interval
 from bocage.model.model import Floats
 from bocage.model.survival import survival_curves
 
@@ -82,6 +83,18 @@ class Predictor:
             As for an estimator's `predict_survival`.
         """
         return survival_curves(self.model_, X, times, offset, self.n_jobs)
+
+    def predict_interval(
+        self, X: Any, coverage: float = 0.9, *, offset: ArrayLike | None = None
+    ) -> Floats:
+        """Predict a lower and an upper bound on each row's target.
+
+        Parameters
+        ----------
+        X, coverage, offset
+            As for `AutoBoostRegressor.predict_interval`.
+        """
+        return predict_interval(self.model_, X, coverage, offset, self.n_jobs)
 
     def shap_values(self, X: Any, *, background: Any = None) -> Floats:
         """Share out each row's raw score among its features.

@@ -15,6 +15,7 @@ from bocage.io import float32
 from bocage.io.flattening import CannotExport, refuse_computed_columns
 from bocage.io.float32_checks import refuse_float64_detail
 from bocage.io.lightgbm_format import ZERO_BAND
+from bocage.io.onnx_derived import formula_column, lookup_columns, word_columns
 from bocage.io.onnx_graph import Graph
 from bocage.io.onnx_linear_leaves import linear_tree_sums
 from bocage.io.onnx_trees import CODE_SHIFT, MISSING_CODE, tree_sums
@@ -30,6 +31,8 @@ def onnx_bytes(model: Model, dtype: np.dtype[Any]) -> bytes:
     if dtype not in (np.float32, np.float64):
         raise ValueError(f"dtype must be 'float32' or 'float64', not {dtype.name!r}.")
     refuse_computed_columns(model, _FORMAT, marks_missing=True)
+    if dtype == np.float32 and model.schema.formulas:
+        raise CannotExport(_FORMAT, "float32 cannot hold its dates. Leave dtype out")
     if dtype == np.float32:
         refuse_float64_detail(model, _FORMAT)
     graph = Graph()
@@ -47,19 +50,49 @@ def onnx_bytes(model: Model, dtype: np.dtype[Any]) -> bytes:
     return bytes(proto.SerializeToString())
 
 
-def _inputs(graph: Graph, schema: Schema, dtype: np.dtype[Any]) -> str:
-    """One matrix, or with text columns an input for each. Text becomes its code."""
-    text = {feature for feature, levels in schema.levels.items() if _is_text(levels)}
+def _inputs(graph: Graph, schema: Schema, dtype: np.dtype[Any]) -> tuple[str, dict[int, str]]:
+    """One matrix, in which text has become its code; and the inputs of text, by feature.
+
+    With text, each column is an input of its own.
+    """
+    text = [feature for feature, levels in schema.levels.items() if _is_text(levels)]
     if not text:
-        return graph.input("X", dtype, [schema.features])
+        return graph.input("X", dtype, [schema.features]), {}
     columns = [
         graph.input(label, np.dtype(object) if feature in text else dtype, [1])
-        for feature, label in enumerate(schema.feature_labels)
+        for feature, label in enumerate(schema.feature_labels[: schema.features])
     ]
+    texts = {feature: columns[feature] for feature in text}
     for feature in text:
         codes = _looked_up(graph, columns[feature], schema.levels[feature])
         columns[feature] = graph.cast(codes, dtype)
-    return graph.concat(columns)
+    return graph.concat(columns), texts
+
+
+def _derived(
+    graph: Graph, schema: Schema, doubles: str, texts: dict[int, str], dtype: np.dtype[Any]
+) -> list[str]:
+    """The derived features, as matrices of doubles."""
+    codes = {}
+    for feature in sorted({at for sources in schema.lookups.sources for at in sources}):
+        levels = schema.levels[feature]
+        if feature in texts:
+            column = texts[feature]
+            is_empty = _looked_up(graph, column, np.array([""], dtype=object))
+            is_missing = graph.add("Equal", is_empty, graph.constant(np.int64(0)))
+        else:
+            column = graph.cast(graph.columns(doubles, [feature]), dtype)
+            levels = _numeric_keys(levels, dtype, schema.feature_labels[feature])
+            is_missing = graph.is_nan(column)
+        code, missing = _looked_up(graph, column, levels), graph.constant(np.int64(MISSING_CODE))
+        unmatched = graph.constant(np.int64(schema.codes[feature].unmatched))
+        otherwise = graph.add("Where", is_missing, missing, unmatched)
+        codes[feature] = graph.add("Where", graph.add("Equal", code, missing), otherwise, code)
+    return [
+        *(formula_column(graph, each, doubles) for each in schema.formulas.items),
+        *word_columns(graph, schema, texts),
+        *(lookup_columns(graph, schema, each, codes) for each in schema.lookups.items),
+    ]
 
 
 def _is_text(levels: NDArray[Any]) -> bool:
@@ -71,10 +104,10 @@ def _features(
 ) -> tuple[str, NDArray[np.intp]]:
     """A matrix of doubles for the trees, and each feature's column in it.
 
-    The inputs come first, then a recoded copy of each column that needs one.
+    The inputs and derived features come first, then a recoded copy of each column that needs one.
     """
     schema, labels = model.schema, model.schema.feature_labels
-    matrix = _inputs(graph, schema, dtype)
+    matrix, texts = _inputs(graph, schema, dtype)
     categorical = _features_where(trees, [nodes.categorical for nodes in trees])
     zero_is_missing = _features_where(trees, [nodes.zero_is_missing for nodes in trees])
     plain = _features_where(trees, [nodes.is_threshold & ~nodes.zero_is_missing for nodes in trees])
@@ -110,9 +143,10 @@ def _features(
             "Where", is_code, graph.add("Floor", column), graph.constant(float(MISSING_CODE))
         )
         recoded[feature] = graph.add("Add", codes, graph.constant(float(CODE_SHIFT)))
-    column_of = np.arange(schema.features)
-    column_of[list(recoded)] = schema.features + np.arange(len(recoded))
-    return graph.concat([doubles, *recoded.values()]), column_of
+    column_of = np.arange(schema.width)
+    column_of[list(recoded)] = schema.width + np.arange(len(recoded))
+    derived = _derived(graph, schema, doubles, texts, dtype)
+    return graph.concat([doubles, *derived, *recoded.values()]), column_of
 
 
 def _holds_numbers(schema: Schema) -> NDArray[np.bool_]:

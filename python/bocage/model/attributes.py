@@ -23,3 +23,5 @@ LEAF_IMPURITIES = "leaf_impurities"
 START = "start"
 #: The texts of XGBoost's `set_attr`, by name. Its files hold them too.
 PEER_ATTRIBUTES = "peer_attributes"
+#: What `predict_interval` needs: the models of the `noise`, and held-out `errors` in its units.
+INTERVALS = "intervals"

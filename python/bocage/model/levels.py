@@ -19,7 +19,7 @@ def recoded(ensemble: _core.Ensemble, old: Schema, new: Schema) -> tuple[_core.E
             added = np.setdiff1d(np.arange(len(places)), codes)
             new_codes[feature] = codes
             recodings[feature] = _core.Recoding(codes.tolist(), added.tolist())
-    if tables := [each.recoded(new_codes) for each in old.lookups.tables]:
+    if tables := [each.recoded(new_codes) for each in old.lookups.items]:
         new = new.replaced(lookups=tables)
     return _core.recoded(ensemble, recodings) if recodings else ensemble, new
 

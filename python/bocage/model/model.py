@@ -167,12 +167,12 @@ class Model:
 
     def importances(self, kind: str = "gain") -> Floats:
         """Each column's total "gain", "count" or "cover" of splits."""
-        return self.schema.lookups.shared_out(split_totals(self.ensemble, kind, by_tree=False))
+        return self.schema.derived.shared_out(split_totals(self.ensemble, kind, by_tree=False))
 
     def gain_shares(self) -> Floats:
         """Each column's share of the gain. The trees of a forest count equally, as they vote."""
         totals = split_totals(self.ensemble, "gain", by_tree=self.ensemble.average)
-        return shares(self.schema.lookups.shared_out(totals))
+        return shares(self.schema.derived.shared_out(totals))
 
     def numbered_trees(self) -> Iterator[tuple[_core.Tree, NDArray[np.int32] | None]]:
         """Each tree, with its source's numbers for its nodes if it has any."""
@@ -264,7 +264,7 @@ class Model:
         columns = self.schema.features
         if columns <= MOST_COLUMNS:
             return np.arange(columns)
-        sources = (column for each in self.schema.lookups.sources for column in each)
+        sources = (column for each in self.schema.derived.sources for column in each)
         used = np.unique(np.array([*_core.used_features(self.ensemble), *sources], dtype=np.intp))
         return used[used < columns]
 
@@ -310,10 +310,10 @@ class Model:
         if background is None:
             values = _core.shap_values(self.ensemble, table, span, pairs, threads)
         else:
-            players = self.schema.lookups.players()
+            players = self.schema.derived.players()
             values = _core.interventional_values(
                 self.ensemble, table, background, players, span, threads
             )
         for axis in (1, 2) if pairs else (1,):
-            values = self.schema.lookups.shared_out(values, axis)
+            values = self.schema.derived.shared_out(values, axis)
         return values[..., 0] if values.shape[-1] == 1 else values

@@ -41,7 +41,7 @@ def monotone_signs(
                 f"{name} needs an order, but {describe(schema.labels, feature)} is categorical "
                 "and has none. Give it an ordered type."
             )
-    return signs + [0] * len(schema.lookups) if any(signs) else []
+    return signs + [0] * len(schema.derived) if any(signs) else []
 
 
 def interaction_groups(
@@ -66,7 +66,7 @@ def interaction_groups(
 
 
 def _derived_within(group: list[int], schema: Schema) -> list[int]:
-    sources = enumerate(schema.lookups.sources, schema.features)
+    sources = enumerate(schema.derived.sources, schema.features)
     return [feature for feature, columns in sources if set(columns) <= set(group)]
 
 

@@ -178,10 +178,10 @@ def _classes(examples: Examples, count: int) -> Classes:
 def _check_can_continue(init: Model, task: Task, examples: Examples, averages: bool) -> None:
     if init.ensemble.average and not averages:
         raise ValueError("init_model is a forest, which boosting cannot continue. Use an offset.")
-    if init.schema.lookups:
+    if init.schema.derived:
         raise ValueError(
-            "init_model holds statistics of its training targets, which further rounds would "
-            "overfit. Fit it with category_statistics=False."
+            "init_model has features that AutoBoost derived from its training rows, which further "
+            "rounds would overfit. Fit it with category_statistics=False."
         )
     if (init.classes is not None) != (task == "classification"):
         kind = "is not" if init.classes is None else "is"
