@@ -59,6 +59,5 @@ def with_float32_thresholds(model: Model) -> Model:
     thresholds = arrays["threshold"]
     is_cut = (arrays["feature"] >= 0) & (np.abs(thresholds) < np.finfo(np.float32).max)
     is_cut &= arrays["flags"] & (_core.CATEGORICAL | _core.NEEDS_FLOAT64) == 0
-    above = float32.next_toward(float32.rounded_down(thresholds[is_cut]), np.inf)
-    thresholds[is_cut] = float32.last_rounding_below(above)
+    thresholds[is_cut] = float32.last_rounding_to(float32.rounded_down(thresholds[is_cut]))
     return replace(model, ensemble=model.ensemble.with_packed_trees(arrays))

@@ -10,11 +10,13 @@ from typing import Any, ClassVar, TypeVar, cast
 
 import numpy as np
 
+from bocage import _core
 from bocage.callbacks import EvalResult
 from bocage.data.rows import Rows
 from bocage.data.targets import Task
 from bocage.model import Model
 from bocage.native.contents import Contents
+from bocage.training import losses
 from bocage.training.boosting.evaluation import ValidationSet
 from bocage.training.boosting.family import Family
 from bocage.training.boosting.loss_choice import time_reader
@@ -140,9 +142,19 @@ class Learner(ABC):
         return self._model is not None or self.rounds > 0
 
     @property
-    @_exclusive
     def model(self) -> Model:
         """The rounds so far. Before the first, the constant that training would start from."""
+        if self._open is None and self._model is not None:
+            return self._model  # without the lock, which would slow the prediction of one row
+        return self._model_so_far()
+
+    @model.setter
+    @_exclusive
+    def model(self, model: Model) -> None:
+        self._model, self._model_rounds, self._open = model, rounds_of(model), None
+
+    @_exclusive
+    def _model_so_far(self) -> Model:
         if self._model is not None and self._model_rounds == self.rounds:
             return self._model
         if self.training_data is None:
@@ -152,11 +164,6 @@ class Learner(ABC):
         if self.rounds:
             self._model, self._model_rounds = model, self.rounds
         return model
-
-    @model.setter
-    @_exclusive
-    def model(self, model: Model) -> None:
-        self._model, self._model_rounds, self._open = model, rounds_of(model), None
 
     def _model_of(self, opened: _OpenRun) -> Model:
         return self.presented(opened.run.finished(opened.run.model()), opened.first_scores)
@@ -197,7 +204,7 @@ class Learner(ABC):
                 "learning_rate", value_of("learning_rate", merged), "learning_rate"
             )
             self._open.run.booster.learning_rate = rate
-        elif changed:
+        elif changed and (self._open or self.has_model):
             self.settings_of(merged)  # so that a bad value changes nothing
             self.close()
         self.parameters, self.n_jobs = merged, value_of("n_jobs", merged)
@@ -323,6 +330,17 @@ class Learner(ABC):
             raise ValueError("Every data set of a ranking needs its queries. Give it a group.")
         y = np.array(self.targets(contents, settings))  # a user's function may write to its own
         return contents.rows(schema, y, weight, self.offsets(contents), group)
+
+
+def check_class_count(objective: str, classes: int) -> _core.TargetKind:
+    """The kind of the objective's targets, if it goes with `num_class`."""
+    kind = losses.traits_of(objective).targets
+    if (kind == _core.TargetKind.classes) != (classes > 1):
+        raise ValueError(
+            f"objective={objective!r} does not go with num_class={classes}. An objective of "
+            "several classes needs their number, and any other needs none."
+        )
+    return kind
 
 
 def rounds_of(model: Model) -> int:

@@ -13,12 +13,11 @@ from bocage.data.targets import Task
 from bocage.model import Model
 from bocage.native.contents import Contents
 from bocage.native.editing import with_ensemble
-from bocage.native.learner import Learner
+from bocage.native.learner import Learner, check_class_count
 from bocage.native.lightgbm.aliases import OWN_NAMES
 from bocage.native.lightgbm.parameters import LIGHTGBM
 from bocage.native.view import known_parameters
 from bocage.support.aliases import same
-from bocage.training import losses
 from bocage.training.boosting.settings import DEFAULT_METRIC, Settings, as_list
 
 #: How `Dataset` reads a text file.
@@ -100,12 +99,7 @@ class LightGBMLearner(Learner):
         if contents.offset is not None:
             settings = replace(settings, start_from_average=False)
 
-        kind = losses.traits_of(objective).targets
-        if (kind == _core.TargetKind.classes) != (classes > 1):
-            raise ValueError(
-                f"objective={objective!r} does not go with num_class={classes}. An objective of "
-                "several classes needs their number, and any other needs none."
-            )
+        kind = check_class_count(objective, classes)
         if classes > 1:
             return "classification", replace(settings, class_count=classes, output_per_class=True)
         if contents.group is not None or kind == _core.TargetKind.relevance:

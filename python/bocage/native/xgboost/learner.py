@@ -19,13 +19,12 @@ from bocage.model import Model
 from bocage.model.attributes import REPLACED_BY_OFFSET
 from bocage.native.contents import Contents
 from bocage.native.editing import with_float32_thresholds
-from bocage.native.learner import Learner
+from bocage.native.learner import Learner, check_class_count
 from bocage.native.view import known_parameters
 from bocage.native.xgboost.parameters import OF_ESTIMATORS, XGBOOST
 from bocage.native.xgboost.prediction import features_needing_float64
 from bocage.support.aliases import same
 from bocage.support.ranges import OneOf
-from bocage.training import losses
 from bocage.training.boosting.settings import DEFAULT_METRIC, Settings, as_list
 
 _OF_REFRESH = ("process_type", "updater", "refresh_leaf")
@@ -117,12 +116,7 @@ class XGBoostLearner(Learner):
             settings = replace(settings, metrics=[*metrics, *self.more_metrics])
         settings = replace(settings, absent_is_missing=self._model is None)
 
-        kind = losses.traits_of(objective).targets
-        if (kind == _core.TargetKind.classes) != (classes > 1):
-            raise ValueError(
-                f"objective={objective!r} does not go with num_class={classes}. An objective of "
-                "several classes needs their number, and any other needs none."
-            )
+        kind = check_class_count(objective, classes)
         if classes > 1:
             return "classification", replace(settings, class_count=classes, output_per_class=True)
         has_queries = contents.group is not None or kind == _core.TargetKind.relevance
