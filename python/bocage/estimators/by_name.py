@@ -10,6 +10,7 @@ from bocage.io.conversion import read_foreign
 from bocage.io.model_file import File, describe_file, read_model_file
 from bocage.model import Model
 from bocage.native.view import View
+from bocage.training.losses import ranks_queries
 
 _CLASSES: dict[str, Any] = {
     name: cls
@@ -81,7 +82,7 @@ def convert(source: Any, *, categories: Categories | None = None) -> Any:
     if model.classes is not None:
         task = "Classifier"
     elif imported.task is None:
-        task = "Ranker" if model.loss.get("name", "").startswith("rank_") else "Regressor"
+        task = "Ranker" if ranks_queries(model.loss) else "Regressor"
     else:
         task = "Ranker" if imported.task == "ranking" else "Regressor"
     cls = _CLASSES[imported.family + task]

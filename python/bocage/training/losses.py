@@ -169,6 +169,11 @@ def task_of(spelling: str) -> Task:
     return _TASK_OF_KIND[traits_of(spelling).targets.name]
 
 
+def ranks_queries(settings: Mapping[str, Any]) -> bool:
+    """Whether a `Model.loss` is one for ranking. A model may have none, or a user's own."""
+    return settings.get("name") in LOSSES and task_of(settings["name"]) == "ranking"
+
+
 def loss_settings(loss: _core.LossConfig) -> dict[str, Any]:
     """A loss in plain values, for a model file."""
     plain, in_use = _core.LossConfig(), loss.traits.settings

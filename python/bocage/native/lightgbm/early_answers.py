@@ -10,6 +10,7 @@ from bocage.model import Model
 from bocage.model.model import Rounds
 from bocage.native.lightgbm.parameters import LIGHTGBM, OF_EARLY_ANSWERS
 from bocage.support.threads import resolve_threads
+from bocage.training.losses import ranks_queries
 
 
 class EarlyRule(NamedTuple):
@@ -29,7 +30,7 @@ def early_rule(model: Model, parameters: Mapping[str, Any]) -> EarlyRule | None:
         return None
     if model.ensemble.average or isinstance(model.classes, list):
         raise ValueError("pred_early_stop is not supported for a forest, or for several labels.")
-    needs_all = model.classes is None and not model.loss.get("name", "").startswith("rank_")
+    needs_all = model.classes is None and not ranks_queries(model.loss)
     return None if needs_all else EarlyRule(period, margin)
 
 
