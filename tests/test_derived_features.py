@@ -36,7 +36,7 @@ X = pd.DataFrame(
 X.loc[::40, ["note", "shop"]] = None
 SIGNAL = (
     2.0 * (X["sold"].dt.hour < 9)
-    + (X["sold"].dt.weekday > 4)
+    + (X["sold"].dt.day_of_week > 4)
     + (SOLD.dt.tz_localize(None) - X["listed"]).dt.days / 45
     + 2 * X["note"].str.contains("Awful", na=False)
     - 2 * X["note"].str.contains("好", na=False)
@@ -71,7 +71,7 @@ def test_calendar_parts_are_those_of_the_columns_own_zone(zone):
     schema, table = infer_schema(frame)
     schema = schema.replaced(formulas=date_formulas(schema, frame, table))
     hour = part.hour + part.minute / 60 + part.second / 3600
-    expected = np.c_[hour, part.weekday, part.day, 100 * part.month + part.day]
+    expected = np.c_[hour, part.day_of_week, part.day, 100 * part.month + part.day]
     found = schema.table(frame).to_array()[:, 1:]
     assert_allclose(found, expected, rtol=1e-6)
 
@@ -187,3 +187,61 @@ def test_metric_chooses_what_the_trials_are_judged_by():
     assert fitted.best_score_["validation"]["auc"] > 0.9
     with pytest.raises(ValueError, match="metric must name"):
         bocage.AutoBoostClassifier(metric="profit").fit(X, y > 2)
+
+
+def test_every_form_of_a_zone_gives_one_model():
+    frame = X[["sold"]].dropna()[:300]
+    target = 1.0 * (frame["sold"].dt.hour < 9)
+    expected = bocage.AutoBoostRegressor().fit(frame, target).predict(frame)
+    by_dateutil = frame.assign(sold=frame["sold"].dt.tz_convert("dateutil/America/New_York"))
+    for form in frame.to_dict("records"), by_dateutil, pl.from_pandas(frame).to_arrow():
+        assert_array_equal(bocage.AutoBoostRegressor().fit(form, target).predict(form), expected)
+
+
+def test_a_placeholder_in_the_year_1_hides_no_zone():
+    times = pl.Series(
+        "at", [dt.datetime(year, 1, 1, year % 2, tzinfo=dt.UTC) for year in (1, 2024)]
+    )
+    frame = times.dt.convert_time_zone("America/New_York").to_frame()
+    schema, table = infer_schema(frame)
+    schema = schema.replaced(formulas=date_formulas(schema, frame, table))
+    assert schema.table(frame).to_array()[1, 1] == 19
+
+
+def test_nanoseconds_keep_their_calendar_in_every_split_and_in_onnx(tmp_path):
+    ticks = np.random.default_rng(0).integers(17 * 10**17, 173 * 10**16, 600)
+    times = pd.Series(pd.to_datetime(ticks, utc=True)).dt.tz_convert("Europe/Paris")
+    frame, target = times.to_frame("at"), 1.0 * (times.dt.day_of_week == 6)
+    model = bocage.AutoBoostRegressor().fit(frame, target + 1e-3 * (ticks > np.median(ticks)))
+    assert model.best_score_["validation"]["l2"] < 1e-3
+    model.export(tmp_path / "model.onnx")
+    (found,) = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(
+        None, {"X": seconds(times)}
+    )
+    assert_allclose(found[:, 0], model.predict(frame), atol=1e-8)
+
+    schema, table = infer_schema(frame)
+    formulas = date_formulas(schema, frame, table)
+    origins = {0: schema.origins[0] + 40_000}
+    moved = [each.rebased(schema.origins, origins) for each in formulas]
+    found = schema.replaced(origins=origins, formulas=moved).table(frame).to_array()
+    assert_array_equal(found[:, 2], times.dt.day_of_week)
+
+
+def test_onnx_tells_missing_text_from_the_empty_level(tmp_path):
+    rng = np.random.default_rng(0)
+    codes = rng.integers(40, size=(9000, 2))
+    levels = np.array(["", None, *(f"n{at}" for at in range(38))], dtype=object)
+    frame = pd.DataFrame(levels[codes], columns=["shop", "item"])
+    model = bocage.AutoBoostRegressor().fit(frame, rng.normal(size=(40, 40))[tuple(codes.T)])
+    assert "effect(shop, item)" in model.derived_features_
+    model.export(tmp_path / "model.onnx")
+    inputs = {name: frame[[name]].fillna("\uffff").to_numpy(object) for name in frame}
+    (found,) = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(None, inputs)
+    assert_allclose(found[:, 0], model.predict(frame), atol=1e-5)
+
+
+def test_blocks_of_texts_give_the_same_flags(model, monkeypatch):
+    expected = model.predict(X)
+    monkeypatch.setattr("bocage.data.words._BLOCK_ROWS", 7)
+    assert_array_equal(model.predict(X), expected)

@@ -70,3 +70,31 @@ def test_what_cannot_be_promised_raises():
         model.fit(X, np.c_[y, y])
     with pytest.raises(ValueError, match="at least 19 rows"):
         model.fit(X[:12], y[:12])
+
+
+@pytest.mark.parametrize("tie", ["groups", "copies"])
+def test_coverage_holds_for_new_groups(tie, monkeypatch):
+    monkeypatch.setattr("bocage.auto.recipe.MOST_SPLITS", 5)
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(5200, 3)), rng.normal(size=5200)
+    ids = rng.permutation(np.repeat(np.arange(200), 10))
+    known = {"groups": ids} if tie == "groups" else {}
+    model = bocage.AutoBoostRegressor(intervals=True).fit(X[ids], y[ids], **known)
+    assert covered(model.predict_interval(X[200:]), y[200:]).mean() == pytest.approx(0.9, abs=0.05)
+
+
+def test_two_groups_give_one_width():
+    X, y = table(0, 200)
+    model = bocage.AutoBoostRegressor(intervals=True).fit(X, y, groups=X["region"])
+    assert np.ptp(np.diff(model.predict_interval(X))) < 1e-9
+
+
+def test_the_form_of_the_validation_set_changes_nothing():
+    X, y = table(0, 600)
+    X["region"] = pd.Categorical(X["region"].map({"calm": "1.5", "wild": "2.5"}))
+    other = X[300:].astype({"region": str}).iloc[:, ::-1]
+    models = [
+        bocage.AutoBoostRegressor(intervals=True).fit(X[:300], y[:300], X_val=each, y_val=y[300:])
+        for each in (X[300:], other)
+    ]
+    assert_array_equal(models[0].predict_interval(X), models[1].predict_interval(X))

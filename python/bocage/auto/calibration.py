@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from bocage.data import take_rows
+from bocage.data import Schema, take_rows
 from bocage.data.joining import join_rows
 from bocage.data.rows import Rows
 from bocage.data.targets import Examples
 from bocage.model import Model
-from bocage.model.intervals import Noise
+from bocage.model.intervals import Noise, noise_columns
 from bocage.training.boosting.evaluation import ValidationSet
 from bocage.training.boosting.problem import Problem
 from bocage.training.boosting.run import Run
@@ -44,37 +44,51 @@ def check_has_intervals(problem: Problem) -> None:
 
 
 def calibrated(
-    problem: Problem, held_out: Sequence[Examples], predictions: Sequence[np.ndarray]
+    problem: Problem,
+    schema: Schema,
+    held_out: Sequence[Examples],
+    predictions: Sequence[np.ndarray],
+    units: np.ndarray,
 ) -> dict[str, Any]:
-    """The entry INTERVALS. No row's error is in the noise by which it is divided."""
-    if sum(map(len, held_out)) < LEAST_ROWS:
+    """The entry INTERVALS, for a model with this `schema`.
+
+    A row's error is divided by a noise that learned from no row of the same one of `units`.
+    """
+    if len(units) < LEAST_ROWS:
         raise ValueError(f"intervals=True needs at least {LEAST_ROWS} rows that can be held out.")
-    X, predicted = join_rows([rows.X for rows in held_out]), np.concatenate(predictions)
+    X = join_rows([noise_columns(schema, rows.X) for rows in held_out])
+    predicted = np.concatenate(predictions)
     errors = np.concatenate([rows.y.ravel() for rows in held_out]) - predicted
     sizes = np.abs(errors) + (_LEAST_SIZE * np.abs(errors).mean() or 1.0)
-    own = problem.settings
-    categorical = (
-        own.categorical if own.categorical is not None else problem.data.categorical_feature
-    )
+    own, units = problem.settings, _numbered(units)
+    categorical = list(schema.unordered) or None
     settings = replace(_NOISE, seed=own.seed, threads=own.threads)
+    if units.max() < _PARTS:  # too few to learn from, so the noise is a constant
+        settings, units = replace(settings, rounds=0, patience=None), np.arange(len(units))
 
     def noise_of(rows: np.ndarray) -> Noise:
-        column = predicted[rows, np.newaxis]
-        first = _fit(settings, Rows(column, sizes[rows]))
+        column, is_watched = predicted[rows, np.newaxis], _numbered(units[rows]) % 4 == 0
+        first = _fit(settings, Rows(column, sizes[rows]), is_watched)
         data = Rows(take_rows(X, rows), sizes[rows], offset=first.predict(column, "raw"))
-        return Noise(first, _fit(replace(settings, categorical=categorical), data))
+        return Noise(first, _fit(replace(settings, categorical=categorical), data, is_watched))
 
     every_row = np.arange(len(errors))
-    for part in np.array_split(every_row, _PARTS):
+    for chosen in np.array_split(np.arange(units.max() + 1), _PARTS):
+        part = np.flatnonzero(np.isin(units, chosen))
         noise = noise_of(np.delete(every_row, part))
         errors[part] /= noise.sizes(take_rows(X, part), predicted[part], own.threads)
     return {"noise": noise_of(every_row).saved(), "errors": np.sort(errors).astype(np.float32)}
 
 
-def _fit(settings: Settings, data: Rows) -> Model:
-    """Stopped early on every fourth row."""
+def _numbered(units: np.ndarray) -> np.ndarray:
+    """From 0, in the order in which they first appear."""
+    _, firsts, inverse = np.unique(units, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(firsts))[inverse]
+
+
+def _fit(settings: Settings, data: Rows, is_watched: np.ndarray) -> Model:
+    """Stopped early on the watched rows."""
     problem = Problem.read("regression", settings, data)
-    is_watched = np.arange(len(problem.examples)) % 4 == 0
     training, watched = (
         problem.examples.take(np.flatnonzero(m)) for m in (~is_watched, is_watched)
     )

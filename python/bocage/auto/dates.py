@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 
 from bocage import _core
-from bocage.data import Schema, take_rows
+from bocage.data import Schema
 from bocage.data.columns import DATE_KINDS, Kind
 from bocage.data.formulas import Formula
 from bocage.data.inputs import as_source
-from bocage.support.libraries import nw
 
 _PARTS = ("hour", "weekday", "day", "month_and_day")
 MOST_COMPARED_DATES = 6
@@ -48,11 +47,11 @@ def _varies(formula: Formula, table: _core.Table) -> bool:
 
 
 def _zone_of(schema: Schema, X: Any, feature: int) -> dt.tzinfo:
-    """That of the column's earliest time, so that the order of the rows does not matter."""
+    """That of the time nearest to 1970, which is no placeholder, in whatever order the rows are."""
     seconds = schema.encode(feature, schema.column_in(X, feature))
-    row = take_rows(X, np.array([np.nanargmin(seconds)]))
-    source = as_source(row)
-    cell = (source.first_row() or nw.from_native(row).row(0))[schema.positions_in(source)[feature]]
+    row = int(np.nanargmin(np.abs(seconds + schema.origins.get(feature, 0))))
+    source = as_source(X)
+    cell = source.cell(row, schema.positions_in(source)[feature])
     if isinstance(cell, str):
         with contextlib.suppress(ValueError):  # such as after the word UTC
             cell = dt.datetime.fromisoformat(cell.strip())

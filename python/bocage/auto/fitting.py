@@ -5,6 +5,8 @@ from collections import Counter
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from bocage.auto import calibration, recipe
 from bocage.auto.blending import blend, recentred, select_greedily, under_one_schema
 from bocage.auto.budget import Budget
@@ -63,13 +65,13 @@ def fit(task: Task, settings: Settings, arguments: FitArguments, options: Option
     every_row = problem.training_set(problem.examples)
     is_grouped = arguments.groups is not None or problem.examples.qid is not None
     copies = None if is_grouped else find_copies(problem, every_row)
+    ties = arguments.groups if is_grouped else copies
     readable = (
         Readable.of(every_row, settings, options.text_features) if options.readings else Readable()
     )
 
     def encoder_of(training: TrainingSet) -> Encoder:
-        groups = arguments.groups if is_grouped else copies
-        return Encoder(problem, training, units_of(problem, training.examples, groups), readable)
+        return Encoder(problem, training, units_of(problem, training.examples, ties), readable)
 
     def say(text: str) -> None:
         if settings.verbose > 0:
@@ -106,20 +108,29 @@ def fit(task: Task, settings: Settings, arguments: FitArguments, options: Option
         say(f"  {each.share:.0%}: {each.candidate}; {each.rounds} rounds at {each.rate:.3g}")
     if derived := model.schema.feature_labels[model.schema.features :]:
         say(f"Derived: {textwrap.shorten(', '.join(derived), 1000)}")
-    if options.intervals:
-        splits = trial_splits(problem, arguments, copies, calibration.WANTED_ROWS)
-        say(f"Trained again on {len(splits)} split(s), to measure the errors for intervals.")
-        unhurried, predictions = Budget(settings.threads, None), []
-        for rows, others in splits:
-            training = problem.training_set(rows)
-            part, _ = _train(encoder_of(training), trained, unhurried)
-            part = recentred(part, problem, training)
-            predictions.append(part.predict(others.X, offset=others.offsets, n_jobs=budget.threads))
-        held_out = [rows for _, rows in splits]
-        attributes[INTERVALS] = calibration.calibrated(problem, held_out, predictions)
     attributes["members"] = list(map(_describe, members))
     model = recentred(replace(model, attributes=attributes), problem, every_row)
-    return with_baseline(model, problem.examples, settings.threads).finished()
+    model = with_baseline(model, problem.examples, settings.threads).finished()
+    if not options.intervals:
+        return model
+
+    splits = trial_splits(problem, arguments, copies, calibration.WANTED_ROWS)
+    say(f"Trained again on {len(splits)} split(s), to measure the errors for intervals.")
+    unhurried, predictions = Budget(settings.threads, None), []
+    units: list[Any] = []
+    for rows, others in splits:
+        training = problem.training_set(rows)
+        part, _ = _train(encoder_of(training), trained, unhurried)
+        part = recentred(part, problem, training)
+        predictions.append(part.predict(others.X, offset=others.offsets, n_jobs=budget.threads))
+        if rows is problem.examples:  # the others are a validation set, which has no groups
+            units += range(len(others))
+        else:  # several splits may hold out one row
+            known = np.arange(problem.data.X.shape[0]) if ties is None else ties
+            units += np.asarray(units_of(problem, others, known)).tolist()
+    held_out = [rows for _, rows in splits]
+    entry = calibration.calibrated(problem, model.schema, held_out, predictions, np.array(units))
+    return replace(model, attributes={**model.attributes, INTERVALS: entry})
 
 
 def _members(

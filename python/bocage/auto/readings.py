@@ -13,7 +13,10 @@ from bocage.training.constraints import interaction_groups, monotone_signs
 
 @dataclass(frozen=True)
 class Readable:
-    """These depend on no target, so they are found once, for every split."""
+    """These depend on no target, so they are found once, for every split.
+
+    The formulas are for seconds since 1970, since each split may count from its own origins.
+    """
 
     formulas: tuple[Formula, ...] = ()
     text_columns: tuple[int, ...] = ()
@@ -32,6 +35,10 @@ class Readable:
 
         formulas = date_formulas(schema, X, table)
         return cls(
-            tuple(each for each in formulas if keeps_constraints(each.features)),
+            tuple(
+                each.rebased(schema.origins, {})
+                for each in formulas
+                if keeps_constraints(each.features)
+            ),
             tuple(at for at in text_columns(schema, X, text_features) if keeps_constraints((at,))),
         )

@@ -1,9 +1,10 @@
 """Target statistics and counts of categories, as further features of a training set."""
 
 import math
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from bocage.auto.vocabulary import choose_words
 from bocage.data.columns import DATE_KINDS
 from bocage.data.lookups import Lookup
 from bocage.data.targets import query_starts
+from bocage.data.words import Words
 from bocage.training.boosting.engine_config import binning_config
 from bocage.training.boosting.objective import loss_config
 from bocage.training.boosting.problem import Problem, TrainingSet
@@ -91,11 +93,13 @@ class Encoder:
         schema, X = training.schema, training.examples.X
         # A column may be empty in these rows, though not in all.
         self.formulas = [
-            each
+            each.rebased({}, schema.origins)
             for each in readable.formulas
             if all(schema.kinds.get(at) in DATE_KINDS for at in each.features)
         ]
         self.words = choose_words(schema, X, readable.text_columns, self.derivatives.gradients)
+        self._flags: list[np.ndarray] = []
+        self._reading = threading.Lock()
 
     @property
     def readings(self) -> Readings:
@@ -128,6 +132,14 @@ class Encoder:
         )
         return Lookup(features, (*derivatives.names, "count"), keys, values), columns
 
+    def _flags_of(self, words: Words) -> list[np.ndarray]:
+        """The texts are read once, for all the boosters that share this encoder."""
+        with self._reading:
+            if not self._flags:
+                read = partial(self.training.schema.column_in, self.training.examples.X)
+                self._flags = words.flags(read)
+            return self._flags
+
     def with_features(
         self, combinations: Sequence[Combination], readings: Readings, seed: int
     ) -> TrainingSet:
@@ -143,8 +155,9 @@ class Encoder:
                 formulas=self.formulas if Readings.DATES in readings else (),
                 words=self.words if Readings.WORDS in readings else (),
             )
-            read = partial(schema.column_in, self.training.examples.X)
-            table = schema.words.extend(schema.formulas.extend(table), read)
+            table = schema.formulas.extend(table)
+            if schema.words:
+                table = reduce(_core.extended_by_flags, self._flags_of(schema.words), table)
         learned = [self.learn(features, self.derivatives, order) for features in combinations]
         schema = schema.replaced(lookups=[lookup for lookup, _ in learned])
         columns = [np.empty((0, self._table.rows), np.float32), *(each for _, each in learned)]

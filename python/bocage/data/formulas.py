@@ -1,7 +1,7 @@
 """Derived features that are computed from a row's dates."""
 
-from collections.abc import Collection, Hashable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
 from bocage import _core
 
@@ -12,6 +12,13 @@ class Formula(NamedTuple):
     operation: str
     features: tuple[int, ...]
     shifts: tuple[float, ...] = (0.0,)
+
+    def rebased(self, old: Mapping[int, int], new: Mapping[int, int]) -> Self:
+        """The same feature, for columns whose seconds count from `new` origins and not `old`."""
+        first, *second = (new.get(at, 0) - old.get(at, 0) for at in self.features)
+        later = first - sum(second)
+        shifts = (each - later if at % 2 else each + later for at, each in enumerate(self.shifts))
+        return self._replace(shifts=tuple(shifts))
 
 
 class Formulas:

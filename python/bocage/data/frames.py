@@ -44,6 +44,9 @@ class PandasSource(Source):
     def column(self, position: int) -> Column:
         return _read_pandas(self.array(position))
 
+    def cell(self, row: int, position: int) -> Any:
+        return self.array(position)[row]
+
     def take(self, index: np.ndarray) -> Any:
         return self.frame.take(index)
 
@@ -62,6 +65,9 @@ class PolarsSource(Source):
     def column(self, position: int) -> Column:
         return _read_polars(self.frame.to_series(position))
 
+    def cell(self, row: int, position: int) -> Any:
+        return self.frame.item(row, position)
+
     def take(self, index: np.ndarray) -> Any:
         return self.frame[index]
 
@@ -79,6 +85,9 @@ class ArrowSource(Source):
 
     def column(self, position: int) -> Column:
         return _read_arrow(self.table.column(position))
+
+    def cell(self, row: int, position: int) -> Any:
+        return self.table.column(position)[row].as_py()
 
     def take(self, index: np.ndarray) -> Any:
         columns = [_without_views(column).take(index) for column in self.table.columns]
@@ -101,7 +110,9 @@ def _read_pandas(array: Any) -> Column:
         return _read_arrow(array.__arrow_array__())
     if isinstance(dtype, pd.PeriodDtype):
         return read_array(np.asarray(array.to_timestamp()))
-    if isinstance(dtype, pd.DatetimeTZDtype) or _is_masked(array):
+    if isinstance(dtype, pd.DatetimeTZDtype):  # narwhals does not know dateutil's zones
+        return Column(Kind.ZONED, read_array(np.asarray(array.tz_convert(None))).values)
+    if _is_masked(array):
         return _read_typed(pd.Series(array, copy=False))
     return read_array(np.asarray(array))
 

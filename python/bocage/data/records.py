@@ -53,6 +53,9 @@ class Records(Source):
     def column(self, position: int) -> Column:
         return read_objects(self.cells(position))
 
+    def cell(self, row: int, position: int) -> Any:
+        return self.dicts[row][self.labels[position]]
+
     def take(self, index: np.ndarray) -> "Records":
         return Records([self.dicts[row] for row in index.tolist()])
 

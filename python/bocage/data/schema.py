@@ -227,11 +227,11 @@ class Schema:
     def table(self, X: Any) -> _core.Table:
         """Check X against the schema, and encode it. Plain numbers are not copied."""
         if not self.derived.sources:
-            return self._table_of_columns(X)
+            return self.table_of_columns(X)
         if isinstance(X, list | tuple) and self.names:
             X = by_field_names(X, self.names)
         X = as_features(X)
-        table = self.formulas.extend(self._table_of_columns(X))
+        table = self.formulas.extend(self.table_of_columns(X))
         return self.lookups.extend(self.words.extend(table, partial(self.column_in, X)))
 
     def column_in(self, X: Any, feature: int) -> Column:
@@ -261,13 +261,13 @@ class Schema:
         coded = [*self.coded, *self.unordered]
         return self.replaced(levels={}, ordered=(), kinds=kinds, coded=coded)
 
-    def _table_of_columns(self, X: Any) -> _core.Table:
+    def table_of_columns(self, X: Any) -> _core.Table:
         if isinstance(X, list | tuple) and self.names:
             X = by_field_names(X, self.names)
         X = as_features(X)
         if self.holds_codes(X):
             if self.levels:
-                return self._of_codes._table_of_columns(X)
+                return self._of_codes.table_of_columns(X)
             X = as_peer_reads_array(X, self.peer)
         if type(X) is np.ndarray and not self.encoded and X.dtype.kind in "fiub":
             self.check_width(X.shape[1])

@@ -22,6 +22,10 @@ class Source(ABC):
         """One column, read only now: a column that no model uses may hold anything."""
 
     @abstractmethod
+    def cell(self, row: int, position: int) -> Any:
+        """One value, as the table's own library gives it."""
+
+    @abstractmethod
     def take(self, index: np.ndarray) -> Any:
         """The rows at the positions `index`, as the caller's kind of table."""
 
@@ -47,6 +51,9 @@ class ArraySource(Source):
             )
         return column
 
+    def cell(self, row: int, position: int) -> Any:
+        return self.array[row, position]
+
     def take(self, index: np.ndarray) -> Any:
         return self.array[index]
 
@@ -66,6 +73,9 @@ class RowSource(Source):
 
     def column(self, position: int) -> Column:
         return read_objects([self.cells[position]])
+
+    def cell(self, row: int, position: int) -> Any:
+        return self.cells[position]
 
     def take(self, index: np.ndarray) -> Any:
         raise ValueError(

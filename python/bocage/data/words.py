@@ -1,12 +1,15 @@
 """Derived features that say whether a column of free text holds a word, or a pair of words."""
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bocage import _core
 from bocage.data.columns import Column, Kind
+
+_BLOCK_ROWS = 16_384
 
 
 class Vocabulary(NamedTuple):
@@ -55,16 +58,28 @@ class Words:
         )
         return [each for each in cut if each.terms]
 
+    def flags(self, read: Callable[[int], Column]) -> list[np.ndarray]:
+        """Each vocabulary's, as (terms, rows). `read` gives a column as the user had it."""
+        return [
+            _flags(read(feature), engine, len(terms))
+            for (feature, terms), engine in zip(self.items, self._engines, strict=True)
+        ]
+
     def extend(self, table: _core.Table, read: Callable[[int], Column]) -> _core.Table:
-        """`read` gives a feature's column as the user had it. A missing text has no words."""
-        for (feature, terms), engine in zip(self.items, self._engines, strict=True):
-            column = read(feature)
-            if column.kind is Kind.TEXT and column.codes is not None:
-                texts, found = engine.find_in(*packed(column.values))
-                by_text = np.zeros((len(terms), len(column.values) + 1), dtype=np.uint8)
-                by_text[found, texts] = 1
-                flags = by_text.take(column.codes, axis=1)
-            else:
-                flags = np.zeros((len(terms), table.rows), dtype=np.uint8)
-            table = _core.extended_by_flags(table, flags)
-        return table
+        return reduce(_core.extended_by_flags, self.flags(read), table)
+
+
+def _flags(column: Column, vocabulary: _core.Vocabulary, terms: int) -> np.ndarray:
+    """A missing text has no words. Blocks of rows keep the copies of the texts small."""
+    flags = np.zeros((terms, len(column)), dtype=np.uint8)
+    if column.kind is not Kind.TEXT or column.codes is None:
+        return flags
+    for start in range(0, len(column), _BLOCK_ROWS):
+        block = slice(start, start + _BLOCK_ROWS)
+        codes, text_of_row = np.unique(column.codes[block], return_inverse=True)
+        texts = (column.values[code] if code >= 0 else "" for code in codes.tolist())
+        holders, held = vocabulary.find_in(*packed(texts))
+        by_text = np.zeros((terms, len(codes)), dtype=np.uint8)
+        by_text[held, holders] = 1
+        flags[:, block] = by_text.take(text_of_row, axis=1)
+    return flags

@@ -1,6 +1,7 @@
 """Writes an ONNX graph: encode the columns, sum the trees, apply the link."""
 
 import functools
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,8 @@ from bocage.io.onnx_trees import CODE_SHIFT, MISSING_CODE, tree_sums
 from bocage.model import Model
 from bocage.model.nodes import Nodes
 
+#: A tensor of text has no missing value. The second is for a column in which the first is a level.
+_MISSING_TEXTS = ["", "\uffff"]
 _FORMAT = "ONNX"
 _LARGEST_FILE = 2**31 - 1  # of any protocol buffer
 
@@ -30,7 +33,10 @@ def onnx_bytes(model: Model, dtype: np.dtype[Any]) -> bytes:
     """The model as an ONNX file whose numeric inputs and outputs have type `dtype`."""
     if dtype not in (np.float32, np.float64):
         raise ValueError(f"dtype must be 'float32' or 'float64', not {dtype.name!r}.")
-    refuse_computed_columns(model, _FORMAT, marks_missing=True)
+    dates = _date_origins(model.schema)
+    others = {at: origin for at, origin in model.schema.origins.items() if at not in dates}
+    checked = replace(model, schema=model.schema.replaced(origins=others)) if dates else model
+    refuse_computed_columns(checked, _FORMAT, marks_missing=True)
     if dtype == np.float32 and model.schema.formulas:
         raise CannotExport(_FORMAT, "float32 cannot hold its dates. Leave dtype out")
     if dtype == np.float32:
@@ -48,6 +54,12 @@ def onnx_bytes(model: Model, dtype: np.dtype[Any]) -> bytes:
     if proto.ByteSize() > _LARGEST_FILE:
         raise CannotExport(_FORMAT, "it would pass the limit of 2 GB. Fit fewer or smaller trees")
     return bytes(proto.SerializeToString())
+
+
+def _date_origins(schema: Schema) -> dict[int, int]:
+    """Those that the graph subtracts. Times whose calendar matters need no nanoseconds."""
+    read = {at for sources in schema.formulas.sources for at in sources}
+    return {at: origin for at, origin in schema.origins.items() if at in read}
 
 
 def _inputs(graph: Graph, schema: Schema, dtype: np.dtype[Any]) -> tuple[str, dict[int, str]]:
@@ -78,8 +90,8 @@ def _derived(
         levels = schema.levels[feature]
         if feature in texts:
             column = texts[feature]
-            is_empty = _looked_up(graph, column, np.array([""], dtype=object))
-            is_missing = graph.add("Equal", is_empty, graph.constant(np.int64(0)))
+            marker = _looked_up(graph, column, np.array(_MISSING_TEXTS, dtype=object))
+            is_missing = graph.add("GreaterOrEqual", marker, graph.constant(np.int64(0)))
         else:
             column = graph.cast(graph.columns(doubles, [feature]), dtype)
             levels = _numeric_keys(levels, dtype, schema.feature_labels[feature])
@@ -118,6 +130,9 @@ def _features(
             "rules. Export it to LightGBM",
         )
     doubles = graph.cast(matrix, np.float64)
+    if origins := _date_origins(schema):
+        row = np.array([origins.get(at, 0) for at in range(schema.features)], np.float64)
+        doubles = graph.add("Sub", doubles, graph.constant(row))
     if schema.missing_value is not None:
         marker = graph.constant(float32.rounded(schema.missing_value))
         is_marker = graph.add("Equal", graph.cast(matrix, np.float32), marker)

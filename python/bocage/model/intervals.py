@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bocage import _core
+from bocage.data import Schema
 from bocage.model import document
 from bocage.model.attributes import INTERVALS
 from bocage.model.model import Floats, Model
@@ -22,6 +23,7 @@ class Noise:
     of_columns: Model
 
     def sizes(self, X: Any, predictions: Floats, n_jobs: int | None) -> Floats:
+        """X is as `noise_columns` gives it."""
         offset = self.of_prediction.predict(predictions[:, np.newaxis], "raw", n_jobs=n_jobs)
         return np.asarray(self.of_columns.predict(X, offset=offset, n_jobs=n_jobs))
 
@@ -31,6 +33,16 @@ class Noise:
     @classmethod
     def restored(cls, saved: list[dict[str, Any]]) -> Self:
         return cls(*(Model(**document.model_fields(each)) for each in saved))
+
+
+def noise_columns(schema: Schema, X: Any) -> Any:
+    """The columns as the model itself reads them, so that every form of X gives one answer.
+
+    Plain numbers stay as they are, since they may be sparse.
+    """
+    if schema.labels is None and not schema.kinds:
+        return X
+    return schema.table_of_columns(X).to_array()
 
 
 def predict_interval(
@@ -51,6 +63,7 @@ def predict_interval(
             f"{len(errors)}. Ask for less, or fit on more rows."
         )
     predictions = model.predict(X, offset=offset, n_jobs=n_jobs)
-    reach = np.outer(noise.sizes(X, predictions, n_jobs), errors[[beyond - 1, -beyond]])
+    sizes = noise.sizes(noise_columns(model.schema, X), predictions, n_jobs)
+    reach = np.outer(sizes, errors[[beyond - 1, -beyond]])
     bounds = predictions[:, np.newaxis] + reach
     return np.maximum(bounds, 0) if model.ensemble.link == _core.Link.exp else bounds
