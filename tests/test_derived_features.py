@@ -175,10 +175,11 @@ def test_text_features_names_the_free_text():
         bocage.AutoBoostRegressor(text_features=["price"]).fit(X, y)
 
 
-def test_on_noise_they_cost_next_to_nothing():
+def test_on_noise_they_cost_next_to_nothing(monkeypatch):
+    monkeypatch.undo()  # this is about the real recipe's accuracy
     noise = np.random.default_rng(1).normal(size=ROWS)
     fitted = bocage.AutoBoostRegressor().fit(X[TRAIN], noise[TRAIN])
-    assert np.std(fitted.predict(X[TEST]) - noise[TEST]) < 1.02 * noise[TEST].std()
+    assert np.std(fitted.predict(X[TEST]) - noise[TEST]) < 1.01 * noise[TEST].std()
 
 
 def test_metric_chooses_what_the_trials_are_judged_by():
@@ -245,3 +246,11 @@ def test_blocks_of_texts_give_the_same_flags(model, monkeypatch):
     expected = model.predict(X)
     monkeypatch.setattr("bocage.data.words._BLOCK_ROWS", 7)
     assert_array_equal(model.predict(X), expected)
+
+
+def test_idle_dates_and_words_are_dropped_from_repeated_rows(monkeypatch):
+    monkeypatch.setattr("bocage.auto.recipe.MOST_SPLITS", 5)
+    rows = np.repeat(np.arange(400), 3)
+    target = X["price"].to_numpy() + np.random.default_rng(0).normal(size=ROWS)
+    fitted = bocage.AutoBoostRegressor().fit(X.iloc[rows], target[rows])
+    assert not any(each["readings"] for each in fitted.members_)

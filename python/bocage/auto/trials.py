@@ -105,16 +105,35 @@ class TrialRunner:
             trials = self._try(budget, first, finer, _DEADLINES["finer"])
             best = min(trials, key=self.loss)
         if budget.seconds_until(_DEADLINES["first"]) > 0 and not best.was_cut_short:
+            trials = self._without_idle_readings(budget, trials)
+            best = min(trials, key=self.loss)
             further = recipe.shapes_beyond(
                 best.candidate.shape, best.rounds, training.schema.features
             )
             beyond = [replace(best.candidate, shape=shape) for shape in further]
-            # Dates and words stay only if a trial without them does no better.
-            beyond += [
-                replace(best.candidate, readings=self._readings & ~each) for each in self._readings
-            ]
             trials += self._try(budget, beyond, best.rate, _DEADLINES["beyond"])
         return trials
+
+    def _without_idle_readings(self, budget: Budget, trials: list[Trial]) -> list[Trial]:
+        """The trials, made again without dates or words if those do not clearly help the best."""
+        best, until = min(trials, key=self.loss), _DEADLINES["beyond"]
+        for family in reversed(list(self._readings)):  # in turn, since both may tell the same
+            fewer = replace(best.candidate, readings=best.candidate.readings & ~family)
+            (without,) = self._try(budget, [fewer], best.rate, until)
+            if not without.was_cut_short and not self._clearly_beats(best, without):
+                best = without
+        if best.candidate.readings == self._readings:
+            return trials
+        again = (replace(each.candidate, readings=best.candidate.readings) for each in trials)
+        others = [each for each in again if each != best.candidate]
+        return [best, *self._try(budget, others, best.rate, until)]
+
+    def _clearly_beats(self, trial: Trial, other: Trial) -> bool:
+        """By more than the standard error over the splits, if there are several."""
+        gains = self._scores_by_split([other]) - self._scores_by_split([trial])
+        gains = -gains if self.metric.higher_is_better else gains
+        error = gains.std(ddof=1) / np.sqrt(len(gains)) if len(gains) > 1 else 0.0
+        return bool(gains.mean() > error)
 
     def with_abstention(self, trials: list[Trial]) -> list[Trial]:
         """The trials, and a model of no trees: a vote for it shrinks the others."""

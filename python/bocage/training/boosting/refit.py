@@ -8,7 +8,7 @@ from bocage import _core
 from bocage.data.rows import Rows
 from bocage.data.targets import Task
 from bocage.model import Model
-from bocage.model.attributes import NODE_NUMBERS, TREE_RATES
+from bocage.model.attributes import INTERVALS, NODE_NUMBERS, TREE_RATES
 from bocage.support.ranges import PROBABILITY
 from bocage.training.boosting.engine_config import boost_config
 from bocage.training.boosting.objective import loss_config
@@ -52,6 +52,8 @@ def refit(model: Model, task: Task, settings: Settings, data: Rows, decay_rate: 
         threads=settings.threads,
     )
     attributes = {**start.attributes, TREE_RATES: rates} if is_lightgbm else start.attributes
+    # The errors that gave the intervals were those of the old leaves.
+    attributes = {key: each for key, each in attributes.items() if key != INTERVALS}
     refitted = replace(start, ensemble=ensemble, attributes=attributes)
     return with_baseline(refitted, training.examples, settings.threads, training.tables).finished()
 
