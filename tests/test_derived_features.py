@@ -14,6 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import bocage
 from bocage.auto.dates import date_formulas
+from bocage.auto.vocabulary import text_columns
 from bocage.data import Schema, infer_schema
 from bocage.io.onnx_derived import formula_column, word_columns
 from bocage.io.onnx_graph import Graph
@@ -254,3 +255,9 @@ def test_idle_dates_and_words_are_dropped_from_repeated_rows(monkeypatch):
     target = X["price"].to_numpy() + np.random.default_rng(0).normal(size=ROWS)
     fitted = bocage.AutoBoostRegressor().fit(X.iloc[rows], target[rows])
     assert not any(each["readings"] for each in fitted.members_)
+
+
+def test_text_that_there_is_no_time_for_is_read_only_if_named():
+    schema, _ = infer_schema(X)
+    assert text_columns(schema, X, None, np.inf) == text_columns(schema, X, ["note"], -1) == [2]
+    assert text_columns(schema, X, None, -1) == []

@@ -32,6 +32,8 @@ from bocage.training.boosting.trainer import Trainer
 
 #: The rest of the time limit is kept for blending.
 _FINAL_DEADLINE = 0.95
+#: Text that would take longer to read would leave the trees no time.
+_TEXT_DEADLINE = 0.5
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,11 @@ def fit(task: Task, settings: Settings, arguments: FitArguments, options: Option
     copies = None if is_grouped else find_copies(problem, every_row)
     ties = arguments.groups if is_grouped else copies
     readable = (
-        Readable.of(every_row, settings, options.text_features) if options.readings else Readable()
+        Readable.of(
+            every_row, settings, options.text_features, budget.seconds_until(_TEXT_DEADLINE)
+        )
+        if options.readings
+        else Readable()
     )
 
     def encoder_of(training: TrainingSet) -> Encoder:

@@ -22,7 +22,10 @@ class Readable:
     text_columns: tuple[int, ...] = ()
 
     @classmethod
-    def of(cls, training: TrainingSet, settings: Settings, text_features: Any) -> Self:
+    def of(
+        cls, training: TrainingSet, settings: Settings, text_features: Any, seconds: float
+    ) -> Self:
+        """`seconds` is the time there is for reading text that the user did not name."""
         schema, X = training.schema, training.examples.X
         (table,) = training.tables()
         signs = monotone_signs(settings.monotone, schema, settings.name("monotone"))
@@ -40,5 +43,9 @@ class Readable:
                 for each in formulas
                 if keeps_constraints(each.features)
             ),
-            tuple(at for at in text_columns(schema, X, text_features) if keeps_constraints((at,))),
+            tuple(
+                at
+                for at in text_columns(schema, X, text_features, seconds)
+                if keeps_constraints((at,))
+            ),
         )

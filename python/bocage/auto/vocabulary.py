@@ -1,6 +1,7 @@
 """Which columns are free text, and which of their words become features."""
 
 from collections.abc import Sequence
+from time import monotonic
 from typing import Any
 
 import numpy as np
@@ -22,8 +23,8 @@ MOST_TERMS = 400  # of all columns together
 LEAST_EVIDENCE = 1.5
 
 
-def text_columns(schema: Schema, X: Any, named: Any) -> list[int]:
-    """Those `named`, or else the columns of many texts in which pairs of words recur."""
+def text_columns(schema: Schema, X: Any, named: Any, seconds: float) -> list[int]:
+    """Those `named`, or else the columns of free text that can be read in about `seconds`."""
     if named is not None:
         chosen = select_features(named, schema.labels, schema.features)
         for at in chosen:
@@ -31,17 +32,25 @@ def text_columns(schema: Schema, X: Any, named: Any) -> list[int]:
                 label = describe(schema.labels, at)
                 raise ValueError(f"{label} is in text_features, but does not hold text.")
         return [at for at in chosen if schema.kinds[at] is Kind.TEXT]
-    texts = (at for at in schema.unordered if schema.kinds.get(at) is Kind.TEXT)
-    return [at for at in texts if _is_free_text(schema.column_in(X, at))]
+    found = []
+    for at in (at for at in schema.unordered if schema.kinds.get(at) is Kind.TEXT):
+        needed = _seconds_to_read(schema.column_in(X, at))
+        if needed is not None and needed <= seconds:
+            found.append(at)
+            seconds -= needed
+    return found
 
 
-def _is_free_text(column: Column) -> bool:
+def _seconds_to_read(column: Column) -> float | None:
+    """Judged by a sample. None unless the column has many texts, some of several words."""
     texts = set(column.present())
     if len(texts) <= FEW_TEXTS:
-        return False
+        return None
     sample = sorted(texts)[:: len(texts) // 1000 + 1]
+    start = monotonic()
     terms = _core.common_terms(*packed(sample), len(sample) * 1000, 1)
-    return any(" " in term for term in terms)
+    seconds = (monotonic() - start) * len(texts) / len(sample)
+    return seconds if any(" " in term for term in terms) else None
 
 
 def choose_words(
