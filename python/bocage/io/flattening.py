@@ -95,8 +95,8 @@ def refuse_computed_columns(model: Model, format: str, marks_missing: bool = Fal
     if shifted := [feature for feature in schema.origins if model.importances("count")[feature]]:
         raise CannotExport(
             format,
-            f"{schema.feature_labels[shifted[0]]!r} holds integers with more digits than "
-            "float64. Subtract a constant from that column before fitting",
+            f"{schema.feature_labels[shifted[0]]!r} has more digits than float64. Before fitting, "
+            "subtract a constant from integers, or round times to microseconds",
         )
     if schema.missing_value is not None and not marks_missing:
         raise CannotExport(
