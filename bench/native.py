@@ -93,16 +93,15 @@ def repeated(predict: Callable[[Any], object], row: Any) -> Work:
 
 
 def time_ratio(native: Work, estimator: Work, turns: int) -> float:
-    """The two take turns, so that both meet the same disturbances. Each one's fastest counts."""
+    """The two take turns, so that both meet the same disturbances. The median turn counts."""
     seconds = [[best_seconds(work, 0.05) for work in (native, estimator)] for _ in range(turns)]
-    ours, through_estimator = np.min(seconds, axis=0)
-    return float(ours / through_estimator)
+    return float(np.median([ours / through_estimator for ours, through_estimator in seconds]))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.native", description=__doc__)
     parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--turns", type=int, default=5)
+    parser.add_argument("--turns", type=int, default=15)
     options = parser.parse_args()
     jobs = "train", "validated", "update", "cv", "predict", "one row", "new DMatrix, predict"
     print("| Interface | Table |", " | ".join(jobs), "|")
