@@ -1,59 +1,33 @@
 #include "predict/per_row_scorer.h"
 
 #include "predict/inputs.h"
+#include "predict/walk.h"
 
 namespace bocage {
 namespace {
 
-constexpr size_t kTreesAtOnce = 128;
-
-/// Each pass takes every unfinished tree one level down. Steps in different trees do not wait for
-/// one another and a numeric step has no branch, so cache misses overlap and nothing is guessed.
-template <class Row>
-void walk_together(std::span<const Tree> trees, const Row& value_of, i32* nodes) {
-  u32 walking[kTreesAtOnce];
-  size_t count = 0;
-  for (size_t t = 0; t < trees.size(); ++t) {
-    nodes[t] = 0;
-    walking[count] = u32(t);
-    count += !trees[t].is_leaf(0);
-  }
-  while (count > 0) {
-    size_t kept = 0;
-    for (size_t k = 0; k < count; ++k) {
-      const u32 t = walking[k];
-      const Tree& tree = trees[t];
-      const size_t node = nodes[t];
-      const double value = value_of(tree.feature[node]);
-      const u8 flags = tree.flags[node];
-      bool left = (value <= tree.threshold[node]) | ((value != value) & (flags & kMissingLeft));
-      if (flags & ModelInputs::kReadingFlags) [[unlikely]] {
-        left = tree.goes_left(node, value);
-      }
-      const i32 next = tree.child[node] + !left;
-      nodes[t] = next;
-      walking[kept] = t;
-      kept += !tree.is_leaf(next);
-    }
-    count = kept;
-  }
-}
-
 /// Calls visit(tree index, leaf node) in the order of the trees.
 template <class Row, class Visit>
 void visit_leaves(std::span<const Tree> trees, const Row& value_of, const Visit& visit) {
-  i32 nodes[kTreesAtOnce];
-  for (size_t begin = 0; begin < trees.size(); begin += kTreesAtOnce) {
-    const size_t count = std::min(kTreesAtOnce, trees.size() - begin);
-    walk_together(trees.subspan(begin, count), value_of, nodes);
-    for (size_t k = 0; k < count; ++k) visit(begin + k, nodes[k]);
-  }
+  const auto next = [&](size_t t, u32 node) {
+    const Tree& tree = trees[t];
+    const double value = value_of(tree.feature[node]);
+    const u8 flags = tree.flags[node];
+    bool left = is_left_of(tree.threshold[node], flags, value);
+    if (flags & ModelInputs::kReadingFlags) [[unlikely]] {
+      left = tree.goes_left(node, value);
+    }
+    return u32(tree.child[node] + !left);
+  };
+  walk_together(
+      {0, trees.size()}, [](size_t) { return u32{0}; },
+      [&](size_t t, u32 node) { return trees[t].is_leaf(node); }, next, visit);
 }
 
 class PerRowScorer final : public Scorer {
  public:
-  PerRowScorer(const Ensemble& ensemble, const Table& table)
-      : ensemble_(ensemble), table_(table), absent_(absent_value(ensemble)) {
+  PerRowScorer(const Ensemble& ensemble, const PackedTrees* packed, const Table& table)
+      : ensemble_(ensemble), packed_(packed), table_(table), absent_(absent_value(ensemble)) {
     // A very wide row is read in place. A sparse one is searched, which is slow, but its buffer is
     // filled only once for all rows.
     const size_t widest = ensemble.trees.size() * (table.is_sparse() ? 256 * table.rows : 16);
@@ -63,6 +37,11 @@ class PerRowScorer final : public Scorer {
   void add_trees(Range rows, Range range, Planes<double> scores) override {
     const auto trees = std::span(ensemble_.trees).subspan(range.begin, range.size());
     for (size_t i = 0; i < rows.size(); ++i) {
+      if (packed_ && !row_.empty()) {
+        lay_out(rows.begin + i);
+        packed_->add_to_row(range, row_.data(), {scores.data + i, scores.stride});
+        continue;
+      }
       walk(rows.begin + i, trees, [&](size_t t, i32 node) { add_leaf(trees[t], node, scores, i); });
     }
   }
@@ -97,6 +76,7 @@ class PerRowScorer final : public Scorer {
   }
 
   const Ensemble& ensemble_;
+  const PackedTrees* packed_;
   const Table& table_;
   double absent_;
   std::vector<double> row_;
@@ -105,7 +85,9 @@ class PerRowScorer final : public Scorer {
 
 }  // namespace
 
-void add_trees_to_row(std::span<const Tree> trees, const double* row, Planes<double> scores) {
+void add_trees_to_row(std::span<const Tree> trees, const PackedTrees* packed, const double* row,
+                      Planes<double> scores) {
+  if (packed) return packed->add_to_row({0, trees.size()}, row, scores);
   const auto value_of = [row](i32 feature) { return row[feature]; };
   visit_leaves(trees, value_of, [&](size_t t, i32 node) {
     const Tree& tree = trees[t];
@@ -114,8 +96,9 @@ void add_trees_to_row(std::span<const Tree> trees, const double* row, Planes<dou
   });
 }
 
-std::unique_ptr<Scorer> make_per_row_scorer(const Ensemble& ensemble, const Table& table) {
-  return std::make_unique<PerRowScorer>(ensemble, table);
+std::unique_ptr<Scorer> make_per_row_scorer(const Ensemble& ensemble, const PackedTrees* packed,
+                                            const Table& table) {
+  return std::make_unique<PerRowScorer>(ensemble, packed, table);
 }
 
 }  // namespace bocage

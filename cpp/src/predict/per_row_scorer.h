@@ -1,17 +1,19 @@
-// One row at a time, down many trees side by side. It reads the trees as they are, so it has no
-// set-up cost: the method for a single row or a few.
+// One row at a time, down many trees side by side. Unless it is given them `packed`, it reads the
+// trees as they are, so it has no set-up cost: the method for a single row or a few.
 #pragma once
 
 #include <memory>
 
 #include "base/table.h"
-#include "predict/scorer.h"
+#include "predict/packed_trees.h"
 
 namespace bocage {
 
 /// Adds the trees' leaves for a row that has a value for every feature to [output][0].
-void add_trees_to_row(std::span<const Tree> trees, const double* row, Planes<double> scores);
+void add_trees_to_row(std::span<const Tree> trees, const PackedTrees* packed, const double* row,
+                      Planes<double> scores);
 
-std::unique_ptr<Scorer> make_per_row_scorer(const Ensemble& ensemble, const Table& table);
+std::unique_ptr<Scorer> make_per_row_scorer(const Ensemble& ensemble, const PackedTrees* packed,
+                                            const Table& table);
 
 }  // namespace bocage

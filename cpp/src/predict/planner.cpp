@@ -14,6 +14,7 @@ constexpr size_t kSparseBlock = 65'536;
 constexpr size_t kMostScores = size_t{1} << 21;  // in a thread's block
 constexpr size_t kMostMasks = size_t{1} << 18;
 constexpr double kLeastCyclesForNode = 3;
+constexpr int kCallsBeforePacking = 16;
 
 struct Workload {
   double rows = 0;
@@ -79,11 +80,23 @@ const MaskProgram* Planner::program() const {
   return program_ ? &*program_ : nullptr;
 }
 
+const PackedTrees* Planner::packed() const {
+  if (unpacked_calls_ < kCallsBeforePacking) {
+    ++unpacked_calls_;
+    return nullptr;
+  }
+  std::call_once(packed_made_, [&] {
+    if (PackedTrees::suits(ensemble_)) packed_.emplace(ensemble_);
+  });
+  return packed_ ? &*packed_ : nullptr;
+}
+
 Plan Planner::plan(const Table& table, Range trees, size_t threads) const {
   const size_t held = ensemble_.outputs() + (has_linear_leaves_ ? trees.size() / 2 : 0);
   const size_t most_rows = std::max<size_t>(1, std::min(table.rows, kMostScores / held));
   const size_t mask_rows = std::min(kMaskRows, most_rows);
   if (trees.size() == 0) return {Method::per_row, mask_rows};
+  if (table.rows == 1 && !preferred_) return {Method::per_row, 1};
 
   const Workload work = workload_of(ensemble_, table, trees);
   const auto blocks = [&](size_t rows) { return double(divide_up(table.rows, rows)); };
@@ -129,7 +142,7 @@ std::unique_ptr<Scorer> Planner::make_scorer(const Plan& plan, const Table& tabl
 }
 
 std::unique_ptr<Scorer> Planner::make_constant_scorer(const Plan& plan, const Table& table) const {
-  if (plan.method == Method::per_row) return make_per_row_scorer(ensemble_, table);
+  if (plan.method == Method::per_row) return make_per_row_scorer(ensemble_, packed(), table);
   if (plan.method == Method::sparse) return make_sparse_scorer(ensemble_, table);
   if (plan.method == Method::masks) return make_mask_scorer(ensemble_, inputs(), *program(), table);
   return make_per_tree_scorer(ensemble_, inputs(), table, plan.block_rows);

@@ -1,11 +1,13 @@
 // Choosing how to send a table's rows down the trees.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
 
 #include "predict/mask_program.h"
+#include "predict/packed_trees.h"
 
 namespace bocage {
 
@@ -28,6 +30,9 @@ class Planner {
 
   std::unique_ptr<Scorer> make_scorer(const Plan& plan, const Table& table) const;
 
+  /// Null for the first few calls, which a copy would not repay, and if the model does not suit.
+  const PackedTrees* packed() const;
+
  private:
   std::unique_ptr<Scorer> make_constant_scorer(const Plan& plan, const Table& table) const;
   const ModelInputs& inputs() const;
@@ -39,9 +44,11 @@ class Planner {
   std::optional<Method> preferred_;
   bool has_linear_leaves_;  // a block then also holds each row's leaf in each tree
 
-  mutable std::once_flag inputs_made_, program_made_;
+  mutable std::once_flag inputs_made_, program_made_, packed_made_;
   mutable std::optional<ModelInputs> inputs_;
   mutable std::optional<MaskProgram> program_;
+  mutable std::optional<PackedTrees> packed_;
+  mutable std::atomic<int> unpacked_calls_ = 0;
 };
 
 }  // namespace bocage

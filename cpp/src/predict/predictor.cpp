@@ -88,8 +88,9 @@ void Predictor::predict_row(const double* row, Answer answer, double* answers) c
   const Planes<double> scores{raw.data(), 1};
   start_scores(ensemble_, {}, {0, 1}, scores);
   add_linear_terms(ensemble_, row, raw.data());
-  finish_scores(ensemble_, ensemble_.rounds(), 1, scores,
-                [&](Planes<double> sums) { add_trees_to_row(ensemble_.trees, row, sums); });
+  finish_scores(ensemble_, ensemble_.rounds(), 1, scores, [&](Planes<double> sums) {
+    add_trees_to_row(ensemble_.trees, planner_.packed(), row, sums);
+  });
   write_answers(answer, scores, 1, answers);
 }
 
