@@ -29,6 +29,10 @@ class Family:
     def classifier(self, **parameters):
         return self.make("Classifier", **parameters)
 
+    def without_arithmetic(self):
+        """For what holds only while no feature is made from several numeric columns."""
+        return self
+
     def with_loss(self, loss, alpha=None, **parameters):
         levels = {} if alpha is None else {self.alpha: alpha}
         return self.regressor(**{self.loss: loss}, **levels, **parameters)
@@ -37,6 +41,9 @@ class Family:
 class SelfTuning(Family):
     def make(self, kind, n_estimators=None, **parameters):
         return super().make(kind, **parameters)
+
+    def without_arithmetic(self):
+        return replace(self, parameters={"arithmetic": False})
 
 
 BOOSTERS = {

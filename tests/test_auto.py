@@ -1,5 +1,6 @@
 """AutoBoost: what it chooses, what it must not learn, and the one model that it gives."""
 
+import io
 import itertools
 import pickle
 import time
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import model_bytes
+from fuzz_model_file import join, split
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.metrics import log_loss, mean_squared_error
@@ -245,6 +247,42 @@ def test_verbose_says_what_was_chosen(capsys, brief_recipe):
     model = AutoBoostRegressor(verbose=1).fit(X[:300], y[:300])
     printed, member = capsys.readouterr().out, model.members_[0]
     assert f"{member['rounds']} rounds at {member['learning_rate']:.3g}" in printed
+
+
+@pytest.mark.parametrize("intervals", [False, True])
+def test_one_bar_covers_the_whole_fit(capsys, intervals, brief_recipe):
+    AutoBoostRegressor(verbose=1, intervals=intervals).fit(X[:300], y[:300])
+    (line,) = capsys.readouterr().err.removesuffix("\n").split("\n")
+    assert "100/100" in line.split("\r")[-1]
+
+
+def test_more_effort_buys_more_rounds(brief_recipe):
+    efforts = "quick", "normal", "thorough"
+    quick, normal, thorough = (AutoBoostRegressor(effort=each).fit(X, y) for each in efforts)
+    assert quick.best_iteration_ < normal.best_iteration_ < thorough.best_iteration_
+    with pytest.raises(ValueError, match=r"effort.*thorough"):
+        AutoBoostRegressor(effort="high").fit(X, y)
+
+
+def test_several_classes_share_each_tree_unless_a_column_is_monotone(brief_recipe):
+    labels = pd.qcut(y, 4, labels=False)
+    for constraints, trees in (None, 1), ({"price": 1}, 4):
+        model = AutoBoostClassifier(monotone_constraints=constraints).fit(X, labels)
+        assert model.model_.ensemble.trees_per_round == trees
+        assert model.score(X, labels) > 0.5
+
+
+def test_its_file_is_compressed_and_damage_to_that_is_named(model):
+    file = io.BytesIO()
+    model.save(file)
+    assert len(file.getvalue()) < 0.5 * len(pickle.dumps(model))
+    for entry, change in itertools.product((1, 2, 3), (-8, 8)):
+        header, data = split(file.getvalue())
+        described = header["trees"]["values"]["$deflated"]
+        described[entry] = [described[1][0] + change] if entry == 1 else described[entry] + change
+        if (entry, change) != (3, 8):  # the stream knows its own end
+            with pytest.raises(ValueError, match="damaged"):
+                bocage.load(io.BytesIO(join(header, data, version=3)))
 
 
 def test_what_it_cannot_do_is_refused(model):

@@ -85,3 +85,23 @@ def test_a_class_that_only_one_common_row_has_is_not_taken_for_copies():
     labels = (draws[0] < 0.6) & (draws[2] < 0.8)
     model = bocage.AutoBoostClassifier().fit(table, labels)
     assert model.predict_proba([[-1], [0.5]])[:, 1] == pytest.approx([0.8, 0], abs=0.03)
+
+
+def test_rows_that_recur_by_nature_are_remembered_where_fresh_rows_do_not_suffer():
+    def errors(seed, groups):
+        table = np.random.default_rng(seed).random((6000, 3))
+        target = np.sin(12 * table).prod(axis=1) + np.sin(40 * table.sum(axis=1)) / 4
+        model = bocage.AutoBoostRegressor(effort="quick")
+        missed = model.fit(table[rows], target[rows], groups=groups).predict(table) - target
+        return missed[:500].std(), missed[2000:].std()
+
+    rows = np.r_[np.arange(2000), np.arange(500)]
+    ratios = [np.divide(errors(seed, None), errors(seed, rows)) for seed in range(4)]
+    known, fresh = np.mean(ratios, axis=0)
+    assert known < 0.8 and fresh < 1.02
+
+
+def test_a_few_copies_of_noisy_rows_are_not_learned_by_heart():
+    rows = np.r_[np.arange(1000), np.arange(300)]
+    model = bocage.AutoBoostClassifier().fit(X[rows], y[rows] > 0)
+    assert log_loss(y[NEW] > 0, model.predict_proba(X[NEW])) < 0.55

@@ -142,7 +142,8 @@ def test_awkward_names_are_kept(family, tmp_path):
     names = ["a b", "a_b", "age<30", "bin[0, 1]", "größe"]
     X, _ = noisy(features=5)
     frame = pd.DataFrame(X.astype(np.float32), columns=names)
-    family.regressor(n_estimators=20).fit(frame, X.sum(axis=1)).save(tmp_path / "model")
+    fitted = family.without_arithmetic().regressor(n_estimators=20).fit(frame, X.sum(axis=1))
+    fitted.save(tmp_path / "model")
     model = bocage.load(tmp_path / "model")
     assert model.feature_names_in_.tolist() == names
     for form in ("lightgbm", "xgboost"):

@@ -46,7 +46,7 @@ def brute_force(model, X, background):
 
 
 def test_every_family_equals_brute_force(family):
-    X, y = customers()
+    (X, y), family = customers(), family.without_arithmetic()
     labels = np.digitize(y, [0, 1.5])
     for model in (
         family.regressor(n_estimators=4).fit(X, y),

@@ -45,7 +45,8 @@ def walk(tree, row):
 def test_leaves_and_scores_are_those_of_a_plain_walk(family):
     model = family.regressor(n_estimators=8).fit(X, Y)
     ensemble = model.model_.ensemble
-    leaves = np.array([[walk(tree, row) for tree in ensemble.trees] for row in X[:60]])
+    rows = np.c_[X[:60], model.model_.schema.table(X[:60]).to_array()[:, X.shape[1] :]]
+    leaves = np.array([[walk(tree, row) for tree in ensemble.trees] for row in rows])
     total = sum(
         tree.weight * tree.values[tree.child[nodes], 0]
         for tree, nodes in zip(ensemble.trees, leaves.T, strict=True)

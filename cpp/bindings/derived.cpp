@@ -1,4 +1,4 @@
-// The features that are derived from dates and from free text.
+// The features that are derived from numbers, dates and free text.
 #include "common.h"
 #include "encode/formula.h"
 #include "encode/words.h"
@@ -56,13 +56,15 @@ void bind_derived(py::module_& module) {
       .value("weekday", Operation::weekday)
       .value("day", Operation::day)
       .value("month_and_day", Operation::month_and_day)
-      .value("days_between", Operation::days_between);
+      .value("days_between", Operation::days_between)
+      .value("sum", Operation::sum)
+      .value("difference", Operation::difference)
+      .value("product", Operation::product)
+      .value("ratio", Operation::ratio)
+      .value("projection", Operation::projection);
   py::class_<Formula>(module, "Formula")
-      .def(py::init([](Operation operation, std::vector<u32> features,
-                       const std::vector<double>& shifts) {
-             return Formula(operation, std::move(features), shifts);
-           }),
-           "operation"_a, "features"_a, "shifts"_a);
+      .def(py::init<Operation, std::vector<u32>, std::vector<double>>(), "operation"_a,
+           "features"_a, "constants"_a);
   py::class_<FormulaList>(module, "FormulaList")
       .def(py::init<std::vector<Formula>>(), "formulas"_a)
       .def("columns", &FormulaList::columns, "table"_a, "Every formula's, as (columns, rows).");

@@ -111,6 +111,19 @@ std::span<const u32> checked_positions(const Array<u32>& array, size_t end) {
   return positions;
 }
 
+Array<double> cells_at(const PyTable& table, const Array<u32>& rows,
+                       const std::vector<u32>& features) {
+  for (const u32 feature : features) {
+    if (feature >= table.features) reject("There is no feature ", feature, ".");
+  }
+  Array<double> cells({size_t(rows.size()), features.size()});
+  double* cell = cells.mutable_data();
+  for (const u32 row : checked_positions(rows, table.rows)) {
+    for (const u32 feature : features) *cell++ = table.at(row, feature);
+  }
+  return cells;
+}
+
 Array<double> columns_at(const PyTable& table, const Array<u32>& positions) {
   const auto rows = checked_positions(positions, table.rows);
   Array<double> cells({table.features, rows.size()});
@@ -186,6 +199,7 @@ void bind_table(py::module_& module) {
            "Three rows: the features' missing values, their lowest values and their highest.")
       .def("rows_below", &rows_below, "features"_a, "edges"_a, "threads"_a)
       .def("rows_by_level", &rows_by_level, "features"_a, "levels"_a, "threads"_a)
+      .def("cells_at", &cells_at, "rows"_a, "features"_a, "Some numbers, as [row][feature].")
       .def("to_array", &to_array, "A dense copy of the numbers that the engine sees.");
 }
 

@@ -20,6 +20,10 @@ class Table:
         ...
     def __reduce__(self) -> tuple:
         ...
+    def cells_at(self, rows: typing.Annotated[numpy.typing.ArrayLike, numpy.uint32], features: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex]) -> numpy.typing.NDArray[numpy.float64]:
+        """
+        Some numbers, as [row][feature].
+        """
     def census(self, features: typing.Annotated[numpy.typing.ArrayLike, numpy.uint32], threads: typing.SupportsInt | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.float64]:
         """
         Three rows: the features' missing values, their lowest values and their highest.
@@ -272,12 +276,27 @@ class Operation:
       month_and_day
     
       days_between
+    
+      sum
+    
+      difference
+    
+      product
+    
+      ratio
+    
+      projection
     """
     __members__: typing.ClassVar[dict[str, Operation]]
     day: typing.ClassVar[Operation]
     days_between: typing.ClassVar[Operation]
+    difference: typing.ClassVar[Operation]
     hour: typing.ClassVar[Operation]
     month_and_day: typing.ClassVar[Operation]
+    product: typing.ClassVar[Operation]
+    projection: typing.ClassVar[Operation]
+    ratio: typing.ClassVar[Operation]
+    sum: typing.ClassVar[Operation]
     weekday: typing.ClassVar[Operation]
     @typing.overload
     def __eq__(self, other: Operation) -> bool:
@@ -316,7 +335,7 @@ class Operation:
     def value(self) -> int:
         ...
 class Formula:
-    def __init__(self, operation: Operation, features: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex], shifts: collections.abc.Collection[typing.SupportsFloat | typing.SupportsIndex]) -> None:
+    def __init__(self, operation: Operation, features: collections.abc.Collection[typing.SupportsInt | typing.SupportsIndex], constants: collections.abc.Collection[typing.SupportsFloat | typing.SupportsIndex]) -> None:
         ...
     def __reduce__(self) -> tuple:
         ...

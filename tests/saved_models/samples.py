@@ -121,6 +121,16 @@ def with_statistics():
     return auto
 
 
+def with_arithmetic():
+    """AutoBoost with pairs and projections, in a file that is large enough to be compressed."""
+    X = pd.concat([frame()] * 8, ignore_index=True)
+    X[["size", "count"]] += np.random.RandomState(0).normal(size=(len(X), 2))
+    auto = bocage.AutoBoostRegressor().fit(X, np.sin(X["size"] - 0.6 * X["count"]).fillna(0))
+    auto.model_ = replace(auto.model_, ensemble=auto.model_.ensemble.first_rounds(12))
+    assert any(name.startswith("projection") for name in auto.derived_features_)
+    return auto
+
+
 def fitted_on_shops():
     X = shops()
     y = np.where(X["shop"].isna(), 30, ROWS * 7 % 24) + ROWS % 5 + 2.0 * (ROWS % 3 == 1)
@@ -164,7 +174,7 @@ def shop_summary(name, thing):
 def add_current_version():
     folder = FOLDER / f"version_{VERSION}"
     folder.mkdir()
-    newer = fitted_since_version_3()
+    newer = fitted_since_version_3() | {"arithmetic": with_arithmetic()}
     samples = {name: (model, summary(model)) for name, model in (fitted_models() | newer).items()}
     for name, thing in fitted_on_shops().items():
         samples[f"shops_{name}"] = thing, shop_summary(name, thing)

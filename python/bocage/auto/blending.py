@@ -68,6 +68,14 @@ def blend(members: Sequence[_core.Ensemble], shares: Sequence[float]) -> _core.E
     return changed_ensemble(first, trees=trees)
 
 
+def with_short_values(ensemble: _core.Ensemble) -> _core.Ensemble:
+    """Leaves of 21 significant bits, or half a double's bytes. The zeros cost a file nothing."""
+    packed = ensemble.packed_trees()
+    fractions, exponents = np.frexp(packed["values"])
+    values = np.ldexp(np.rint(np.ldexp(fractions, 21)), exponents - 21)
+    return ensemble.with_packed_trees(packed | {"values": values})
+
+
 def recentred(model: Model, problem: Problem, training: TrainingSet) -> Model:
     """Under a log link, the blend with the starting score that is best for its trees.
 

@@ -21,6 +21,7 @@ from bocage.training.boosting.trainer import Trainer
 
 WANTED_ROWS = 20_000
 LEAST_ROWS = 19  # for a coverage of 90%
+_FEW_ROWS = 10_000
 _PARTS = 4
 #: Of the mean error. It keeps a row that was predicted exactly from having no noise at all.
 _LEAST_SIZE = 0.01
@@ -41,6 +42,11 @@ def check_has_intervals(problem: Problem) -> None:
     rows = problem.examples
     if rows.time_form or rows.target_count > 1 or np.ndim(problem.settings.quantiles):
         raise ValueError("intervals=True is for one numeric target, and one prediction of it.")
+
+
+def finer_folds(rows: int) -> int:
+    """Without a fifth of a small table a model errs much more, and the bounds would be too wide."""
+    return 3 if rows < _FEW_ROWS else 1
 
 
 def calibrated(

@@ -11,7 +11,7 @@ import numpy as np
 from bocage import _core
 from bocage.data import Schema
 from bocage.data.columns import DATE_KINDS, Kind
-from bocage.data.formulas import Formula
+from bocage.data.formulas import Formula, Formulas
 from bocage.data.inputs import as_source
 
 _PARTS = ("hour", "weekday", "day", "month_and_day")
@@ -40,9 +40,7 @@ def date_formulas(schema: Schema, X: Any, table: _core.Table) -> list[Formula]:
 
 
 def _varies(formula: Formula, table: _core.Table) -> bool:
-    name, *rest = formula
-    engine = _core.Formula(_core.Operation.__members__[name], *rest)  # type: ignore[arg-type]
-    (values,) = _core.FormulaList([engine]).columns(table)
+    (values,) = Formulas([formula]).columns(table)
     return bool(np.fmin.reduce(values) < np.fmax.reduce(values))
 
 

@@ -1,214 +1,167 @@
 """One fit of AutoBoost, from the user's arguments to the model."""
 
 import textwrap
-from collections import Counter
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from bocage.auto import calibration, recipe
-from bocage.auto.blending import blend, recentred, select_greedily, under_one_schema
 from bocage.auto.budget import Budget
-from bocage.auto.combinations import choose_combinations
+from bocage.auto.contest import Contest
 from bocage.auto.holdout import trial_splits
+from bocage.auto.members import Member, members_of, train
+from bocage.auto.progress import Progress
 from bocage.auto.readings import Readable
-from bocage.auto.recipe import Candidate, Statistics
-from bocage.auto.repeats import find_copies
+from bocage.auto.recipe import Candidate, Effort, Statistics
+from bocage.auto.repeats import find_copies, with_recurring_rows
 from bocage.auto.statistics import Encoder
-from bocage.auto.trials import Trial, TrialRunner, run_of
-from bocage.data.derived import Derived
+from bocage.auto.trials import TrialRunner
 from bocage.data.levels import FOR_STATISTICS
-from bocage.data.targets import Task
+from bocage.data.targets import Examples, Task
 from bocage.model import Model
 from bocage.model.attributes import INTERVALS
 from bocage.training.boosting.arguments import FitArguments
-from bocage.training.boosting.holdout import units_of
+from bocage.training.boosting.holdout import is_splitter, units_of
 from bocage.training.boosting.problem import Problem, TrainingSet
 from bocage.training.boosting.settings import Settings
-from bocage.training.boosting.stopping import Clock
 from bocage.training.boosting.survival import with_baseline
-from bocage.training.boosting.trainer import Trainer
 
-#: The rest of the time limit is kept for blending.
-_FINAL_DEADLINE = 0.95
 #: Text that would take longer to read would leave the trees no time.
 _TEXT_DEADLINE = 0.5
 
 
 @dataclass(frozen=True)
-class Member:
-    """One booster of the blend."""
-
-    candidate: Candidate
-    share: float
-    rate: float
-    rounds: int
-
-
-@dataclass(frozen=True)
 class Options:
-    """Which features may be derived, and whether the model is to give intervals."""
+    """How hard to try, which features may be derived, and whether to give intervals."""
 
+    effort: Effort
     statistics: bool
-    readings: bool
+    dates_and_words: bool
+    arithmetic: bool
     text_features: Any
     intervals: bool
 
 
 def fit(task: Task, settings: Settings, arguments: FitArguments, options: Options) -> Model:
     """Choose boosters on held-out rows, train them on every row, and blend them."""
-    budget = Budget(settings.threads, settings.time_limit)
-    statistics = options.statistics
-    settings = replace(settings, levels=FOR_STATISTICS) if statistics else settings
-    problem = Problem.read(task, settings, arguments.training_data())
-    if options.intervals:
-        calibration.check_has_intervals(problem)
-    every_row = problem.training_set(problem.examples)
-    is_grouped = arguments.groups is not None or problem.examples.qid is not None
-    copies = None if is_grouped else find_copies(problem, every_row)
-    ties = arguments.groups if is_grouped else copies
-    readable = (
-        Readable.of(
-            every_row, settings, options.text_features, budget.seconds_until(_TEXT_DEADLINE)
-        )
-        if options.readings
-        else Readable()
-    )
+    with Progress(settings.verbose > 0, total=2 if options.intervals else 1) as progress:
+        stages = _Fit(task, settings, arguments, options, progress)
+        model, members = stages.train_on_every_row(*stages.choose_members())
+        return stages.with_intervals(model, members) if options.intervals else model
 
-    def encoder_of(training: TrainingSet) -> Encoder:
-        return Encoder(problem, training, units_of(problem, training.examples, ties), readable)
 
-    def say(text: str) -> None:
-        if settings.verbose > 0:
-            print(text)
+class _Fit:
+    """What the stages share."""
 
-    whole = encoder_of(every_row)
-    attributes: dict[str, object] = {}
-    if splits := trial_splits(problem, arguments, copies, recipe.WANTED_HELD_OUT_ROWS):
-        encoders = [encoder_of(problem.training_set(rows)) for rows, _ in splits]
-        held_out = [rows for _, rows in splits]
-        runner = TrialRunner(
-            encoders, held_out, Statistics.COMBINATIONS if statistics else Statistics.NONE
-        )
-        trials = runner.compete(budget)
-        say(f"Tried on {len(splits)} split(s), holding out {len(held_out[0]):,} rows:")
+    def __init__(
+        self,
+        task: Task,
+        settings: Settings,
+        arguments: FitArguments,
+        options: Options,
+        progress: Progress,
+    ) -> None:
+        self._arguments, self._options, self._progress = arguments, options, progress
+        self._budget = Budget(settings.threads, settings.time_limit, progress)
+        settings = replace(settings, levels=FOR_STATISTICS) if options.statistics else settings
+        problem = Problem.read(task, settings, arguments.training_data())
+        self._effort = replace(options.effort, pace=recipe.pace_of(problem))
+        settings = replace(settings, vector_leaves=self._effort.pace > 1)
+        self._problem = problem = replace(problem, settings=settings)
+        if options.intervals:
+            calibration.check_has_intervals(problem)
+        every_row = problem.training_set(problem.examples)
+        is_grouped = arguments.groups is not None or problem.examples.qid is not None
+        self._copies = None if is_grouped else find_copies(problem, every_row)
+        self._ties = arguments.groups if is_grouped else self._copies
+        self._readable = self._readable_in(every_row)
+        self._whole = self._encoder(every_row)
+
+    def choose_members(self) -> tuple[list[Member], dict[str, object]]:
+        """With what the model keeps of the trials."""
+        problem, effort, say = self._problem, self._effort, self._progress.say
+        splits = self._splits(effort.held_out_rows)
+        if not splits:
+            say("There are too few rows or groups to hold any out, so nothing was tried.")
+            return [Member(Candidate(recipe.SMALL), 1.0, *recipe.UNTRIED_SCHEDULE)], {}
+        encoders = [self._encoder(problem.training_set(rows)) for rows, _ in splits]
+        most = Statistics.COMBINATIONS if self._options.statistics else Statistics.NONE
+        runner = TrialRunner(encoders, [rows for _, rows in splits], most, effort, self._budget)
+        contest = Contest(runner, self._readable, effort, self._budget)
+        trials = contest.run()
+        self._whole.formulas |= contest.arithmetic
+        say(f"Tried on {len(splits)} split(s), holding out {len(splits[0][1]):,} rows:")
         for trial in trials:
             score = f"{runner.metric.label} {runner.score(trial):.6g}"
             say(f"  {trial.candidate}: {score} after {trial.rounds} rounds at {trial.rate:.3g}")
-        votes = select_greedily(runner.with_abstention(trials), runner.loss, recipe.VOTES)
-        members = _members(votes, runner.agreement(*votes.elements()), problem, budget)
-        attributes = {
+        votes = contest.votes(trials)
+        if self._copies is not None and self._holds_out_at_random(splits):
+            mixed = with_recurring_rows(problem, splits, self._copies)
+            votes = contest.votes_if_rows_recur(votes, mixed) if mixed else votes
+        agreement = runner.agreement(*votes.elements())
+        return members_of(votes, agreement, problem, effort, self._budget), {
             "evals_result": min(trials, key=runner.loss).history,
             "best_score": {"validation": {runner.metric.label: runner.score(*votes.elements())}},
         }
-        del runner, encoders, splits, held_out  # their copies of the rows
-    else:
-        say("There are too few rows or groups to hold any out, so nothing was tried.")
-        members = [Member(Candidate(recipe.SMALL), 1.0, *recipe.UNTRIED_SCHEDULE)]
 
-    model, trained = _train(whole, members, budget)
-    members = [each for each in trained if each.rounds]
-    say(f"Trained on all {len(problem.examples):,} rows:")
-    for each in members:
-        say(f"  {each.share:.0%}: {each.candidate}; {each.rounds} rounds at {each.rate:.3g}")
-    if derived := model.schema.feature_labels[model.schema.features :]:
-        say(f"Derived: {textwrap.shorten(', '.join(derived), 1000)}")
-    attributes["members"] = list(map(_describe, members))
-    model = recentred(replace(model, attributes=attributes), problem, every_row)
-    model = with_baseline(model, problem.examples, settings.threads).finished()
-    if not options.intervals:
-        return model
+    def train_on_every_row(
+        self, members: list[Member], attributes: dict[str, object]
+    ) -> tuple[Model, list[Member]]:
+        rows, say = self._problem.examples, self._progress.say
+        model, members = train(self._whole, members, self._budget)
+        with_trees = [each for each in members if each.rounds]
+        say(f"Trained on all {len(rows):,} rows:")
+        for each in with_trees:
+            say(f"  {each}")
+        if derived := model.schema.feature_labels[model.schema.features :]:
+            say(f"Derived: {textwrap.shorten(', '.join(derived), 1000)}")
+        described = [each.described() for each in with_trees]
+        model = replace(model, attributes={**attributes, "members": described})
+        return with_baseline(model, rows, self._budget.threads).finished(), members
 
-    splits = trial_splits(problem, arguments, copies, calibration.WANTED_ROWS)
-    say(f"Trained again on {len(splits)} split(s), to measure the errors for intervals.")
-    unhurried, predictions = Budget(settings.threads, None), []
-    units: list[Any] = []
-    for rows, others in splits:
-        training = problem.training_set(rows)
-        part, _ = _train(encoder_of(training), trained, unhurried)
-        part = recentred(part, problem, training)
-        predictions.append(part.predict(others.X, offset=others.offsets, n_jobs=budget.threads))
-        if rows is problem.examples:  # the others are a validation set, which has no groups
-            units += range(len(others))
-        else:  # several splits may hold out one row
-            known = np.arange(problem.data.X.shape[0]) if ties is None else ties
-            units += np.asarray(units_of(problem, others, known)).tolist()
-    held_out = [rows for _, rows in splits]
-    entry = calibration.calibrated(problem, model.schema, held_out, predictions, np.array(units))
-    return replace(model, attributes={**model.attributes, INTERVALS: entry})
-
-
-def _members(
-    votes: Counter[Trial], agreement: float, problem: Problem, budget: Budget
-) -> list[Member]:
-    """A booster for each trial elected; with statistics, for each vote, to average their noise."""
-    seats = [
-        (trial, count / copies / votes.total())
-        for trial, count in votes.items()
-        for copies in [count if trial.candidate.statistics else 1]
-        for _ in range(copies)
-    ]
-    seconds_each = budget.seconds_until(_FINAL_DEADLINE) * min(1, budget.threads / len(seats))
-    members = []
-    for trial, share in seats:
-        affordable = seconds_each / (trial.round_seconds * len(problem.examples))
-        rounds = recipe.MOST_TRIAL_ROUNDS if trial.was_cut_short else trial.rounds
-        distance = recipe.final_distance(trial.rate, rounds, problem.task == "ranking")
-        rate = recipe.final_rate(distance, trial.rate, share, affordable)
-        members.append(
-            Member(
-                trial.candidate, agreement * share, rate, round(distance / rate) if agreement else 0
-            )
+    def with_intervals(self, model: Model, members: list[Member]) -> Model:
+        """The members are trained again on some splits, to measure their errors."""
+        problem, threads = self._problem, self._budget.threads
+        splits = self._splits(
+            calibration.WANTED_ROWS, calibration.finer_folds(len(problem.examples))
         )
-    return members
-
-
-def _train(encoder: Encoder, members: list[Member], budget: Budget) -> tuple[Model, list[Member]]:
-    """The blend, and its members with the rounds that they had time for."""
-    wanted = {member.candidate.statistics for member in members}
-    combinations = {each: choose_combinations(encoder, each) for each in wanted}
-    # Each choice of statistics adds to the one before, so this member has every look-up.
-    widest = max(range(len(members)), key=lambda at: members[at].candidate.statistics)
-
-    def train(number: int, threads: int, clock: Clock) -> tuple[Model, Derived]:
-        member, seed = members[number], (encoder.problem.settings.seed + number) % 2**64
-        settings = replace(
-            encoder.problem.settings,
-            learning_rate=member.rate,
-            rounds=member.rounds,
-            patience=None,
-            seed=seed,
-            threads=threads,
-            verbose=0,
+        self._progress.say(
+            f"Trained again on {len(splits)} split(s), to measure the errors for intervals."
         )
-        candidate = member.candidate
-        training = encoder.with_features(
-            combinations[candidate.statistics], candidate.readings, seed
+        unhurried, predictions = Budget(threads, None, self._progress), []
+        units: list[Any] = []
+        for number, (rows, others) in enumerate(splits, 1):
+            encoder = self._encoder(problem.training_set(rows))
+            encoder.formulas = self._whole.formulas | encoder.formulas  # its own for dates
+            part, _ = train(encoder, members, unhurried, until=1 + number / (len(splits) + 1))
+            predictions.append(part.predict(others.X, offset=others.offsets, n_jobs=threads))
+            if rows is problem.examples:  # the others are a validation set, which has no groups
+                units += range(len(others))
+            else:  # several splits may hold out one row
+                known = np.arange(problem.data.X.shape[0]) if self._ties is None else self._ties
+                units += np.asarray(units_of(problem, others, known)).tolist()
+        held_out = [rows for _, rows in splits]
+        entry = calibration.calibrated(
+            problem, model.schema, held_out, predictions, np.array(units)
         )
-        trainer = Trainer([run_of(encoder, training, settings, candidate.shape)], settings, clock)
-        trainer.run()
-        (model,) = trainer.models()
-        # The others let go of their copies of the look-up tables.
-        kept = model if number == widest else replace(model, schema=encoder.training.schema)
-        return kept, model.schema.derived
+        return replace(model, attributes={**model.attributes, INTERVALS: entry})
 
-    models, derived = zip(*budget.map(train, range(len(members)), _FINAL_DEADLINE), strict=True)
-    schema = models[widest].schema.replaced(formulas=encoder.formulas, words=encoder.words)
-    schema, ensembles = under_one_schema([model.ensemble for model in models], derived, schema)
-    ensemble = blend(ensembles, [member.share for member in members])
-    trained = [
-        replace(each, rounds=done.rounds) for each, done in zip(members, ensembles, strict=True)
-    ]
-    return replace(models[widest], ensemble=ensemble, schema=schema), trained
+    def _holds_out_at_random(self, splits: list[tuple[Examples, Examples]]) -> bool:
+        """Otherwise the user has shown what new rows are like."""
+        is_given = splits[0][0] is self._problem.examples
+        return not is_given and not is_splitter(self._problem.settings.validation)
 
+    def _readable_in(self, training: TrainingSet) -> Readable:
+        readable = Readable.under(self._problem.settings, training.schema)
+        if self._options.dates_and_words:
+            seconds = self._budget.seconds_until(_TEXT_DEADLINE)
+            readable = readable.with_dates_and_words(training, self._options.text_features, seconds)
+        return readable.with_numbers(training.schema) if self._options.arithmetic else readable
 
-def _describe(member: Member) -> dict[str, object]:
-    return {
-        "share": member.share,
-        "learning_rate": member.rate,
-        "rounds": member.rounds,
-        **asdict(member.candidate.shape),
-        "statistics": member.candidate.statistics.name.lower(),
-        "readings": member.candidate.readings.names,
-    }
+    def _encoder(self, training: TrainingSet) -> Encoder:
+        units = units_of(self._problem, training.examples, self._ties)
+        return Encoder(self._problem, training, units, self._readable)
+
+    def _splits(self, wanted_rows: int, finer: int = 1) -> list[tuple[Examples, Examples]]:
+        return trial_splits(self._problem, self._arguments, self._copies, wanted_rows, finer)

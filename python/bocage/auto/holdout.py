@@ -21,11 +21,16 @@ from bocage.training.boosting.problem import Problem
 
 
 def trial_splits(
-    problem: Problem, arguments: FitArguments, copies: np.ndarray | None, wanted_rows: int
+    problem: Problem,
+    arguments: FitArguments,
+    copies: np.ndarray | None,
+    wanted_rows: int,
+    finer: int = 1,
 ) -> list[tuple[Examples, Examples]]:
     """Training and held-out rows, about `wanted_rows` of those. None if the data is too small.
 
     `copies` gives each row the position of the first that it repeats, and these stay together.
+    `finer` multiplies the number of folds.
     """
     settings, validation = problem.settings, problem.settings.validation
     if given := arguments.validation_data(problem.data):
@@ -44,11 +49,12 @@ def trial_splits(
         validation = None  # it holds out nothing but copies
     groups = arguments.groups if copies is None else copies
     if validation is None:
-        count = recipe.fold_count(len(problem.examples))
+        count = finer * recipe.fold_count(len(problem.examples))
         fold_of_row = deal(problem, count, groups, arguments.groups is None, spare_lone=True)
         weighed = problem.examples.positions
         sizes = np.bincount((fold_of_row if weighed is None else fold_of_row[weighed]) + 1)[1:]
-        used = range(min(len(sizes), recipe.split_count(max(sizes[:1], default=1), wanted_rows)))
+        wanted = finer * recipe.split_count(finer * max(sizes[:1], default=1), wanted_rows)
+        used = range(min(len(sizes), wanted))
         parts = [divide(problem, split_at(fold_of_row, fold), "groups") for fold in used]
         return [sides for sides in parts if not any(map(_lacks_events, sides))]
 

@@ -1,16 +1,18 @@
 """Rows that are copies of each other, as oversampling or a careless join leaves them.
 
 A copy among the held-out rows rewards a model for learning its original by heart. But rows of a few
-discrete columns are often equal by chance, and then new rows will be too.
+discrete columns are often equal by chance, and then new rows will be too. Other tables repeat rows
+by nature, and there learning by heart pays.
 """
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from bocage import _core
 from bocage.data import count_rows, take_rows
+from bocage.data.targets import Examples
 from bocage.training.boosting.problem import Problem, TrainingSet
 
 #: Twins are copies if there are this many times as many as chance would give,
@@ -20,6 +22,8 @@ MOST_DISAGREEMENT = 0.4
 #: So few distinct rows, or a set that holds this share of all, could not be held out.
 FEWEST_DISTINCT_ROWS = 20
 LARGEST_SHARE_OF_COPIES = 0.25
+#: Of the rows, the shares with a twin for which new rows may be expected to have twins too.
+RECURRING_SHARES = (0.05, 0.8)
 _SAMPLED_ROWS = 2_000
 _SAMPLED_CELLS = 4_000_000
 
@@ -53,6 +57,28 @@ def find_copies(problem: Problem, training: TrainingSet) -> np.ndarray | None:
     originals = np.unique(sets, return_index=True)[1][sets]
     numbers[positions[is_copy]] = positions[originals[is_copy]]
     return numbers
+
+
+def with_recurring_rows(
+    problem: Problem, splits: Sequence[tuple[Examples, Examples]], copies: np.ndarray
+) -> list[Examples] | None:
+    """Each split's held-out rows and then some training rows, as new rows would repeat them.
+
+    A new row has a twin in the table about as often as one of its own rows has (Good, 1953).
+    """
+    rows = problem.examples
+    positions = np.arange(len(rows)) if rows.positions is None else rows.positions
+    has_twin = _others(copies[positions]) > 0
+    share, (least, most) = has_twin.mean(), RECURRING_SHARES
+    if not least <= share <= most:
+        return None
+    random, mixed = np.random.RandomState(0), []
+    for training, held_out in splits:
+        fresh = np.searchsorted(positions, np.asarray(held_out.positions))
+        twins = np.flatnonzero(has_twin & np.isin(positions, np.asarray(training.positions)))
+        drawn = random.permutation(twins)[: round(len(fresh) * share / (1 - share))]
+        mixed.append(rows.take(np.concatenate([fresh, drawn])))
+    return mixed
 
 
 def _features_and_chance_twins(training: TrainingSet, threads: int) -> tuple[np.ndarray, float]:

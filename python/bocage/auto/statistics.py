@@ -8,12 +8,15 @@ from functools import partial, reduce
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bocage import _core
 from bocage.auto.readings import Readable
-from bocage.auto.recipe import Readings
+from bocage.auto.recipe import Readings, arithmetic_bins
 from bocage.auto.vocabulary import choose_words
+from bocage.data import Schema
 from bocage.data.columns import DATE_KINDS
+from bocage.data.formulas import Formula
 from bocage.data.lookups import Lookup
 from bocage.data.targets import query_starts
 from bocage.data.words import Words
@@ -44,10 +47,11 @@ class Derivatives:
     row_hessian: float  # of a typical row and output
 
     @classmethod
-    def of(cls, problem: Problem, training: TrainingSet) -> Self:
+    def of(cls, problem: Problem, training: TrainingSet, learned: ArrayLike = 0) -> Self:
+        """Or after trees that add `learned` to the scores."""
         loss, rows = loss_config(problem, training), training.examples
         start = np.array(_core.initial_scores(loss, training.targets))[:, np.newaxis]
-        scores = np.repeat(start, len(rows), axis=1)
+        scores = np.repeat(start, len(rows), axis=1) + learned
         if rows.offsets is not None:
             scores += rows.offsets.T
         gradients, hessians = _core.loss_derivatives(loss, training.targets, scores)
@@ -92,11 +96,13 @@ class Encoder:
         self._units = None if units is None else np.unique(units, return_inverse=True)[1]
         schema, X = training.schema, training.examples.X
         # A column may be empty in these rows, though not in all.
-        self.formulas = [
+        dates = [
             each.rebased({}, schema.origins)
             for each in readable.formulas
             if all(schema.kinds.get(at) in DATE_KINDS for at in each.features)
         ]
+        #: Arithmetic joins these once a first model has shown what is worth trying.
+        self.formulas: dict[Readings, list[Formula]] = {Readings.DATES: dates}
         self.words = choose_words(schema, X, readable.text_columns, self.derivatives.gradients)
         self._flags: list[np.ndarray] = []
         self._reading = threading.Lock()
@@ -104,8 +110,11 @@ class Encoder:
     @property
     def readings(self) -> Readings:
         """Those that give any features."""
-        dates = Readings.DATES if self.formulas else Readings.NONE
+        dates = Readings.DATES if self.formulas[Readings.DATES] else Readings.NONE
         return dates | (Readings.WORDS if self.words else Readings.NONE)
+
+    def formulas_of(self, readings: Readings = ~Readings.NONE) -> list[Formula]:
+        return [each for family in readings for each in self.formulas.get(family, ())]
 
     def order(self, seed: int) -> tuple[np.ndarray, np.ndarray]:
         """The rows in a random order of their units, and where each unit ends."""
@@ -140,6 +149,15 @@ class Encoder:
                 self._flags = words.flags(read)
             return self._flags
 
+    def _binning(self, schema: Schema) -> _core.BinningConfig:
+        binning = binning_config(self.problem.settings)
+        bins = [binning.max_bins] * schema.width
+        for feature, formula in enumerate(schema.formulas.items, schema.features):
+            if not formula.reads_times:
+                bins[feature] = arithmetic_bins(self._table.rows)
+        binning.max_bins_by_feature = bins
+        return binning
+
     def with_features(
         self, combinations: Sequence[Combination], readings: Readings, seed: int
     ) -> TrainingSet:
@@ -152,7 +170,7 @@ class Encoder:
         table = self._table
         if readings:
             schema = schema.replaced(
-                formulas=self.formulas if Readings.DATES in readings else (),
+                formulas=self.formulas_of(readings),
                 words=self.words if Readings.WORDS in readings else (),
             )
             table = schema.formulas.extend(table)
@@ -164,5 +182,5 @@ class Encoder:
         table = _core.extended_table(table, np.concatenate(columns), hidden)
         categories = schema.categories
         categories[hidden] = 0
-        binned = _core.Dataset(table, categories, binning_config(self.problem.settings))
+        binned = _core.Dataset(table, categories, self._binning(schema))
         return replace(self.training, schema=schema, binned=binned, tables=lambda: [table])

@@ -1,10 +1,12 @@
 """Quick fits that tell how good each candidate is, and for how many rounds."""
 
-import functools
+import copy
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial, reduce
 from time import monotonic
+from typing import Self
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from bocage import _core
 from bocage.auto import recipe
 from bocage.auto.budget import Budget
 from bocage.auto.combinations import choose_combinations
-from bocage.auto.recipe import Candidate, Readings, Statistics
+from bocage.auto.recipe import Candidate, Effort, Readings, Statistics
 from bocage.auto.statistics import Combination, Encoder
 from bocage.callbacks import History
 from bocage.data.targets import Examples
@@ -26,8 +28,6 @@ from bocage.training.boosting.stopping import Clock
 from bocage.training.boosting.trainer import Trainer
 
 _SET_NAME = "validation"
-#: Of the time limit, the share by which each pass of trials must end.
-_DEADLINES = {"first": 0.25, "finer": 0.35, "beyond": 0.5}
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,12 +37,14 @@ class Trial:
     candidate: Candidate
     rate: float
     rounds: int
+    ensembles: list[_core.Ensemble]  # by split
     scores: list[np.ndarray]  # raw, after `rounds` rounds: (outputs, rows) for each split
     start_scores: list[np.ndarray]
     link: tuple[_core.Link, float]
     history: History
     round_seconds: float  # for each training row
     was_cut_short: bool  # by the time limit, while still improving
+    is_retentive: bool = False  # past the best round for fresh rows, so it must go no further
 
 
 def _abstention(like: Trial) -> Trial:
@@ -69,15 +71,19 @@ class TrialRunner:
     """The splits, ready for training, and the measure by which trials are compared."""
 
     def __init__(
-        self, encoders: Sequence[Encoder], held_out: Sequence[Examples], most: Statistics
+        self,
+        encoders: Sequence[Encoder],
+        held_out: Sequence[Examples],
+        most: Statistics,
+        effort: Effort,
+        budget: Budget,
     ) -> None:
-        self._encoders = encoders
-        problem, training = self._encoders[0].problem, self._encoders[0].training
+        self.encoders, self._effort, self._budget = encoders, effort, budget
+        problem, training = self.encoders[0].problem, self.encoders[0].training
         self._settings = settings = problem.settings
-        self._held_out = [rows.with_class_weight(settings.class_weight) for rows in held_out]
+        self._hold_out(held_out)
         self._is_ranking = problem.task == "ranking"  # where shrinking the scores changes nothing
-        self._targets = [rows.targets(problem.classes) for rows in self._held_out]
-        self._readings = functools.reduce(operator.or_, (each.readings for each in encoders))
+        self.readings = reduce(operator.or_, (each.readings for each in encoders))
         self._combinations: dict[Statistics, list[list[Combination]]] = {}
         for statistics in list(Statistics)[: most + 1]:
             # Each split chooses for itself, so its held-out targets have no say.
@@ -89,51 +95,50 @@ class TrialRunner:
         name = str(settings.metrics or losses.default_metric(loss))
         self.metric, *_ = losses.parse_metric(name, loss)
 
-    def compete(self, budget: Budget) -> list[Trial]:
-        """Try small and medium trees, and then go on in the direction that wins."""
-        shapes, training = recipe.FIRST_SHAPES, self._encoders[0].training
-        first = [
-            Candidate(shape, each, self._readings)
-            for each in self._combinations
-            for shape in shapes
-        ]
-        rate = recipe.first_trial_rate(len(training.examples))
-        trials = self._try(budget, first, rate, _DEADLINES["first"])
-        best = min(trials, key=self.loss)
-        finer = recipe.finer_trial_rate(rate, best.rounds)
-        if finer and not best.was_cut_short and budget.seconds_until(_DEADLINES["first"] / 2) > 0:
-            trials = self._try(budget, first, finer, _DEADLINES["finer"])
-            best = min(trials, key=self.loss)
-        if budget.seconds_until(_DEADLINES["first"]) > 0 and not best.was_cut_short:
-            trials = self._without_idle_readings(budget, trials)
-            best = min(trials, key=self.loss)
-            further = recipe.shapes_beyond(
-                best.candidate.shape, best.rounds, training.schema.features
-            )
-            beyond = [replace(best.candidate, shape=shape) for shape in further]
-            trials += self._try(budget, beyond, best.rate, _DEADLINES["beyond"])
-        return trials
+    def judging_by(self, held_out: Sequence[Examples]) -> Self:
+        """A runner with the same training sets."""
+        runner = copy.copy(self)
+        runner._hold_out(held_out)
+        return runner
 
-    def _without_idle_readings(self, budget: Budget, trials: list[Trial]) -> list[Trial]:
-        """The trials, made again without dates or words if those do not clearly help the best."""
-        best, until = min(trials, key=self.loss), _DEADLINES["beyond"]
-        for family in reversed(list(self._readings)):  # in turn, since both may tell the same
-            fewer = replace(best.candidate, readings=best.candidate.readings & ~family)
-            (without,) = self._try(budget, [fewer], best.rate, until)
-            if not without.was_cut_short and not self._clearly_beats(best, without):
-                best = without
-        if best.candidate.readings == self._readings:
-            return trials
-        again = (replace(each.candidate, readings=best.candidate.readings) for each in trials)
-        others = [each for each in again if each != best.candidate]
-        return [best, *self._try(budget, others, best.rate, until)]
+    def on_own_rows(self, trial: Trial) -> Trial:
+        """Another runner's trial, whose held-out rows began with this one's."""
 
-    def _clearly_beats(self, trial: Trial, other: Trial) -> bool:
-        """By more than the standard error over the splits, if there are several."""
-        gains = self._scores_by_split([other]) - self._scores_by_split([trial])
+        def cut(by_split: list[np.ndarray]) -> list[np.ndarray]:
+            both = zip(by_split, self._held_out, strict=True)
+            return [scores[:, : len(rows)].copy() for scores, rows in both]
+
+        return replace(trial, scores=cut(trial.scores), start_scores=cut(trial.start_scores))
+
+    @property
+    def statistics(self) -> list[Statistics]:
+        """The choices that differ on this table."""
+        return list(self._combinations)
+
+    def run(self, candidates: list[Candidate], rate: float, until: float) -> list[Trial]:
+        """Try them side by side, by the share `until` of the time limit."""
+        for each in candidates:
+            self.training_sets(each)  # here, so that no two threads make the same
+        rounds = len(candidates) * self._effort.most_trial_rounds
+        return self._budget.map(partial(self._trial, rate), candidates, until, rounds)
+
+    def training_sets(self, candidate: Candidate) -> list[TrainingSet]:
+        """One for each split, with the candidate's features."""
+        key = candidate.statistics, candidate.readings
+        if key not in self._training_sets:
+            chosen = zip(self.encoders, self._combinations[candidate.statistics], strict=True)
+            self._training_sets[key] = [
+                encoder.with_features(combinations, candidate.readings, self._settings.seed)
+                for encoder, combinations in chosen
+            ]
+        return self._training_sets[key]
+
+    def clearly_beats(self, trials: Sequence[Trial], others: Sequence[Trial]) -> bool:
+        """As averages: by more than the standard error over the splits, and more than a trifle."""
+        gains = self._scores_by_split(others) - self._scores_by_split(trials)
         gains = -gains if self.metric.higher_is_better else gains
         error = gains.std(ddof=1) / np.sqrt(len(gains)) if len(gains) > 1 else 0.0
-        return bool(gains.mean() > error)
+        return bool(gains.mean() > max(error, recipe.TRIFLE * abs(self.score(*others))))
 
     def with_abstention(self, trials: list[Trial]) -> list[Trial]:
         """The trials, and a model of no trees: a vote for it shrinks the others."""
@@ -154,6 +159,10 @@ class TrialRunner:
         """The score, signed so that lower is better."""
         return -self.score(*trials) if self.metric.higher_is_better else self.score(*trials)
 
+    def _hold_out(self, held_out: Sequence[Examples]) -> None:
+        self._held_out = [rows.with_class_weight(self._settings.class_weight) for rows in held_out]
+        self._targets = [rows.targets(self.encoders[0].problem.classes) for rows in self._held_out]
+
     def _scores_by_split(self, trials: Sequence[Trial]) -> np.ndarray:
         averages = (np.mean(each, axis=0) for each in zip(*(t.scores for t in trials), strict=True))
         return np.array(
@@ -163,35 +172,21 @@ class TrialRunner:
             ]
         )
 
-    def _try(
-        self, budget: Budget, candidates: list[Candidate], rate: float, until: float
-    ) -> list[Trial]:
-        for statistics, readings in ((each.statistics, each.readings) for each in candidates):
-            if (statistics, readings) not in self._training_sets:
-                chosen = zip(self._encoders, self._combinations[statistics], strict=True)
-                self._training_sets[statistics, readings] = [
-                    encoder.with_features(combinations, readings, self._settings.seed)
-                    for encoder, combinations in chosen
-                ]
-        return budget.map(
-            lambda each, threads, clock: self._trial(each, rate, threads, clock), candidates, until
-        )
-
-    def _trial(self, candidate: Candidate, rate: float, threads: int, clock: Clock) -> Trial:
-        patience = self._settings.patience or recipe.PATIENCE
+    def _trial(self, rate: float, candidate: Candidate, threads: int, clock: Clock) -> Trial:
+        patience = self._settings.patience or self._effort.patience
         settings = replace(
             self._settings,
             learning_rate=rate,
-            rounds=recipe.MOST_TRIAL_ROUNDS,
+            rounds=self._effort.most_trial_rounds,
             patience=patience,
             threads=threads,
             verbose=0,
         )
-        training_sets = self._training_sets[candidate.statistics, candidate.readings]
+        training_sets = self.training_sets(candidate)
         runs = [
             run_of(encoder, training, settings, candidate.shape, [ValidationSet(_SET_NAME, rows)])
             for encoder, training, rows in zip(
-                self._encoders, training_sets, self._held_out, strict=True
+                self.encoders, training_sets, self._held_out, strict=True
             )
         ]
         start_scores = [run.booster.scores(1) for run in runs]
@@ -210,6 +205,7 @@ class TrialRunner:
             candidate,
             rate,
             ensemble.rounds,
+            [model.ensemble for model in models],
             scores,
             start_scores,
             (ensemble.link, ensemble.link_scale),

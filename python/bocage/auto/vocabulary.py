@@ -18,7 +18,7 @@ FEW_TEXTS = 64
 LEAST_TEXTS = 5
 MOST_SAMPLED_TEXTS = 20_000
 MOST_CANDIDATES = 5_000
-MOST_TERMS = 400  # of all columns together
+MOST_TERMS = 1_000  # of all columns together
 #: In standard errors. It is low, because the trials decide whether the words are kept at all.
 LEAST_EVIDENCE = 1.5
 

@@ -454,8 +454,15 @@ class Schema:
         for sources in self.lookups.sources:
             if not all(type(feature) is int and feature in self.levels for feature in sources):
                 raise ValueError(f"The features {sources} of a look-up are not all categorical.")
-        for kind, allowed in (self.formulas, DATE_KINDS), (self.words, (Kind.TEXT,)):
-            if any(self.kinds.get(at) not in allowed for each in kind.sources for at in each):
+        needs = [(each, (Kind.TEXT,)) for each in self.words.sources] + [
+            (each.features, DATE_KINDS if each.reads_times else (Kind.NUMBER, Kind.EMPTY))
+            for each in self.formulas.items
+        ]
+        for sources, allowed in needs:
+            if not all(
+                0 <= at < self.features and self.kinds.get(at, Kind.NUMBER) in allowed
+                for at in sources
+            ):
                 raise ValueError("A derived feature is made from a column of the wrong kind.")
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from bocage.auto.fitting import Options, fit
+from bocage.auto.recipe import EFFORTS
 from bocage.data.dataset import Dataset
 from bocage.estimators.boosted import Boosted, decision_function, staged_decision_function
 from bocage.estimators.docs import documented, documented_with
@@ -13,7 +14,7 @@ from bocage.estimators.tasks import Classifier, Ranker, Regressor, task_of
 from bocage.model import Model
 from bocage.model.intervals import predict_interval
 from bocage.model.model import Floats
-from bocage.support.ranges import FLAG, NONE, Whole
+from bocage.support.ranges import FLAG, NONE, OneOf, Whole
 from bocage.support.ranks import Ranks
 from bocage.training.boosting.arguments import FitArguments
 from bocage.training.boosting.common_parameters import COMMON_PARAMETERS, quantiles_or_width
@@ -57,6 +58,9 @@ AUTO_BOOST = Family(
 
 _documented = documented_with(
     parameters="""\
+effort : {"quick", "normal", "thorough"}, default="normal"
+    "quick" tries no arithmetic. "thorough" tries more trees on more held-out rows, and blends
+    more of them at lower rates.
 {categorical_features}
 category_statistics : bool, default=True
     Try target statistics and counts of many-valued categories and of combinations of
@@ -64,13 +68,17 @@ category_statistics : bool, default=True
 dates_and_words : bool, optional
     Try the calendar parts of dates, the days between dates, and the words of free text, which
     also only ONNX can hold. By default, as `category_statistics`.
+arithmetic : bool, optional
+    Try sums, differences, products, ratios and projections of numeric columns, which also only
+    ONNX can hold. By default, as `category_statistics`, unless `effort` is "quick".
 text_features : list of str or int, optional
     The columns of free text. By default, those with many different texts of several words.
 metric : str, optional
     What the trials are judged by, such as "auc". By default, the loss's own metric.
 {constraints}
 early_stopping_rounds : int, optional
-    End a trial after this many rounds without improvement. By default, 25.
+    End a trial after this many rounds without improvement. By default, 25, or 35 with three or
+    more classes.
 validation : float or scikit-learn splitter, optional
     How rows are held out to choose the settings: this fraction, or a splitter's last splits.
     By default a fifth, at random. The final model is trained on every row.
@@ -79,7 +87,7 @@ time_limit : float, optional
     and binning the data, and one round of each booster, always take place.
 {seed_and_threads}
 verbose : int, default=0
-    1 or more prints what was tried and what was chosen.
+    1 or more shows a progress bar, and then prints what was tried and what was chosen.
 **aliases
     Settings that AutoBoost chooses, such as ``learning_rate``, are refused by name.""",
     attributes="""\
@@ -98,9 +106,12 @@ evals_result_ : dict
 
 
 class AutoBoosted(Boosted):
+    effort: str
     category_statistics: bool
+    arithmetic: bool | None
     dates_and_words: bool | None
     text_features: Any
+    _has_deflated_file = True  # users cannot choose fewer or smaller trees
 
     def _train(
         self, settings: Settings, arguments: FitArguments, init_model: Any, ranks: Ranks
@@ -114,6 +125,10 @@ class AutoBoosted(Boosted):
             raise ValueError(f"AutoBoost trains several boosters, and takes no {name}. {_USE_LGBM}")
         if isinstance(arguments.X, Dataset) and not arguments.X.rows.holds_features:
             raise ValueError(f"AutoBoost needs the rows in memory, and not as batches. {_USE_LGBM}")
+        return fit(task_of(self), settings, arguments, self._options())
+
+    def _options(self) -> Options:
+        effort = EFFORTS[OneOf(*EFFORTS).check("effort", self.effort)]
         statistics = FLAG.check("category_statistics", self.category_statistics)
         readings = (FLAG | NONE).check("dates_and_words", self.dates_and_words)
         if readings is None:
@@ -121,8 +136,10 @@ class AutoBoosted(Boosted):
         elif not readings and self.text_features is not None:
             raise ValueError("text_features needs dates_and_words. Leave one of them out.")
         intervals = FLAG.check("intervals", vars(self).get("intervals", False))
-        options = Options(statistics, readings, self.text_features, intervals)
-        return fit(task_of(self), settings, arguments, options)
+        arithmetic = (FLAG | NONE).check("arithmetic", self.arithmetic)
+        if arithmetic is None:
+            arithmetic = statistics and effort.tries_arithmetic
+        return Options(effort, statistics, readings, arithmetic, self.text_features, intervals)
 
     @property
     def derived_features_(self) -> list[str]:
@@ -169,11 +186,13 @@ class AutoBoostClassifier(AutoBoosted, Classifier):
     def __init__(
         self,
         *,
+        effort: str = "normal",
         loss: str | Callable[..., Any] = "log_loss",
         class_weight: Mapping[Any, float] | str | None = None,
         categorical_features: Any = None,
         category_statistics: bool = True,
         dates_and_words: bool | None = None,
+        arithmetic: bool | None = None,
         text_features: Any = None,
         metric: str | None = None,
         monotone_constraints: Any = None,
@@ -205,14 +224,15 @@ class AutoBoostRegressor(AutoBoosted, Regressor):
     tweedie_variance_power : float, default=1.5
         From 1, which is Poisson's loss, up to 2, which is the gamma loss.
     intervals : bool, default=False
-        Prepare for `predict_interval`. That trains the model up to five more times, which
-        `time_limit` does not cover.
+        Prepare for `predict_interval`. That trains the model up to five more times, or
+        fifteen on a small table, which `time_limit` does not cover.
     {parameters_and_attributes}
     """
 
     def __init__(
         self,
         *,
+        effort: str = "normal",
         loss: str | Callable[..., Any] = "squared_error",
         alpha: float | list[float] = 0.9,
         tweedie_variance_power: float = 1.5,
@@ -220,6 +240,7 @@ class AutoBoostRegressor(AutoBoosted, Regressor):
         categorical_features: Any = None,
         category_statistics: bool = True,
         dates_and_words: bool | None = None,
+        arithmetic: bool | None = None,
         text_features: Any = None,
         metric: str | None = None,
         monotone_constraints: Any = None,
@@ -271,10 +292,12 @@ class AutoBoostRanker(AutoBoosted, Ranker):
     def __init__(
         self,
         *,
+        effort: str = "normal",
         loss: str | Callable[..., Any] = "rank_ndcg",
         categorical_features: Any = None,
         category_statistics: bool = True,
         dates_and_words: bool | None = None,
+        arithmetic: bool | None = None,
         text_features: Any = None,
         metric: str | None = None,
         monotone_constraints: Any = None,

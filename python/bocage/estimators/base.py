@@ -4,7 +4,7 @@ import copy
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -42,6 +42,9 @@ class Estimator(BaseEstimator):
     A fitted estimator is its parameters and `model_`. `fit` assigns `model_` last, and every call
     reads it once, so neither a failed fit nor one in another thread can mix two models.
     """
+
+    #: That makes a file a third of the size, and several times slower to save and load.
+    _has_deflated_file: ClassVar[bool] = False
 
     model_: Model
     n_jobs: int | None
@@ -96,7 +99,7 @@ class Estimator(BaseEstimator):
             {name: value for name, value in parameters.items() if name in own},
             self._fitted_model(),
         )
-        write_model_file(path, saved)
+        write_model_file(path, saved, self._has_deflated_file)
 
     @classmethod
     def load(cls, path: File) -> Self:

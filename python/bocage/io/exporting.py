@@ -40,7 +40,7 @@ def export(
 
     if chosen == "onnx":
         _refuse_what_all_lack(model, chosen)
-        usual = np.float64 if model.schema.formulas else np.float32
+        usual = np.float64 if model.schema.formulas.times else np.float32
         content = onnx_bytes(model, np.dtype(usual if dtype is None else dtype))
     elif chosen == "lightgbm":
         content = lightgbm_string(model, categories).encode()

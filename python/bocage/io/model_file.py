@@ -42,7 +42,7 @@ class Unsaved:
     split = get_n_splits = __call__
 
 
-def write_model_file(file: File, saved: SavedEstimator) -> None:
+def write_model_file(file: File, saved: SavedEstimator, deflate: bool = False) -> None:
     """Save an estimator; to a path, atomically."""
     estimator = {
         "name": saved.name,
@@ -59,7 +59,7 @@ def write_model_file(file: File, saved: SavedEstimator) -> None:
             "labels, or save with pickle."
         )
 
-    chunks = container.encode({"estimator": estimator, **model}, name_only)
+    chunks = container.encode({"estimator": estimator, **model}, name_only, deflate)
     if _is_path(file):
         return write_atomically(file, chunks)
     _check_binary(file, "write", 'open(path, "wb")')

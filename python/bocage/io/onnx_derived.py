@@ -3,7 +3,7 @@
 import functools
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -16,11 +16,41 @@ from bocage.io.onnx_graph import Graph
 
 _SECONDS_PER_DAY = 86400
 _NO_KEY = -1
+_LARGEST_Z = 2.0**60
+_OPERATORS = {"sum": "Add", "difference": "Sub", "product": "Mul", "ratio": "Div"}
 
 
 def formula_column(graph: Graph, formula: Formula, doubles: str) -> str:
     """As `cpp/src/encode/formula.cpp` computes it."""
+    sources = [graph.columns(doubles, [at]) for at in formula.features]
+    if formula.reads_times:
+        return _rounded(graph, _of_times(graph, formula, *sources))
+    sources = [_rounded(graph, each) for each in sources]
+    if formula.operation == "projection":
+        return _rounded(graph, _projected(graph, sources, formula.constants))
+    first, second = sources
+    is_zero = graph.add("Equal", second, graph.constant(0.0))
+    second = graph.add("Where", is_zero, graph.constant(0.0), second)  # and not -0
+    return _rounded(graph, graph.add(_OPERATORS[formula.operation], first, second))
 
+
+def _rounded(graph: Graph, doubles: str) -> str:
+    return graph.cast(graph.cast(doubles, np.float32), np.float64)
+
+
+def _projected(graph: Graph, sources: Sequence[str], constants: Sequence[float]) -> str:
+    limits = graph.constant(-_LARGEST_Z), graph.constant(_LARGEST_Z)
+    terms = []
+    for column, three in zip(sources, np.reshape(constants, (-1, 3)), strict=True):
+        centre, scale, weight = map(graph.constant, three)
+        column = graph.add("Where", graph.is_nan(column), centre, column)
+        z = graph.add("Clip", graph.add("Div", graph.add("Sub", column, centre), scale), *limits)
+        squashed = graph.add("Div", z, graph.add("Add", graph.add("Abs", z), graph.constant(1.0)))
+        terms.append(graph.add("Mul", squashed, weight))
+    return functools.reduce(functools.partial(graph.add, "Add"), terms)
+
+
+def _of_times(graph: Graph, formula: Formula, first: str, *second: str) -> str:
     def apply(operator: str, tensor: str, number: float) -> str:
         return graph.add(operator, tensor, graph.constant(float(number)))
 
@@ -45,9 +75,8 @@ def formula_column(graph: Graph, formula: Formula, doubles: str) -> str:
         month = remainder(apply("Add", month, 2), 12)
         return apply("Add", month, 1), apply("Add", graph.add("Sub", day, before), 1)
 
-    first, *second = (graph.columns(doubles, [at]) for at in formula.features)
     seconds = graph.add("Sub", first, *second) if second else first
-    seconds = _shifted(graph, seconds, np.array(formula.shifts))
+    seconds = _shifted(graph, seconds, np.array(formula.constants))
     days = quotient(seconds, _SECONDS_PER_DAY)
     match formula.operation:
         case "days_between":
@@ -61,7 +90,7 @@ def formula_column(graph: Graph, formula: Formula, doubles: str) -> str:
         case _:
             month, day = date(days)
             column = total((100, month), (1, day))
-    return graph.cast(graph.cast(column, np.float32), np.float64)
+    return column
 
 
 def _shifted(graph: Graph, seconds: str, shifts: np.ndarray) -> str:

@@ -37,7 +37,7 @@ def onnx_bytes(model: Model, dtype: np.dtype[Any]) -> bytes:
     others = {at: origin for at, origin in model.schema.origins.items() if at not in dates}
     checked = replace(model, schema=model.schema.replaced(origins=others)) if dates else model
     refuse_computed_columns(checked, _FORMAT, marks_missing=True)
-    if dtype == np.float32 and model.schema.formulas:
+    if dtype == np.float32 and model.schema.formulas.times:
         raise CannotExport(_FORMAT, "float32 cannot hold its dates. Leave dtype out")
     if dtype == np.float32:
         refuse_float64_detail(model, _FORMAT)
@@ -58,8 +58,7 @@ def onnx_bytes(model: Model, dtype: np.dtype[Any]) -> bytes:
 
 def _date_origins(schema: Schema) -> dict[int, int]:
     """Those that the graph subtracts. Times whose calendar matters need no nanoseconds."""
-    read = {at for sources in schema.formulas.sources for at in sources}
-    return {at: origin for at, origin in schema.origins.items() if at in read}
+    return {at: origin for at, origin in schema.origins.items() if at in schema.formulas.times}
 
 
 def _inputs(graph: Graph, schema: Schema, dtype: np.dtype[Any]) -> tuple[str, dict[int, str]]:

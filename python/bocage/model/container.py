@@ -17,14 +17,15 @@ _CHECKSUM = struct.Struct("<I")
 SMALLEST_FILE = _PREFIX.size + _CHECKSUM.size
 _ALIGNMENT = 8
 _RAW_KINDS = "biufMm"
+_LEAST_DEFLATED_BYTES = 1024
 
 
-def encode(document: Any, replace_object: Callable[[Any], Any]) -> list[Any]:
+def encode(document: Any, replace_object: Callable[[Any], Any], deflate: bool = False) -> list[Any]:
     """The file for a nest of plain values and arrays, in chunks.
 
-    Any other object is stored as {"$object": replace_object(it)}.
+    Any other object is stored as {"$object": replace_object(it)}. `deflate` compresses arrays.
     """
-    writer = _Writer(replace_object)
+    writer = _Writer(replace_object, deflate)
     text = json.dumps(writer.encode(document), allow_nan=False, separators=(",", ":"))
     header = text.encode("ascii") + b" " * (-len(text) % _ALIGNMENT)
     size = _PREFIX.size + len(header) + writer.size + _CHECKSUM.size
@@ -73,8 +74,9 @@ def decode(content: memoryview, restore_object: Callable[[Any], Any]) -> Any:
 
 
 class _Writer:
-    def __init__(self, replace_object: Callable[[Any], Any]) -> None:
+    def __init__(self, replace_object: Callable[[Any], Any], deflate: bool) -> None:
         self.replace_object = replace_object
+        self.deflate = deflate
         self.chunks: list[Any] = []
         self.size = 0
 
@@ -107,9 +109,15 @@ class _Writer:
             return {"$items": [kind if kind in "US" else "O", shape, self.encode(items)]}
         array = np.ascontiguousarray(array, dtype=array.dtype.newbyteorder("<"))
         entry = {"$array": [array.dtype.str, shape, self.size]}
-        padding = bytes(-array.nbytes % _ALIGNMENT)
-        self.chunks += [array.reshape(-1).view(np.uint8).data, padding]
-        self.size += array.nbytes + len(padding)
+        raw = array.reshape(-1).view(np.uint8)
+        content = raw.data
+        if self.deflate and array.nbytes >= _LEAST_DEFLATED_BYTES:
+            # Neighbouring numbers are alike in their high bytes, so those go side by side.
+            content = memoryview(zlib.compress(raw.reshape(-1, array.itemsize).T.tobytes(), 1))
+            entry = {"$deflated": [*entry["$array"], len(content)]}
+        padding = bytes(-len(content) % _ALIGNMENT)
+        self.chunks += [content, padding]
+        self.size += len(content) + len(padding)
         return entry
 
 
@@ -126,10 +134,26 @@ def _decode_object(entries: dict, data: memoryview, restore_object: Callable[[An
         case {"$items": ["O" | "U" | "S" as kind, list(shape), list(items)]}:
             return np.fromiter(items, dtype=object).astype(kind).reshape(shape)
         case {"$array": [str(dtype), list(shape), int(start)]}:
-            if dtype[0] not in "<|" or dtype[1] not in _RAW_KINDS or min([start, *shape]) < 0:
-                raise ValueError(f"it is damaged: an array is described as {entries}")
-            count = math.prod(map(int, shape))
+            count = _checked_count(dtype, shape, start)
             return np.frombuffer(data, np.dtype(dtype), count, start).reshape(shape)
+        case {"$deflated": [str(dtype), list(shape), int(start), int(size)]}:
+            count = _checked_count(dtype, shape, start)
+            return _inflated(data[start : start + size], np.dtype(dtype), count).reshape(shape)
         case {"$object": replacement}:
             return restore_object(replacement)
     return entries
+
+
+def _checked_count(dtype: str, shape: list[Any], start: int) -> int:
+    if dtype[0] not in "<|" or dtype[1] not in _RAW_KINDS or min([start, *shape]) < 0:
+        raise ValueError(f"it is damaged: an array is described as {[dtype, shape, start]}")
+    return math.prod(map(int, shape))
+
+
+def _inflated(content: memoryview, dtype: np.dtype[Any], count: int) -> np.ndarray:
+    try:
+        planes = zlib.decompressobj().decompress(content, count * dtype.itemsize + 1)
+        by_number = np.frombuffer(planes, np.uint8).reshape(dtype.itemsize, count).T
+    except (zlib.error, ValueError):
+        raise ValueError("it is damaged: a compressed array does not match its shape") from None
+    return np.frombuffer(by_number.tobytes(), dtype)

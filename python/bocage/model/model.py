@@ -316,4 +316,6 @@ class Model:
             )
         for axis in (1, 2) if pairs else (1,):
             values = self.schema.derived.shared_out(values, axis)
+        if pairs and self.schema.derived:  # the two sides were summed in different orders
+            values = (values + values.swapaxes(1, 2)) / 2
         return values[..., 0] if values.shape[-1] == 1 else values
