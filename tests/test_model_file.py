@@ -158,6 +158,17 @@ def test_a_wrong_index_under_a_right_checksum_is_refused(path, array, value, mes
         bocage.load(path)
 
 
+def test_entries_of_the_wrong_type_are_refused_before_they_are_used(path):
+    content = (FOLDER / "version_3" / "cox.bocage").read_bytes()
+    (of_loss, data), (of_profile, _) = split(content), split(content)
+    of_loss["loss"]["name"] = []
+    of_profile["attributes"]["profile"]["levels"]["$dict"][0][1]["codes"] = ""
+    for header, message in (of_loss, "name of its loss"), (of_profile, "profile"):
+        path.write_bytes(join(header, data, version=3))
+        with pytest.raises(ValueError, match=message):
+            bocage.load(path)
+
+
 @pytest.mark.parametrize(("array", "value"), [("starts", -5), ("rows", 120), ("shares", np.nan)])
 def test_a_quantile_forests_side_table_is_checked_too(path, array, value):
     header, data = split((FOLDER / "random_forest.bocage").read_bytes())

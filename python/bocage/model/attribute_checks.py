@@ -56,7 +56,7 @@ def _profile_fits(profile: Mapping[str, Any], schema: Schema) -> bool:
 
 
 def _are_below(numbers: list[Any], limit: int) -> bool:
-    return all(type(number) is int and 0 <= number < limit for number in numbers)
+    return type(numbers) is list and all(type(x) is int and 0 <= x < limit for x in numbers)
 
 
 def _is_hazard(baseline: Mapping[str, np.ndarray]) -> bool:

@@ -59,6 +59,8 @@ def model_fields(document: dict[str, Any]) -> dict[str, Any]:
         raise ValueError(f"it has {schema.width} columns for {ensemble.features} features")
     if classes is not None:
         _check_classes(classes, ensemble.outputs)
+    if not isinstance(document["loss"].get("name", ""), str):
+        raise ValueError("the name of its loss is not text")
     check_attributes(attributes, schema, len(document["trees"]["feature"]))
     return {
         "ensemble": ensemble,
