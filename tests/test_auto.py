@@ -330,3 +330,24 @@ def test_a_combination_whose_keys_seldom_recur_gets_no_table(brief_recipe):
     model = bocage.AutoBoostRegressor(categorical_features=[0, 1, 2]).fit(codes, y)
     combined = {table.features for table in model.model_.schema.lookups.items}
     assert (0, 1) in combined and (0, 1, 2) not in combined
+
+
+@pytest.mark.parametrize("metric", ["auc", "average_precision", "error"])
+def test_a_metric_that_ignores_scale_leaves_the_trees_their_whole_share(metric, brief_recipe):
+    table = X[["price"]]
+    model = AutoBoostClassifier(metric=metric).fit(table, table["price"] > 0)
+    assert sum(member["share"] for member in model.members_) == pytest.approx(1)
+    assert model.score(X_new[["price"]], X_new["price"] > 0) > 0.95
+
+
+def test_a_regressor_that_is_judged_by_r2_learns(brief_recipe):
+    assert AutoBoostRegressor(metric="r2").fit(X, y).score(X_new, y_new) > 0.7
+
+
+@pytest.mark.parametrize("loss", ["poisson", "gamma", "tweedie"])
+def test_large_targets_do_not_make_a_useful_feature_seem_a_trifle(loss, brief_recipe):
+    rng = np.random.default_rng(0)
+    days = rng.integers(0, 3000, 1500)
+    table = pd.DataFrame({"sold": pd.to_datetime(days, unit="D")})
+    counts = rng.poisson(np.where(days % 7 < 2, 10_500, 10_000))
+    assert "weekday(sold)" in AutoBoostRegressor(loss=loss).fit(table, counts).derived_features_

@@ -105,3 +105,12 @@ def test_a_few_copies_of_noisy_rows_are_not_learned_by_heart():
     rows = np.r_[np.arange(1000), np.arange(300)]
     model = bocage.AutoBoostClassifier().fit(X[rows], y[rows] > 0)
     assert log_loss(y[NEW] > 0, model.predict_proba(X[NEW])) < 0.55
+
+
+def test_nor_are_copies_of_large_noisy_counts():
+    random = np.random.default_rng(0)
+    table = random.normal(size=(6000, 6))
+    mean = 1000 * np.exp(0.03 * table[:, 0])
+    rows, counts = np.r_[np.arange(1000), np.arange(500)], random.poisson(mean)
+    model = bocage.AutoBoostRegressor(loss="poisson", effort="quick").fit(table[rows], counts[rows])
+    assert np.std((model.predict(table) - mean)[1000:]) < 7

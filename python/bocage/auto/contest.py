@@ -85,10 +85,10 @@ class Contest:
                 for trial, count in elected.items()
             }
         )
-        before = fresh.loss(*votes.elements())
+        before, shortfall = fresh.loss(*votes.elements()), fresh.shortfall(*votes.elements())
         for blend, share in (others, 1), (others + votes, 0.5):
             price = fresh.loss(*blend.elements()) - before
-            if price <= share**2 * recipe.MOST_PRICE_OF_RETAINING * abs(before):
+            if price <= share**2 * recipe.MOST_PRICE_OF_RETAINING * shortfall:
                 return blend
         return votes
 

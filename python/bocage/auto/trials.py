@@ -28,6 +28,8 @@ from bocage.training.boosting.stopping import Clock
 from bocage.training.boosting.trainer import Trainer
 
 _SET_NAME = "validation"
+#: Unlike the other losses, these are not 0 for perfect predictions, but grow with the targets.
+_LIKELIHOODS = ("poisson", "poisson_likelihood", "gamma", "tweedie")
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +96,7 @@ class TrialRunner:
         loss = loss_config(problem, training)
         name = str(settings.metrics or losses.default_metric(loss))
         self.metric, *_ = losses.parse_metric(name, loss)
+        self._is_likelihood = losses.metric_name(name) in _LIKELIHOODS
 
     def judging_by(self, held_out: Sequence[Examples]) -> Self:
         """A runner with the same training sets."""
@@ -135,14 +138,16 @@ class TrialRunner:
 
     def clearly_beats(self, trials: Sequence[Trial], others: Sequence[Trial]) -> bool:
         """As averages: by more than the standard error over the splits, and more than a trifle."""
-        gains = self._scores_by_split(others) - self._scores_by_split(trials)
-        gains = -gains if self.metric.higher_is_better else gains
+        gains = self._gains(trials, over=others)
         error = gains.std(ddof=1) / np.sqrt(len(gains)) if len(gains) > 1 else 0.0
-        return bool(gains.mean() > max(error, recipe.TRIFLE * abs(self.score(*others))))
+        return bool(gains.mean() > max(error, recipe.TRIFLE * self.shortfall(*others)))
 
     def with_abstention(self, trials: list[Trial]) -> list[Trial]:
-        """The trials, and a model of no trees: a vote for it shrinks the others."""
-        return trials if self._is_ranking else [_abstention(trials[0]), *trials]
+        """The trials, and a model of no trees: a vote for it shrinks the others.
+
+        It comes last, so that it loses the ties under a metric such as AUC, which ignores scale.
+        """
+        return trials if self._is_ranking else [*trials, _abstention(trials[0])]
 
     def score(self, *trials: Trial) -> float:
         """The metric of the trials' average, as a mean over the splits."""
@@ -152,12 +157,32 @@ class TrialRunner:
         """From 0 to 1: how well the splits agree that the trials' average beats no trees."""
         if self._is_ranking:
             return 1.0
-        gains = self._scores_by_split([_abstention(trials[0])]) - self._scores_by_split(trials)
+        gains = self._gains(trials, over=[_abstention(trials[0])])
         return max(0.0, float(gains.sum() / np.abs(gains).sum())) if gains.any() else 0.0
 
     def loss(self, *trials: Trial) -> float:
         """The score, signed so that lower is better."""
         return -self.score(*trials) if self.metric.higher_is_better else self.score(*trials)
+
+    def shortfall(self, *trials: Trial) -> float:
+        """How far the score is from that of perfect predictions."""
+        perfect = 1.0 if self.metric.higher_is_better else 0.0
+        if self._is_likelihood:
+            perfect = self.score(self._oracle(trials[0]))
+        return abs(self.score(*trials) - perfect)
+
+    def _oracle(self, like: Trial) -> Trial:
+        """A trial that predicts the held-out targets themselves."""
+        scores = [
+            np.log(np.maximum(rows.y.T, np.finfo(float).tiny)) + np.zeros_like(own)
+            for rows, own in zip(self._held_out, like.scores, strict=True)
+        ]
+        return replace(like, scores=scores, link=(_core.Link.exp, 1.0))
+
+    def _gains(self, trials: Sequence[Trial], over: Sequence[Trial]) -> np.ndarray:
+        """For each split, by how much the first average is better than the second."""
+        rises = self._scores_by_split(trials) - self._scores_by_split(over)
+        return rises if self.metric.higher_is_better else -rises
 
     def _hold_out(self, held_out: Sequence[Examples]) -> None:
         self._held_out = [rows.with_class_weight(self._settings.class_weight) for rows in held_out]
