@@ -256,6 +256,12 @@ def test_one_bar_covers_the_whole_fit(capsys, intervals, brief_recipe):
     assert "100/100" in line.split("\r")[-1]
 
 
+def test_auc_is_judged_on_the_folds_that_hold_a_rare_class():
+    labels = y[:300] >= np.sort(y[:300])[-3]
+    model = AutoBoostClassifier(metric="auc").fit(X[:300], labels)
+    assert 0.5 <= model.best_score_["validation"]["auc"] <= 1
+
+
 def test_more_effort_buys_more_rounds(brief_recipe):
     efforts = "quick", "normal", "thorough"
     quick, normal, thorough = (AutoBoostRegressor(effort=each).fit(X, y) for each in efforts)

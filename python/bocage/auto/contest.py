@@ -85,10 +85,15 @@ class Contest:
                 for trial, count in elected.items()
             }
         )
-        before, shortfall = fresh.loss(*votes.elements()), fresh.shortfall(*votes.elements())
+        before = fresh.loss(*votes.elements())
+        learned = fresh.loss(*fresh.with_abstention([best])[-1:]) - before
+        most = min(
+            recipe.MOST_PRICE_OF_RETAINING * fresh.shortfall(*votes.elements()),
+            recipe.MOST_SIGNAL_FOR_RETAINING * learned,
+        )
         for blend, share in (others, 1), (others + votes, 0.5):
             price = fresh.loss(*blend.elements()) - before
-            if price <= share**2 * recipe.MOST_PRICE_OF_RETAINING * shortfall:
+            if price <= share**2 * most:
                 return blend
         return votes
 

@@ -56,6 +56,8 @@ def trial_splits(
         wanted = finer * recipe.split_count(finer * max(sizes[:1], default=1), wanted_rows)
         used = range(min(len(sizes), wanted))
         parts = [divide(problem, split_at(fold_of_row, fold), "groups") for fold in used]
+        if settings.metrics and problem.classes is not None:  # such as AUC, which needs both kinds
+            parts = [sides for sides in parts if (sides[1].y != sides[1].y[0]).any()]
         return [sides for sides in parts if not any(map(_lacks_events, sides))]
 
     def split(number: int) -> tuple[Examples, Examples]:

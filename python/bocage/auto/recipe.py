@@ -21,6 +21,8 @@ PATIENCE_OF_VECTOR_LEAVES = 35
 TRIFLE = 0.001
 #: The share of the loss on fresh rows that may go for knowing repeated rows by heart.
 MOST_PRICE_OF_RETAINING = 0.01
+#: The same as a share of what the trees gain, which is the tighter limit on a weak signal.
+MOST_SIGNAL_FOR_RETAINING = 0.05
 #: With fewer, chance decides among so many candidates.
 LEAST_ROWS_FOR_ARITHMETIC = 200
 MANY_CLASSES = 8

@@ -94,5 +94,5 @@ def _refuse_what_all_lack(model: Model, format: str) -> None:
             format,
             f"the format has no place for derived features, such as "
             f"{model.schema.feature_labels[-1]!r}. Export it to ONNX, or fit it with "
-            "category_statistics=False",
+            "category_statistics=False, and with neither dates_and_words nor arithmetic",
         )
