@@ -8,6 +8,10 @@ from sklearn.metrics import log_loss
 from sklearn.model_selection import KFold, TimeSeriesSplit
 
 import bocage
+from bocage.auto.repeats import find_copies
+from bocage.data.rows import Rows
+from bocage.training.boosting.problem import Problem
+from bocage.training.boosting.settings import Settings
 
 random = np.random.default_rng(0)
 X = random.normal(size=(3000, 3))
@@ -114,3 +118,14 @@ def test_nor_are_copies_of_large_noisy_counts():
     rows, counts = np.r_[np.arange(1000), np.arange(500)], random.poisson(mean)
     model = bocage.AutoBoostRegressor(loss="poisson", effort="quick").fit(table[rows], counts[rows])
     assert np.std((model.predict(table) - mean)[1000:]) < 7
+
+
+@pytest.mark.parametrize("times", [1, 2])
+def test_twins_of_related_columns_are_told_from_copies(times):
+    draws = np.random.default_rng(4)
+    kinds = draws.integers(3, size=(4, 9))[draws.integers(4, size=1000)]
+    table = np.where(draws.random((1000, 9)) < 0.25, draws.integers(3, size=(1000, 9)), kinds)
+    rows = Rows(np.tile(table, (times, 1)), np.tile(table[:, 0] > table[:, 1], times))
+    problem = Problem.read("classification", Settings(), rows)
+    copies = find_copies(problem, problem.training_set(problem.examples))
+    assert (copies is not None) == (times > 1)

@@ -18,12 +18,13 @@ constexpr u8 kAskTheTree = 128;  // what the node does has no room here
 bool PackedTrees::suits(const Ensemble& ensemble) {
   size_t nodes = 0;
   for (const Tree& tree : ensemble.trees) nodes += tree.size();
-  return nodes <= kMostNodes && !ensemble.has_linear_leaves();
+  return std::max(nodes, ensemble.outputs()) <= kMostNodes && !ensemble.has_linear_leaves();
 }
 
 PackedTrees::PackedTrees(const Ensemble& ensemble) : ensemble_(ensemble) {
   for (const Tree& tree : ensemble.trees) {
     roots_.push_back(u32(nodes_.size()));
+    weights_.push_back(tree.weight);
     for (size_t node = 0; node < tree.size(); ++node) {
       nodes_.push_back(packed(tree, node, roots_.back()));
     }
@@ -32,8 +33,9 @@ PackedTrees::PackedTrees(const Ensemble& ensemble) : ensemble_(ensemble) {
 
 PackedTrees::Node PackedTrees::packed(const Tree& tree, size_t node, u32 root) {
   if (tree.is_leaf(node)) {
-    const u8 flags = tree.width == 1 ? kIsLeaf : kIsLeaf | kAskTheTree;
-    return {{tree.weight * tree.leaf_values(node)[0]}, tree.first_output, 0, flags};
+    Node leaf{{tree.weight * tree.leaf_values(node)[0]}, tree.first_output, tree.width, kIsLeaf};
+    if (tree.width > 1) leaf.values = tree.leaf_values(node).data();
+    return leaf;
   }
   u8 flags = tree.flags[node] & (kMissingLeft | kCategorical);
   if (tree.flags[node] & kZeroIsMissing) flags |= kAskTheTree;
@@ -75,8 +77,12 @@ void PackedTrees::add_to_row(Range trees, const double* row, Planes<double> scor
   };
   const auto add = [&](size_t t, u32 at) {
     const Node& leaf = nodes[at];
-    if (leaf.flags & kAskTheTree) return add_leaf(ensemble_.trees[t], at - roots_[t], scores, 0);
-    scores[leaf.feature][0] += leaf.number;
+    if (leaf.child == 1) {
+      scores[leaf.feature][0] += leaf.number;
+      return;
+    }
+    const double weight = weights_[t];
+    for (size_t k = 0; k < leaf.child; ++k) scores[leaf.feature + k][0] += weight * leaf.values[k];
   };
   walk_together(
       trees, [&](size_t t) { return roots_[t]; },

@@ -27,10 +27,11 @@ class PackedTrees {
     union {
       double number;  // a threshold, or a leaf's one value times its weight
       Set set;
+      const double* values;  // of a leaf that has several
     };
 
-    u32 feature;  // at a leaf, the output
-    u32 child : 24;
+    u32 feature;     // at a leaf, the output
+    u32 child : 24;  // at a leaf, its number of values
     u32 flags : 8;
   };
 
@@ -39,6 +40,7 @@ class PackedTrees {
 
   const Ensemble& ensemble_;
   std::vector<u32> roots_;
+  std::vector<double> weights_;  // by tree
   std::vector<Node> nodes_;
   std::vector<u64> set_bits_;
 };

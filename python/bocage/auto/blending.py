@@ -15,6 +15,8 @@ from bocage.model.document import changed_ensemble
 from bocage.training.boosting.objective import loss_config
 from bocage.training.boosting.problem import Problem, TrainingSet
 
+_SIGNIFICANT_BITS = {"values": 21, "hessian": 16, "gain": 8}
+
 
 def select_greedily(
     trials: Sequence[Trial], loss: Callable[..., float], votes: int
@@ -68,12 +70,13 @@ def blend(members: Sequence[_core.Ensemble], shares: Sequence[float]) -> _core.E
     return changed_ensemble(first, trees=trees)
 
 
-def with_short_values(ensemble: _core.Ensemble) -> _core.Ensemble:
-    """Leaves of 21 significant bits, or half a double's bytes. The zeros cost a file nothing."""
+def with_short_numbers(ensemble: _core.Ensemble) -> _core.Ensemble:
+    """Rounded so that their last bytes are zeros, which cost a compressed file nothing."""
     packed = ensemble.packed_trees()
-    fractions, exponents = np.frexp(packed["values"])
-    values = np.ldexp(np.rint(np.ldexp(fractions, 21)), exponents - 21)
-    return ensemble.with_packed_trees(packed | {"values": values})
+    for name, bits in _SIGNIFICANT_BITS.items():
+        fractions, exponents = np.frexp(packed[name])
+        packed[name] = np.ldexp(np.rint(np.ldexp(fractions, bits)), exponents - bits)
+    return ensemble.with_packed_trees(packed)
 
 
 def recentred(model: Model, problem: Problem, training: TrainingSet) -> Model:

@@ -47,7 +47,9 @@ class Contest:
             shapes = recipe.shapes_beyond(
                 self._effort, best.candidate.shape, best.rounds, training.schema.features
             )
-            beyond = [replace(best.candidate, shape=shape) for shape in shapes]
+            beyond = [
+                replace(best.candidate, shape=shape) for shape in self._effort.affordable(shapes)
+            ]
             trials += runner.run(beyond, best.rate, _BEYOND)
         has_rows = len(training.examples) >= recipe.LEAST_ROWS_FOR_ARITHMETIC
         if has_rows and len(self._readable.numbers) > 1 and self._can_go_on(trials, _FIRST):
@@ -73,7 +75,9 @@ class Contest:
         ((best, _),) = votes.most_common(1)
         if not best.rounds or not self._can_go_on([best], _BEYOND):
             return votes
-        shapes = dict.fromkeys([best.candidate.shape, *recipe.RETENTIVE_SHAPES])
+        shapes = dict.fromkeys(
+            [best.candidate.shape, *self._effort.affordable(recipe.RETENTIVE_SHAPES)]
+        )
         trials = mixed.run(
             [replace(best.candidate, shape=x) for x in shapes], best.rate, _RECURRING
         )

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import asdict, dataclass, replace
 
 from bocage.auto import recipe
-from bocage.auto.blending import blend, recentred, under_one_schema, with_short_values
+from bocage.auto.blending import blend, recentred, under_one_schema, with_short_numbers
 from bocage.auto.budget import Budget
 from bocage.auto.combinations import choose_combinations
 from bocage.auto.recipe import Candidate, Effort
@@ -102,7 +102,7 @@ def train(
     models, derived = zip(*budget.map(train_one, range(len(members)), until, rounds), strict=True)
     schema = models[widest].schema.replaced(formulas=encoder.formulas_of(), words=encoder.words)
     schema, ensembles = under_one_schema([model.ensemble for model in models], derived, schema)
-    ensemble = with_short_values(blend(ensembles, [member.share for member in members]))
+    ensemble = with_short_numbers(blend(ensembles, [member.share for member in members]))
     trained = [
         replace(each, rounds=done.rounds) for each, done in zip(members, ensembles, strict=True)
     ]

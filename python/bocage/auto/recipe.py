@@ -1,6 +1,7 @@
 """The candidates that AutoBoost tries, and its rules for rates and rounds."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Flag, IntEnum, auto
 
@@ -26,6 +27,7 @@ MOST_SIGNAL_FOR_RETAINING = 0.05
 #: With fewer, chance decides among so many candidates.
 LEAST_ROWS_FOR_ARITHMETIC = 200
 MANY_CLASSES = 8
+_PACE_OF_MANY = 3
 
 #: The rate and rounds for data that cannot be split.
 UNTRIED_SCHEDULE = (0.05, 100)
@@ -67,6 +69,10 @@ class Effort:
     @property
     def patience(self) -> int:
         return PATIENCE if self.pace == 1 else PATIENCE_OF_VECTOR_LEAVES
+
+    def affordable(self, shapes: Iterable["Shape"]) -> list["Shape"]:
+        """A leaf holds a value for each class, so with many the large trees fill the memory."""
+        return [each for each in shapes if self.pace < _PACE_OF_MANY or each.leaves < LARGE.leaves]
 
     def is_unfinished(self, best_rounds: int) -> bool:
         """Whether a trial was still improving when its rounds ran out."""
@@ -180,7 +186,7 @@ def pace_of(problem: Problem) -> int:
     classes = problem.classes if isinstance(problem.classes, np.ndarray) else ()
     if len(classes) <= 2 or problem.settings.monotone is not None:
         return 1
-    return 3 if len(classes) >= MANY_CLASSES else 2
+    return _PACE_OF_MANY if len(classes) >= MANY_CLASSES else 2
 
 
 def arithmetic_bins(rows: int) -> int:

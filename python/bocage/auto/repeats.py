@@ -6,6 +6,7 @@ by nature, and there learning by heart pays.
 """
 
 import functools
+import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -15,23 +16,27 @@ from bocage.data import count_rows, take_rows
 from bocage.data.targets import Examples
 from bocage.training.boosting.problem import Problem, TrainingSet
 
-#: Twins are copies if there are this many times as many as chance would give,
+#: Twins are copies if there are this many times as many as unrelated columns would give by chance,
 LEAST_EXCESS_OF_TWINS = 1.5
+#: and this many times as many as the near twins suggest, which is the closer estimate,
+LEAST_EXCESS_OVER_NEAR_TWINS = 1.2
 #: and their targets differ less than this share as often as those of any two rows.
 MOST_DISAGREEMENT = 0.4
 #: So few distinct rows, or a set that holds this share of all, could not be held out.
 FEWEST_DISTINCT_ROWS = 20
 LARGEST_SHARE_OF_COPIES = 0.25
 #: Of the rows, the shares with a twin for which new rows may be expected to have twins too.
-RECURRING_SHARES = (0.05, 0.8)
+RECURRING_SHARES = (0.12, 0.8)
 _SAMPLED_ROWS = 2_000
 _SAMPLED_CELLS = 4_000_000
+_MOST_COMPARED_COLUMNS = 64
+_LEAST_SHARE_OF_SINGLES = 0.3
 
 
 def find_copies(problem: Problem, training: TrainingSet) -> np.ndarray | None:
     """For each of the caller's rows, the first that it is a copy of. None if all differ."""
     rows = training.examples
-    features, chance_twins = _features_and_chance_twins(training, problem.settings.threads)
+    features, sample = _features_and_sample(training, problem.settings.threads)
     if not FEWEST_DISTINCT_ROWS <= features.max() < len(rows) - 1:
         return None
     targets = _combined(np.atleast_2d(rows.y.T))
@@ -42,7 +47,10 @@ def find_copies(problem: Problem, training: TrainingSet) -> np.ndarray | None:
 
     disagreement = (1 - equals[is_judged] / twins[is_judged]).sum()
     at_random = (1 - _others(targets)[is_judged] / len(rows)).sum()
-    are_too_many = twins.mean() > LEAST_EXCESS_OF_TWINS * chance_twins
+    chance = LEAST_EXCESS_OF_TWINS * _chance_if_unrelated(sample, len(rows))
+    if _has_single_rows(twins, targets):
+        chance = max(chance, LEAST_EXCESS_OVER_NEAR_TWINS * _chance_by_near_twins(sample))
+    are_too_many = twins.mean() > chance * len(rows)
     if are_too_many and disagreement <= MOST_DISAGREEMENT * at_random:
         sets, is_copy = features, is_judged
     else:  # among chance twins, only a target that no other features have shows a copy
@@ -81,24 +89,51 @@ def with_recurring_rows(
     return mixed
 
 
-def _features_and_chance_twins(training: TrainingSet, threads: int) -> tuple[np.ndarray, float]:
-    """A number for each distinct row, and a row's twins if each column were shuffled apart."""
+def _features_and_sample(training: TrainingSet, threads: int) -> tuple[np.ndarray, np.ndarray]:
+    """A number for each distinct row, and the columns of some rows."""
     rows, (table,) = len(training.examples), training.tables()
     count = max(FEWEST_DISTINCT_ROWS, min(_SAMPLED_ROWS, _SAMPLED_CELLS // table.features))
     drawn = np.sort(np.random.RandomState(0).permutation(rows)[:count])
     sample = training.schema.table(take_rows(training.examples.X, drawn)).to_array()
-    ordered = np.sort(np.nan_to_num(sample, nan=np.inf), axis=0)
+    sample = np.nan_to_num(sample, nan=np.inf)
+    ordered = np.sort(sample, axis=0)
     # A row number tells copies apart, and does not make them different rows.
     is_serial = (ordered == np.floor(ordered)).all(axis=0) & (ordered[1:] > ordered[:-1]).all(
         axis=0
     )
     serials = np.flatnonzero(is_serial & ~is_serial.all()).tolist()
     hidden = _core.extended_table(table, np.empty((0, rows), np.float32), serials)
-    features = _numbered(_core.row_hashes(hidden, threads))
-    twins = float(rows)
-    for column in ordered.T[~is_serial] if features.max() + 1 < rows else ():
-        twins *= max(_others(_numbered(column)).mean(), 1 / rows) / (len(column) - 1)
-    return features, twins
+    return _numbered(_core.row_hashes(hidden, threads)), sample.T[~is_serial]
+
+
+def _has_single_rows(twins: np.ndarray, targets: np.ndarray) -> bool:
+    """Chance leaves some rows of every class without a twin, and copying a whole class does not."""
+    classes = targets if targets.max() < FEWEST_DISTINCT_ROWS else np.zeros_like(targets)
+    distinct = np.bincount(classes, 1 / (twins + 1))
+    return bool((np.bincount(classes, twins == 0) >= _LEAST_SHARE_OF_SINGLES * distinct).all())
+
+
+def _chance_if_unrelated(columns: np.ndarray, rows: int) -> float:
+    """The chance that two rows would be equal if each column were shuffled apart."""
+    return math.prod(max(_others(_numbered(x)).mean(), 1 / rows) / (len(x) - 1) for x in columns)
+
+
+def _chance_by_near_twins(columns: np.ndarray) -> float:
+    """The chance that two rows are equal, judged by the pairs that differ in one column or two.
+
+    Related columns make twins common, but near twins too, which copying does not. If columns j
+    and k differ independently among rows that agree elsewhere, the pairs number n0 = nj nk / njk.
+    """
+    if not 2 < len(columns) <= _MOST_COMPARED_COLUMNS:
+        return 0.0
+    count = len(columns[0])
+    distances = np.zeros((count, count), np.uint8)
+    for column in (_numbered(each).astype(np.uint16) for each in columns):
+        distances += column[:, np.newaxis] != column
+    first, second = np.nonzero(distances == 1)
+    in_one = np.array([np.count_nonzero(column[first] != column[second]) for column in columns])
+    products = (in_one.sum() ** 2 - np.square(in_one).sum()) / 2
+    return float(products / (np.count_nonzero(distances == 2) + count) / count / (count - 1))
 
 
 def _numbered(values: np.ndarray) -> np.ndarray:

@@ -18,6 +18,7 @@ SMALLEST_FILE = _PREFIX.size + _CHECKSUM.size
 _ALIGNMENT = 8
 _RAW_KINDS = "biufMm"
 _LEAST_DEFLATED_BYTES = 1024
+_SAMPLED_BYTES = 2**18
 
 
 def encode(document: Any, replace_object: Callable[[Any], Any], deflate: bool = False) -> list[Any]:
@@ -112,9 +113,10 @@ class _Writer:
         raw = array.reshape(-1).view(np.uint8)
         content = raw.data
         if self.deflate and array.nbytes >= _LEAST_DEFLATED_BYTES:
-            # Neighbouring numbers are alike in their high bytes, so those go side by side.
-            content = memoryview(zlib.compress(raw.reshape(-1, array.itemsize).T.tobytes(), 1))
-            entry = {"$deflated": [*entry["$array"], len(content)]}
+            sample = raw[:_SAMPLED_BYTES]
+            planes = min(1, array.itemsize, key=lambda count: len(_deflated(sample, count)))
+            content = memoryview(_deflated(raw, planes))
+            entry = {"$deflated": [*entry["$array"], len(content), planes]}
         padding = bytes(-len(content) % _ALIGNMENT)
         self.chunks += [content, padding]
         self.size += len(content) + len(padding)
@@ -136,9 +138,10 @@ def _decode_object(entries: dict, data: memoryview, restore_object: Callable[[An
         case {"$array": [str(dtype), list(shape), int(start)]}:
             count = _checked_count(dtype, shape, start)
             return np.frombuffer(data, np.dtype(dtype), count, start).reshape(shape)
-        case {"$deflated": [str(dtype), list(shape), int(start), int(size)]}:
-            count = _checked_count(dtype, shape, start)
-            return _inflated(data[start : start + size], np.dtype(dtype), count).reshape(shape)
+        case {"$deflated": [str(dtype), list(shape), int(start), int(size), int(planes)]}:
+            length = _checked_count(dtype, shape, start) * np.dtype(dtype).itemsize
+            raw = _inflated(data[start : start + size], length, planes)
+            return np.frombuffer(raw, np.dtype(dtype)).reshape(shape)
         case {"$object": replacement}:
             return restore_object(replacement)
     return entries
@@ -150,10 +153,16 @@ def _checked_count(dtype: str, shape: list[Any], start: int) -> int:
     return math.prod(map(int, shape))
 
 
-def _inflated(content: memoryview, dtype: np.dtype[Any], count: int) -> np.ndarray:
+def _deflated(raw: np.ndarray, planes: int) -> bytes:
+    """With a plane for each byte of a number, the high bytes lie side by side. They are alike even
+    where no number repeats.
+    """
+    return zlib.compress(raw.reshape(-1, planes).T.tobytes(), 4)
+
+
+def _inflated(content: memoryview, length: int, planes: int) -> bytes:
     try:
-        planes = zlib.decompressobj().decompress(content, count * dtype.itemsize + 1)
-        by_number = np.frombuffer(planes, np.uint8).reshape(dtype.itemsize, count).T
+        raw = zlib.decompressobj().decompress(content, length + 1)
+        return np.frombuffer(raw, np.uint8).reshape(planes, length // planes).T.tobytes()
     except (zlib.error, ValueError):
         raise ValueError("it is damaged: a compressed array does not match its shape") from None
-    return np.frombuffer(by_number.tobytes(), dtype)
