@@ -262,6 +262,22 @@ def test_auc_is_judged_on_the_folds_that_hold_a_rare_class():
     assert 0.5 <= model.best_score_["validation"]["auc"] <= 1
 
 
+def test_auc_is_judged_on_the_folds_that_hold_a_rare_label():
+    labels = np.c_[y[:300] > 0, y[:300] >= np.sort(y[:300])[-3]].astype(int)
+    model = AutoBoostClassifier(metric="auc").fit(X[:300], labels)
+    assert 0.5 <= model.best_score_["validation"]["auc"] <= 1
+
+
+def test_naming_the_default_metric_changes_nothing_when_groups_hold_one_class(brief_recipe):
+    labels = y[:300] > 0
+    groups = 2 * (np.arange(300) % 2) + labels
+    plain, named = (
+        AutoBoostClassifier(metric=metric).fit(X[:300], labels, groups=groups)
+        for metric in (None, "log_loss")
+    )
+    assert_array_equal(named.predict_proba(X_new), plain.predict_proba(X_new))
+
+
 def test_more_effort_buys_more_rounds(brief_recipe):
     efforts = "quick", "normal", "thorough"
     quick, normal, thorough = (AutoBoostRegressor(effort=each).fit(X, y) for each in efforts)
@@ -344,6 +360,30 @@ def test_a_metric_that_ignores_scale_leaves_the_trees_their_whole_share(metric, 
     model = AutoBoostClassifier(metric=metric).fit(table, table["price"] > 0)
     assert sum(member["share"] for member in model.members_) == pytest.approx(1)
     assert model.score(X_new[["price"]], X_new["price"] > 0) > 0.95
+
+
+def test_spare_votes_do_not_shrink_the_times_of_a_model_judged_by_concordance():
+    rng = np.random.default_rng(0)
+    table = rng.normal(size=(300, 4))
+    logs = table[:, 0] + table[:, 1] * table[:, 2] + rng.normal(0, 0.3, 300)
+    times = pd.DataFrame({"event": rng.random(300) < 0.8, "time": np.exp(logs / 2)})
+    model = AutoBoostRegressor(loss="aft", metric="concordance", effort="quick").fit(table, times)
+    assert sum(member["share"] for member in model.members_) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1, 1e6])
+def test_the_unit_of_time_does_not_make_a_useful_feature_seem_a_trifle(unit):
+    rng = np.random.default_rng(0)
+    days = rng.integers(0, 3000, 1500)
+    table = pd.DataFrame({"sold": pd.to_datetime(days, unit="D")})
+    times = unit * np.exp(0.2 * (days % 7 < 2) + rng.normal(0, 0.5, 1500))
+    model = AutoBoostRegressor(loss="aft", effort="quick").fit(table, times)
+    assert "weekday(sold)" in model.derived_features_
+
+
+def test_targets_whose_fourth_power_overflows_are_learned(brief_recipe):
+    model = AutoBoostRegressor().fit(X[:300], 1e100 * X["price"][:300])
+    assert mean_squared_error(X_new["price"], model.predict(X_new) / 1e100) < 0.1
 
 
 def test_a_regressor_that_is_judged_by_r2_learns(brief_recipe):

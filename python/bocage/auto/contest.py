@@ -9,7 +9,7 @@ from bocage.auto.blending import select_greedily
 from bocage.auto.budget import Budget
 from bocage.auto.readings import Readable
 from bocage.auto.recipe import ARITHMETIC, Candidate, Effort, Readings
-from bocage.auto.trials import Trial, TrialRunner
+from bocage.auto.trials import Trial, TrialRunner, abstention
 from bocage.data.formulas import Formula
 from bocage.data.targets import Examples
 from bocage.training.boosting.stopping import Clock
@@ -90,7 +90,7 @@ class Contest:
             }
         )
         before = fresh.loss(*votes.elements())
-        learned = fresh.loss(*fresh.with_abstention([best])[-1:]) - before
+        learned = fresh.loss(abstention(best)) - before
         most = min(
             recipe.MOST_PRICE_OF_RETAINING * fresh.shortfall(*votes.elements()),
             recipe.MOST_SIGNAL_FOR_RETAINING * learned,

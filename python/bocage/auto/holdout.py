@@ -6,6 +6,7 @@ import numpy as np
 
 from bocage.auto import recipe
 from bocage.data.targets import Examples
+from bocage.training import losses
 from bocage.training.boosting.arguments import FitArguments
 from bocage.training.boosting.fitting import read_validation
 from bocage.training.boosting.holdout import (
@@ -56,8 +57,8 @@ def trial_splits(
         wanted = finer * recipe.split_count(finer * max(sizes[:1], default=1), wanted_rows)
         used = range(min(len(sizes), wanted))
         parts = [divide(problem, split_at(fold_of_row, fold), "groups") for fold in used]
-        if settings.metrics and problem.classes is not None:  # such as AUC, which needs both kinds
-            parts = [sides for sides in parts if (sides[1].y != sides[1].y[0]).any()]
+        if losses.metric_name(str(settings.metrics)) in losses.CURVE_METRICS:
+            parts = [sides for sides in parts if _every_target_varies(sides[1])]
         return [sides for sides in parts if not any(map(_lacks_events, sides))]
 
     def split(number: int) -> tuple[Examples, Examples]:
@@ -66,6 +67,10 @@ def trial_splits(
 
     first = split(0)
     return [first, *map(split, range(1, recipe.split_count(len(first[1]), wanted_rows)))]
+
+
+def _every_target_varies(rows: Examples) -> bool:
+    return bool((rows.y != rows.y[0]).any(axis=0).all())
 
 
 def _lacks_events(rows: Examples) -> bool:

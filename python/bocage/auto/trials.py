@@ -1,6 +1,7 @@
 """Quick fits that tell how good each candidate is, and for how many rounds."""
 
 import copy
+import math
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -29,7 +30,8 @@ from bocage.training.boosting.trainer import Trainer
 
 _SET_NAME = "validation"
 #: Unlike the other losses, these are not 0 for perfect predictions, but grow with the targets.
-_LIKELIHOODS = ("poisson", "poisson_likelihood", "gamma", "tweedie")
+_LIKELIHOODS = ("poisson", "poisson_likelihood", "gamma", "tweedie", "aft")
+_METRICS_OF_ORDER = losses.CURVE_METRICS | {"concordance"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +51,16 @@ class Trial:
     is_retentive: bool = False  # past the best round for fresh rows, so it must go no further
 
 
-def _abstention(like: Trial) -> Trial:
+def abstention(like: Trial) -> Trial:
+    """The model of no trees."""
     plain = Candidate(recipe.SMALL)
     return replace(like, candidate=plain, rounds=0, scores=like.start_scores, was_cut_short=False)
+
+
+def _log_targets(rows: Examples) -> np.ndarray:
+    """By output. For a time between two bounds, the middle of their logs."""
+    logs = np.log(np.clip(rows.y.T, np.finfo(float).tiny, np.finfo(float).max))
+    return logs.mean(axis=0) if rows.time_form else logs
 
 
 def run_of(
@@ -97,6 +106,7 @@ class TrialRunner:
         name = str(settings.metrics or losses.default_metric(loss))
         self.metric, *_ = losses.parse_metric(name, loss)
         self._is_likelihood = losses.metric_name(name) in _LIKELIHOODS
+        self._ignores_scale = self._is_ranking or losses.metric_name(name) in _METRICS_OF_ORDER
 
     def judging_by(self, held_out: Sequence[Examples]) -> Self:
         """A runner with the same training sets."""
@@ -139,15 +149,17 @@ class TrialRunner:
     def clearly_beats(self, trials: Sequence[Trial], others: Sequence[Trial]) -> bool:
         """As averages: by more than the standard error over the splits, and more than a trifle."""
         gains = self._gains(trials, over=others)
-        error = gains.std(ddof=1) / np.sqrt(len(gains)) if len(gains) > 1 else 0.0
+        splits, deviations = len(gains), gains - gains.mean()
+        error = math.hypot(*deviations) / math.sqrt(splits * (splits - 1)) if splits > 1 else 0.0
         return bool(gains.mean() > max(error, recipe.TRIFLE * self.shortfall(*others)))
 
     def with_abstention(self, trials: list[Trial]) -> list[Trial]:
         """The trials, and a model of no trees: a vote for it shrinks the others.
 
-        It comes last, so that it loses the ties under a metric such as AUC, which ignores scale.
+        It comes last, so that it loses ties. A metric such as AUC cannot see the harm of shrinking,
+        and would give it every vote that no trial has a use for.
         """
-        return trials if self._is_ranking else [*trials, _abstention(trials[0])]
+        return trials if self._ignores_scale else [*trials, abstention(trials[0])]
 
     def score(self, *trials: Trial) -> float:
         """The metric of the trials' average, as a mean over the splits."""
@@ -157,7 +169,7 @@ class TrialRunner:
         """From 0 to 1: how well the splits agree that the trials' average beats no trees."""
         if self._is_ranking:
             return 1.0
-        gains = self._gains(trials, over=[_abstention(trials[0])])
+        gains = self._gains(trials, over=[abstention(trials[0])])
         return max(0.0, float(gains.sum() / np.abs(gains).sum())) if gains.any() else 0.0
 
     def loss(self, *trials: Trial) -> float:
@@ -174,7 +186,7 @@ class TrialRunner:
     def _oracle(self, like: Trial) -> Trial:
         """A trial that predicts the held-out targets themselves."""
         scores = [
-            np.log(np.maximum(rows.y.T, np.finfo(float).tiny)) + np.zeros_like(own)
+            _log_targets(rows) + np.zeros_like(own)
             for rows, own in zip(self._held_out, like.scores, strict=True)
         ]
         return replace(like, scores=scores, link=(_core.Link.exp, 1.0))

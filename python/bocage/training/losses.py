@@ -107,16 +107,12 @@ METRICS: Mapping[str, str] = {
     "concordance": "c_index",
 }
 
+#: These judge only the order of the scores, and need rows of two classes.
+CURVE_METRICS = frozenset({"auc", "auc_mu", "average_precision"})
 _RANKING_METRICS = frozenset({"ndcg", "map", "precision"})
-_HIGHER_IS_BETTER = _RANKING_METRICS | {
-    "auc",
-    "auc_mu",
-    "query_auc",
-    "average_precision",
-    "r2",
-    "interval_accuracy",
-    "concordance",
-}
+_HIGHER_IS_BETTER = (
+    _RANKING_METRICS | CURVE_METRICS | {"query_auc", "r2", "interval_accuracy", "concordance"}
+)
 #: The setting of the loss that a metric shares, and that an argument after "@" replaces.
 _SETTING_OF_METRIC = {
     "quantile": "quantiles",

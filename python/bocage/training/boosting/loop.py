@@ -1,5 +1,6 @@
 """The round loop: steps one booster, or those of several folds together, past the callbacks."""
 
+import math
 import statistics
 from collections.abc import Sequence
 from typing import Any, Protocol
@@ -165,8 +166,8 @@ class Loop:
         for alike in zip(*by_run, strict=True):
             values = [one.metric_value for one in alike]
             mean = alike[0]._replace(metric_value=statistics.fmean(values))
-            squares = [(value - mean.metric_value) ** 2 for value in values]
-            spread = statistics.fmean(squares) ** 0.5
+            deviations = [value - mean.metric_value for value in values]
+            spread = math.hypot(*deviations) / math.sqrt(len(values))  # squares may overflow
             means.append(FoldsResult._make((*mean, spread)) if self.sees_spread else mean)
         return means
 
