@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from sklearn.metrics import log_loss
+from sklearn.metrics import log_loss, mean_squared_error
 from sklearn.model_selection import KFold, TimeSeriesSplit
 
 import bocage
@@ -129,3 +129,23 @@ def test_twins_of_related_columns_are_told_from_copies(times):
     problem = Problem.read("classification", Settings(), rows)
     copies = find_copies(problem, problem.training_set(problem.examples))
     assert (copies is not None) == (times > 1)
+
+
+@pytest.mark.parametrize("kind", ["Regressor", "Classifier"])
+def test_copies_are_found_among_chance_twins_whose_targets_differ(kind):
+    draws = np.random.default_rng(1)
+    table = draws.integers(2, size=(6000, 3))[:, np.arange(20) % 3] ^ (
+        draws.random((6000, 20)) < 0.1
+    )
+    target = table[:, 0] - table[:, 1] + draws.normal(size=6000)
+    target = target if kind == "Regressor" else target > 0.5
+    plain, copied = (
+        getattr(bocage, f"AutoBoost{kind}")(effort="quick").fit(table[rows], target[rows])
+        for rows in (np.arange(1000), np.r_[:1000, :400])
+    )
+    loss = mean_squared_error if kind == "Regressor" else log_loss
+    before, after = (
+        loss(target[NEW], getattr(each, "predict_proba", each.predict)(table[NEW]))
+        for each in (plain, copied)
+    )
+    assert after < 1.03 * before

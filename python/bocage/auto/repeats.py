@@ -31,6 +31,9 @@ _SAMPLED_ROWS = 2_000
 _SAMPLED_CELLS = 4_000_000
 _MOST_COMPARED_COLUMNS = 64
 _LEAST_SHARE_OF_SINGLES = 0.3
+_MOST_OF_EXPECTED = 0.65
+#: A larger set is mostly of chance twins, and its class can be learned from them.
+_MOST_TWINS_IN_DOUBT = 16
 
 
 def find_copies(problem: Problem, training: TrainingSet) -> np.ndarray | None:
@@ -51,12 +54,15 @@ def find_copies(problem: Problem, training: TrainingSet) -> np.ndarray | None:
     if _has_single_rows(twins, targets):
         chance = max(chance, LEAST_EXCESS_OVER_NEAR_TWINS * _chance_by_near_twins(sample))
     are_too_many = twins.mean() > chance * len(rows)
-    if are_too_many and disagreement <= MOST_DISAGREEMENT * at_random:
+    do_agree = disagreement <= MOST_DISAGREEMENT * at_random
+    if are_too_many and do_agree:
         sets, is_copy = features, is_judged
+    elif targets.max() < FEWEST_DISTINCT_ROWS and _small_sets_agree_more(twins, equals):
+        sets, is_copy = features, is_judged & (twins < _MOST_TWINS_IN_DOUBT)
     else:  # among chance twins, only a target that no other features have shows a copy
         has_own_target = np.bincount(targets[firsts])[targets] == 1
         has_own_target &= targets.max() >= FEWEST_DISTINCT_ROWS  # a class can be so by nature
-        sets, is_copy = pairs, has_own_target & (equals > 0) & (equals < twins)
+        sets, is_copy = pairs, has_own_target & (equals > 0) & ((equals < twins) | (not do_agree))
         is_copy &= equals < LARGEST_SHARE_OF_COPIES * len(rows)
     if not is_copy.any():
         return None
@@ -104,6 +110,17 @@ def _features_and_sample(training: TrainingSet, threads: int) -> tuple[np.ndarra
     serials = np.flatnonzero(is_serial & ~is_serial.all()).tolist()
     hidden = _core.extended_table(table, np.empty((0, rows), np.float32), serials)
     return _numbered(_core.row_hashes(hidden, threads)), sample.T[~is_serial]
+
+
+def _small_sets_agree_more(twins: np.ndarray, equals: np.ndarray) -> bool:
+    """Chance twins differ in class as often in small sets as in large ones. Copies do not."""
+    small, large = (
+        1 - equals[chosen] / twins[chosen] for chosen in ((twins > 0) & (twins < 3), twins > 5)
+    )
+    if min(len(small), len(large)) == 0:
+        return False
+    expected = len(small) * large.mean()
+    return bool(expected >= FEWEST_DISTINCT_ROWS and small.sum() < _MOST_OF_EXPECTED * expected)
 
 
 def _has_single_rows(twins: np.ndarray, targets: np.ndarray) -> bool:
