@@ -68,6 +68,8 @@ class Parquet:
     rows: int
     #: A column to take out of the features and use as the offset of a log link.
     exposure: str | None = None
+    #: Otherwise dates and plain text become categories.
+    keeps_dates_and_text: bool = False
 
     def scaled(self, scale: float) -> Self:
         return replace(self, rows=scale_rows(self.rows, scale))
@@ -96,6 +98,8 @@ class Parquet:
         # The peers refuse some characters in names, and plain text in columns.
         frame.columns = [f"f{index}" for index in range(frame.shape[1])]
         text = frame.select_dtypes(exclude=["number", "bool"]).columns
+        if self.keeps_dates_and_text and len(text):
+            return Rows(frame, y, offset, qid)
         X = frame.astype(dict.fromkeys(text, "category")) if len(text) else as_array(frame)
         return Rows(X, y, offset, qid)
 

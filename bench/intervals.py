@@ -12,6 +12,7 @@ from mapie.regression import ConformalizedQuantileRegressor
 from sklearn.model_selection import train_test_split
 
 import bocage
+from bench.by_hand import with_calendar
 
 COVERAGE = 0.9
 MOST_ROWS = 30_000
@@ -28,17 +29,6 @@ def mapies(X: pd.DataFrame, y: pd.Series, rows: pd.DataFrame) -> Any:
     conformal = ConformalizedQuantileRegressor(quantiles, confidence_level=COVERAGE)
     conformal.fit(X, y).conformalize(later, later_y)
     return conformal.predict_interval(with_calendar(rows))[1][:, :, 0]
-
-
-def with_calendar(X: pd.DataFrame) -> pd.DataFrame:
-    """The peer cannot read dates, so it gets their parts."""
-    dates = X.select_dtypes(["datetime", "datetimetz"])
-    parts = {
-        f"{name}_{part}": getattr(dates[name].dt, part)
-        for name in dates
-        for part in ("year", "month", "day", "weekday", "hour")
-    }
-    return X.drop(columns=list(dates)).assign(**parts)
 
 
 def main() -> None:
