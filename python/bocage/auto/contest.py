@@ -58,13 +58,12 @@ class Contest:
 
     def votes(self, trials: list[Trial]) -> Counter[Trial]:
         """Arithmetic gets none unless it clearly improves the blend."""
-        runner = self._runner
         plain = [each for each in trials if not each.candidate.readings & ARITHMETIC]
-        without, among_all = (
-            select_greedily(runner.with_abstention(each), runner.loss, self._effort.votes)
-            for each in (plain, trials)
-        )
-        helps = runner.clearly_beats([*among_all.elements()], [*without.elements()])
+        without = self._elect(plain)
+        if len(plain) == len(trials):
+            return without
+        among_all = self._elect(trials)
+        helps = self._runner.clearly_beats([*among_all.elements()], [*without.elements()])
         return among_all if helps else without
 
     def votes_if_rows_recur(
@@ -100,6 +99,10 @@ class Contest:
             if price <= share**2 * most:
                 return blend
         return votes
+
+    def _elect(self, trials: list[Trial]) -> Counter[Trial]:
+        runner = self._runner
+        return select_greedily(runner.with_abstention(trials), runner.loss, self._effort.votes)
 
     def _best(self, trials: list[Trial]) -> Trial:
         return min(trials, key=self._runner.loss)

@@ -12,7 +12,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from bocage import _core
-from bocage.data import count_rows, take_rows
+from bocage.data import count_rows
+from bocage.data.labels import numbered
 from bocage.data.targets import Examples
 from bocage.training.boosting.problem import Problem, TrainingSet
 
@@ -67,7 +68,7 @@ def find_copies(problem: Problem, training: TrainingSet) -> np.ndarray | None:
     if not is_copy.any():
         return None
     numbers = np.arange(count_rows(problem.data.X))
-    positions = numbers.copy() if rows.positions is None else rows.positions
+    positions = rows.row_numbers
     originals = np.unique(sets, return_index=True)[1][sets]
     numbers[positions[is_copy]] = positions[originals[is_copy]]
     return numbers
@@ -81,7 +82,7 @@ def with_recurring_rows(
     A new row has a twin in the table about as often as one of its own rows has (Good, 1953).
     """
     rows = problem.examples
-    positions = np.arange(len(rows)) if rows.positions is None else rows.positions
+    positions = rows.row_numbers
     has_twin = _others(copies[positions]) > 0
     share, (least, most) = has_twin.mean(), RECURRING_SHARES
     if not least <= share <= most:
@@ -100,8 +101,7 @@ def _features_and_sample(training: TrainingSet, threads: int) -> tuple[np.ndarra
     rows, (table,) = len(training.examples), training.tables()
     count = max(FEWEST_DISTINCT_ROWS, min(_SAMPLED_ROWS, _SAMPLED_CELLS // table.features))
     drawn = np.sort(np.random.RandomState(0).permutation(rows)[:count])
-    sample = training.schema.table(take_rows(training.examples.X, drawn)).to_array()
-    sample = np.nan_to_num(sample, nan=np.inf)
+    sample = np.nan_to_num(table.columns_at(drawn.astype(np.uint32)).T, nan=np.inf)
     ordered = np.sort(sample, axis=0)
     # A row number tells copies apart, and does not make them different rows.
     is_serial = (ordered == np.floor(ordered)).all(axis=0) & (ordered[1:] > ordered[:-1]).all(
@@ -109,7 +109,7 @@ def _features_and_sample(training: TrainingSet, threads: int) -> tuple[np.ndarra
     )
     serials = np.flatnonzero(is_serial & ~is_serial.all()).tolist()
     hidden = _core.extended_table(table, np.empty((0, rows), np.float32), serials)
-    return _numbered(_core.row_hashes(hidden, threads)), sample.T[~is_serial]
+    return numbered(_core.row_hashes(hidden, threads)), sample.T[~is_serial]
 
 
 def _small_sets_agree_more(twins: np.ndarray, equals: np.ndarray) -> bool:
@@ -132,7 +132,7 @@ def _has_single_rows(twins: np.ndarray, targets: np.ndarray) -> bool:
 
 def _chance_if_unrelated(columns: np.ndarray, rows: int) -> float:
     """The chance that two rows would be equal if each column were shuffled apart."""
-    return math.prod(max(_others(_numbered(x)).mean(), 1 / rows) / (len(x) - 1) for x in columns)
+    return math.prod(max(_others(numbered(x)).mean(), 1 / rows) / (len(x) - 1) for x in columns)
 
 
 def _chance_by_near_twins(columns: np.ndarray) -> float:
@@ -145,7 +145,7 @@ def _chance_by_near_twins(columns: np.ndarray) -> float:
         return 0.0
     count = len(columns[0])
     distances = np.zeros((count, count), np.uint8)
-    for column in (_numbered(each).astype(np.uint16) for each in columns):
+    for column in (numbered(each).astype(np.uint16) for each in columns):
         distances += column[:, np.newaxis] != column
     first, second = np.nonzero(distances == 1)
     in_one = np.array([np.count_nonzero(column[first] != column[second]) for column in columns])
@@ -153,13 +153,9 @@ def _chance_by_near_twins(columns: np.ndarray) -> float:
     return float(products / (np.count_nonzero(distances == 2) + count) / count / (count - 1))
 
 
-def _numbered(values: np.ndarray) -> np.ndarray:
-    return np.unique(values, return_inverse=True)[1]
-
-
 def _combined(columns: Iterable[np.ndarray]) -> np.ndarray:
     """A number for each combination of the columns' values."""
-    return functools.reduce(lambda a, b: _numbered(a * len(a) + b), map(_numbered, columns))
+    return functools.reduce(lambda a, b: numbered(a * len(a) + b), map(numbered, columns))
 
 
 def _others(numbers: np.ndarray) -> np.ndarray:

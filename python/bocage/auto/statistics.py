@@ -17,6 +17,7 @@ from bocage.auto.vocabulary import choose_words
 from bocage.data import Schema
 from bocage.data.columns import DATE_KINDS
 from bocage.data.formulas import Formula
+from bocage.data.labels import numbered
 from bocage.data.lookups import Lookup
 from bocage.data.targets import query_starts
 from bocage.data.words import Words
@@ -93,7 +94,7 @@ class Encoder:
         self.training = training
         self.derivatives = Derivatives.of(problem, training)
         (self._table,) = training.tables()
-        self._units = None if units is None else np.unique(units, return_inverse=True)[1]
+        self._units = None if units is None else numbered(units)
         schema, X = training.schema, training.examples.X
         # A column may be empty in these rows, though not in all.
         dates = [

@@ -97,6 +97,11 @@ def encode_labels(labels: np.ndarray, classes: Classes, name: str = "y") -> np.n
     return np.array([known[label] for label in distinct.tolist()], dtype=np.intp)[codes]
 
 
+def numbered(values: np.ndarray) -> np.ndarray:
+    """Each value's place among the distinct ones, sorted."""
+    return np.unique(values, return_inverse=True)[1]
+
+
 def refuse_first(
     faulty: np.ndarray, values: np.ndarray, name: str, positions: np.ndarray | None
 ) -> None:

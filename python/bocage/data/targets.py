@@ -64,6 +64,11 @@ class Examples:
     def target_count(self) -> int:
         return 1 if self.time_form else math.prod(self.y.shape[1:])
 
+    @property
+    def row_numbers(self) -> np.ndarray:
+        """`positions`, even if no row was dropped or moved."""
+        return np.arange(len(self)) if self.positions is None else self.positions
+
     def take(self, index: np.ndarray) -> Self:
         """The rows at the positions `index`."""
         return replace(

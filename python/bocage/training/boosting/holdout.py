@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bocage.data.labels import encode_labels, read_labels
+from bocage.data.labels import encode_labels, numbered, read_labels
 from bocage.data.shards import count_before
 from bocage.data.targets import Examples, read_rows
 from bocage.support.libraries import Deferred
@@ -59,10 +59,10 @@ def deal(
     class, or the only group, gets -1, and so is always trained on.
     """
     examples, units = problem.examples, units_of(problem, problem.examples, groups)
-    unit_of_row = np.arange(len(examples)) if units is None else _numbered(units)
+    unit_of_row = np.arange(len(examples)) if units is None else numbered(units)
     strata = np.zeros(unit_of_row.max() + 1, np.intp)
     if by_class and isinstance(problem.classes, np.ndarray):
-        strata[unit_of_row] = _numbered(examples.y)
+        strata[unit_of_row] = numbered(examples.y)
     elif by_class and examples.time_form:
         strata[unit_of_row] = _has_event(examples)
     order = _random(problem).permutation(len(strata))
@@ -100,7 +100,7 @@ def units_of(problem: Problem, rows: Examples, groups: Any) -> np.ndarray | None
 def divide(problem: Problem, split: Split, name: str) -> tuple[Examples, Examples]:
     """The examples on each side of a split. Rows of weight 0 are on neither."""
     examples = problem.examples
-    positions = np.arange(len(examples)) if examples.positions is None else examples.positions
+    positions = examples.row_numbers
     in_training, held_out = (np.isin(positions, side) for side in split)
     if (in_training & held_out).any():
         raise ValueError(f"{name} puts row {positions[in_training & held_out][0]} on both sides.")
@@ -206,10 +206,6 @@ def _count_within(sizes: np.ndarray) -> np.ndarray:
     """0, 1, 2 and so on, starting afresh for each of `sizes`."""
     counts: np.ndarray = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     return counts
-
-
-def _numbered(values: np.ndarray) -> np.ndarray:
-    return np.unique(values, return_inverse=True)[1]
 
 
 def _random(problem: Problem) -> np.random.RandomState:
