@@ -24,12 +24,13 @@ class Rows:
     offset: np.ndarray | None = None
     #: Ascending.
     qid: np.ndarray | None = None
+    weight: np.ndarray | None = None
 
     def take(self, index: np.ndarray | slice) -> "Rows":
-        offset, qid = (None if part is None else part[index] for part in (self.offset, self.qid))
-        if isinstance(self.X, pd.DataFrame):
-            return Rows(self.X.iloc[index].reset_index(drop=True), self.y[index], offset, qid)
-        return Rows(self.X[index], self.y[index], offset, qid)
+        is_frame = isinstance(self.X, pd.DataFrame)
+        X = self.X.iloc[index].reset_index(drop=True) if is_frame else self.X[index]
+        parts = (self.offset, self.qid, self.weight)
+        return Rows(X, self.y[index], *(None if part is None else part[index] for part in parts))
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ class Library:
         return X
 
     def fit(self, model: Any, train: Rows, validation: Rows | None) -> None:
-        model.fit(train.X, train.y)
+        model.fit(train.X, train.y, **given(sample_weight=train.weight))
 
     def predict(self, model: Any, rows: Rows, kind: str) -> Any:
         return model.predict_proba(rows.X) if kind == "Classifier" else model.predict(rows.X)
@@ -76,7 +76,7 @@ class LightGBM(Library):
         def query_sizes(rows: Rows) -> np.ndarray | None:
             return None if rows.qid is None else np.unique(rows.qid, return_counts=True)[1]
 
-        arguments = given(init_score=train.offset, group=query_sizes(train))
+        arguments = given(sample_weight=train.weight, init_score=train.offset, group=query_sizes(train))
         if validation is not None:
             arguments |= {"eval_X": validation.X, "eval_y": validation.y}
             lists = given(eval_init_score=validation.offset, eval_group=query_sizes(validation))
@@ -125,7 +125,7 @@ class XGBoost(Library):
         return as_array(X) if settings.method == "exact" and category_columns(X) else X
 
     def fit(self, model: Any, train: Rows, validation: Rows | None) -> None:
-        arguments = given(base_margin=train.offset, qid=train.qid)
+        arguments = given(sample_weight=train.weight, base_margin=train.offset, qid=train.qid)
         if validation is not None:
             lists = given(
                 eval_set=(validation.X, validation.y),
@@ -197,7 +197,7 @@ class CatBoost(Library):
     def pool(self, rows: Rows) -> Any:
         categories = category_columns(rows.X)
         return import_module(self.module).Pool(
-            rows.X, rows.y, cat_features=categories, baseline=rows.offset, group_id=rows.qid
+            rows.X, rows.y, weight=rows.weight, cat_features=categories, baseline=rows.offset, group_id=rows.qid
         )
 
     def fit(self, model: Any, train: Rows, validation: Rows | None) -> None:
@@ -275,7 +275,7 @@ class Bocage(Library):
         return own if settings.method == "defaults" else shared | own
 
     def fit(self, model: Any, train: Rows, validation: Rows | None) -> None:
-        arguments = given(offset=train.offset, qid=train.qid)
+        arguments = given(sample_weight=train.weight, offset=train.offset, qid=train.qid)
         if validation is not None:
             arguments |= given(X_val=validation.X, y_val=validation.y)
             arguments |= given(offset_val=validation.offset, qid_val=validation.qid)

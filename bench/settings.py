@@ -11,7 +11,6 @@ from typing import Any, Literal
 Parameters = dict[str, Any]
 Method = Literal["hist", "exact", "gbdt", "forest", "extra_trees", "bagging", "defaults"]
 
-BINS = 255
 L2 = 1.0
 MIN_HESSIAN = 1.0
 MIN_ROWS = 1  # XGBoost has no limit on a leaf's rows
@@ -26,6 +25,7 @@ class Settings:
     leaves: int | None = None
     depth: int | None = None
     rate: float = 0.1
+    bins: int = 255
     subsample: float = 1.0
     colsample: float = 1.0
     #: Score the test rows after every round.
@@ -54,7 +54,7 @@ def lightgbm_parameters(settings: Settings) -> Parameters:
         # With room for every leaf of that depth, leaf-wise growth makes the level-wise tree.
         "num_leaves": settings.leaves or 2 ** (settings.depth or 0),
         "max_depth": settings.depth or -1,
-        "max_bin": BINS,
+        "max_bin": settings.bins,
         "reg_lambda": L2,
         "min_child_weight": MIN_HESSIAN,
         "min_child_samples": MIN_ROWS,
@@ -74,7 +74,7 @@ def xgboost_parameters(settings: Settings) -> Parameters:
         "grow_policy": "lossguide" if settings.leaves else "depthwise",
         "max_leaves": settings.leaves or 0,
         "max_depth": settings.depth or 0,
-        "max_bin": BINS,
+        "max_bin": settings.bins,
         "reg_lambda": L2,
         "min_child_weight": MIN_HESSIAN,
         "subsample": settings.subsample,
@@ -95,7 +95,7 @@ def catboost_parameters(settings: Settings) -> Parameters:
     return {
         "iterations": settings.rounds,
         "learning_rate": settings.rate,
-        "border_count": BINS - 1,
+        "border_count": settings.bins - 1,
         "l2_leaf_reg": L2,
         "rsm": settings.colsample,
         "boosting_type": "Plain",
@@ -116,7 +116,7 @@ def sklearn_parameters(settings: Settings) -> Parameters:
             parameters = shape | {
                 "max_iter": settings.rounds,
                 "learning_rate": settings.rate,
-                "max_bins": BINS,
+                "max_bins": settings.bins,
                 "l2_regularization": L2,
                 "min_samples_leaf": MIN_ROWS,
                 "early_stopping": False,

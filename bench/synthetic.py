@@ -30,6 +30,10 @@ class Synthetic:
     task: str = "binary"
     #: Classes of a multiclass task; columns of a multi-output or multi-label one.
     outputs: int = 1
+    #: The share of positives in a binary task. None for about half.
+    positives: float | None = None
+    #: The standard deviation of the log of the rows' weights. 0 for no weights.
+    weight_spread: float = 0
 
     def scaled(self, scale: float) -> Self:
         return replace(self, rows=scale_rows(self.rows, scale))
@@ -41,7 +45,13 @@ class Synthetic:
         signals = [make_signal(generator, drivers) for _ in range(self.outputs)]
         kind = kind_of(self.task)
         qid = np.arange(total) // QUERY_ROWS if kind == "Ranker" else None
-        whole = Rows(X, make_labels(generator, np.column_stack(signals), self.task), qid=qid)
+        if self.positives is None:
+            y = make_labels(generator, np.column_stack(signals), self.task)
+        else:
+            propensity = 2 * signals[0] + generator.logistic(size=total)
+            y = (propensity > np.quantile(propensity, 1 - self.positives)).astype(np.int64)
+        weight = generator.lognormal(0, self.weight_spread, total) if self.weight_spread else None
+        whole = Rows(X, y, qid=qid, weight=weight)
         return Split(whole.take(slice(self.rows)), whole.take(slice(self.rows, None)), kind)
 
 
@@ -126,15 +136,40 @@ def one_hot_layout(generator: Generator, rows: int, features: int) -> tuple[Any,
     return X, np.array([level_effects(generator, column) for column in codes])
 
 
-def category_layout(generator: Generator, rows: int, features: int) -> tuple[Any, np.ndarray]:
-    """Half of the columns are categories, of 10 to 2,000 levels."""
+def with_categories(
+    generator: Generator, rows: int, features: int, level_counts: np.ndarray
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """The dense layout, whose first columns are replaced by categories."""
     numbers, drivers = dense_layout(generator, rows, features)
     frame = pd.DataFrame(numbers).add_prefix("f")
-    for column, levels in enumerate(np.geomspace(10, 2_000, features // 2).astype(int)):
+    for column, levels in enumerate(level_counts):
         codes = skewed_draws(generator, levels, rows)
         names = [f"level {code:04}" for code in generator.permutation(levels)]
         frame[f"f{column}"] = pd.Categorical.from_codes(codes, names)
         drivers[column] = level_effects(generator, codes)
+    return frame, drivers
+
+
+def category_layout(generator: Generator, rows: int, features: int) -> tuple[Any, np.ndarray]:
+    """Half of the columns are categories, of 10 to 2,000 levels."""
+    level_counts = np.geomspace(10, 2_000, features // 2).astype(int)
+    return with_categories(generator, rows, features, level_counts)
+
+
+def survey_layout(generator: Generator, rows: int, features: int) -> tuple[Any, np.ndarray]:
+    """Every column is a category of 4 to 6 levels."""
+    return with_categories(generator, rows, features, generator.integers(4, 7, features))
+
+
+def mixed_layout(generator: Generator, rows: int, features: int) -> tuple[Any, np.ndarray]:
+    """A third each of categories with 2 to 60 levels, small counts, and numbers with gaps."""
+    third = features // 3
+    level_counts = np.geomspace(2, 60, third).astype(int)
+    frame, drivers = with_categories(generator, rows, features, level_counts)
+    for column in range(third, 2 * third):
+        frame[f"f{column}"] = np.floor(generator.uniform(0.3, 4) * np.exp(0.7 * drivers[column]))
+    for name in frame.columns[2 * third :: 3]:
+        frame[name] = frame[name].mask(generator.random(rows) < 0.1)
     return frame, drivers
 
 
@@ -154,6 +189,8 @@ LAYOUTS = {
     "missing": missing_layout,
     "one-hot": one_hot_layout,
     "categories": category_layout,
+    "survey": survey_layout,
+    "mixed": mixed_layout,
     "sparse": sparse_layout,
 }
 

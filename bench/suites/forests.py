@@ -10,6 +10,7 @@ from bench.settings import Settings
 from bench.synthetic import MEDIUM, SMALL, Synthetic
 
 MOST_REAL_ROWS = 100_000
+BINS_LIKE_ONEDAL = {"tree_method": "hist", "max_bins": 256}
 SMALL_REGRESSION = Synthetic(20_000, 20, task="regression")
 
 # With the number of trees, which is lower where a peer's would take seconds each.
@@ -30,7 +31,9 @@ def cases(real: dict[str, Parquet]) -> Iterator[Case]:
         if data.task in ("binary", "multiclass", "regression")
     }
     for name, (data, trees) in (sets | SHAPES).items():
-        yield Case("random forest", name, data, Settings("forest", trees), (SKLEARN, ONEDAL))
+        exact = Case("random forest", name, data, Settings("forest", trees), (SKLEARN, ONEDAL))
+        binned = replace(exact.settings, bocage=BINS_LIKE_ONEDAL)
+        yield from (exact, replace(exact, group="random forest with bins", settings=binned))
     for name, data in {"small": SMALL, "regression": SMALL_REGRESSION}.items():
         yield Case("extra trees", name, data, Settings("extra_trees", 10), (SKLEARN, ONEDAL))
         yield Case("bagging", name, data, Settings("bagging", 6), (SKLEARN,))

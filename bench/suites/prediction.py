@@ -15,6 +15,7 @@ from bench.synthetic import Synthetic
 TRAINING_ROWS = 30_000
 SETS = ("covertype", "protein", "weather_aus", "adult", "covertype7_50k")
 FOREST_SETS = ("covertype", "protein", "weather_aus", "letter")
+FRAME_SETS = ("adult", "amazon_access", "diabetes130", "grants", "weather_aus")
 TREES = {
     "31 leaves": LEAF_WISE,
     "255 leaves": Settings(leaves=255),
@@ -50,6 +51,25 @@ def shap_case(case: Case, group: str) -> Case:
     return replace(case, group=group, peers=(XGBOOST,), calls=(calls.shap,))
 
 
+def light_cases(sets: dict[str, Parquet]) -> Iterator[Case]:
+    """Few trees or wide frames, where reading the input takes longer than walking the trees."""
+    peers, calls_made = (LIGHTGBM, XGBOOST, HESSBOOST, CATBOOST), (calls.predict,)
+    frames: dict[str, Source] = {name: sets[name] for name in FRAME_SETS if name in sets}
+    frames |= {"wide": SHAPES["wide"], "wide and mixed": Synthetic(10_000, 300, "mixed")}
+    for name, data in (frames | {"dense": SHAPES["dense"]}).items():
+        for rounds in (3, 20):
+            settings = replace(LEVEL_WISE, rounds=rounds)
+            label = f"{name}, {rounds} rounds"
+            yield Case("few trees", label, data, settings, peers, calls_made, form="pandas")
+        # These peers take no categories, so all get the codes.
+        for label, settings, own_peers in (
+            ("5 exact rounds", Settings("exact", 5, depth=6), (XGBOOST, HESSBOOST)),
+            ("a forest of 5", Settings("forest", 5), (SKLEARN, ONEDAL)),
+        ):
+            label = f"{name}, {label}"
+            yield Case("few trees", label, data, settings, own_peers, calls_made, form="float32")
+
+
 def cases(real: dict[str, Parquet]) -> Iterator[Case]:
     sets = {name: replace(data, rows=min(data.rows, TRAINING_ROWS)) for name, data in real.items()}
     for name in filter(sets.__contains__, SETS):
@@ -69,3 +89,4 @@ def cases(real: dict[str, Parquet]) -> Iterator[Case]:
         yield Case("forests", name, data, FOREST, (SKLEARN, ONEDAL), EVERY_USE, form="float32")
     few_trees = replace(FOREST, rounds=4, sklearn={"max_samples": 5_000})
     yield Case("forests", "sparse", SHAPES["sparse"], few_trees, (SKLEARN,), BATCH)
+    yield from light_cases(sets)
