@@ -69,7 +69,7 @@ class Parquet:
     rows: int
     #: A column to take out of the features and use as the offset of a log link.
     exposure: str | None = None
-    #: Otherwise dates and plain text become categories.
+    #: Otherwise dates become numbers, and plain text becomes categories.
     keeps_dates_and_text: bool = False
 
     def scaled(self, scale: float) -> Self:
@@ -101,6 +101,9 @@ class Parquet:
         text = frame.select_dtypes(exclude=["number", "bool"]).columns
         if self.keeps_dates_and_text and len(text):
             return Rows(frame, y, offset, qid)
+        for name in frame.select_dtypes(["datetime", "datetimetz"]):
+            frame[name] = (frame[name] - frame[name].min()).dt.total_seconds()
+            text = text.drop(name)
         X = frame.astype(dict.fromkeys(text, "category")) if len(text) else as_array(frame)
         return Rows(X, y, offset, qid)
 
@@ -121,6 +124,17 @@ def find_parquet_sets(folder: Path) -> dict[str, Parquet]:
     if not sets:
         raise FileNotFoundError(f"There is no .parquet file in {folder}.")
     return sets
+
+
+def plain_tables(sets: dict[str, Parquet]) -> dict[str, Parquet]:
+    """Those for a classifier or a regressor. A lone column is free text, which no peer reads."""
+    from pyarrow.parquet import read_schema
+
+    return {
+        name: data
+        for name, data in sets.items()
+        if data.task in ("binary", "multiclass", "regression") and len(read_schema(data.path)) > 2
+    }
 
 
 def _guess_task(path: Path, y: pd.Series) -> str:

@@ -76,7 +76,9 @@ class LightGBM(Library):
         def query_sizes(rows: Rows) -> np.ndarray | None:
             return None if rows.qid is None else np.unique(rows.qid, return_counts=True)[1]
 
-        arguments = given(sample_weight=train.weight, init_score=train.offset, group=query_sizes(train))
+        arguments = given(
+            sample_weight=train.weight, init_score=train.offset, group=query_sizes(train)
+        )
         if validation is not None:
             arguments |= {"eval_X": validation.X, "eval_y": validation.y}
             lists = given(eval_init_score=validation.offset, eval_group=query_sizes(validation))
@@ -197,7 +199,12 @@ class CatBoost(Library):
     def pool(self, rows: Rows) -> Any:
         categories = category_columns(rows.X)
         return import_module(self.module).Pool(
-            rows.X, rows.y, weight=rows.weight, cat_features=categories, baseline=rows.offset, group_id=rows.qid
+            rows.X,
+            rows.y,
+            weight=rows.weight,
+            cat_features=categories,
+            baseline=rows.offset,
+            group_id=rows.qid,
         )
 
     def fit(self, model: Any, train: Rows, validation: Rows | None) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bench.case import Case
-from bench.data import Parquet
+from bench.data import Parquet, plain_tables
 from bench.settings import GROWTH_ORDERS
 from bench.suites.matrix import HEADLINE, shape_case
 
@@ -13,8 +13,7 @@ FEW_ROWS = 30_000
 
 def cases(real: dict[str, Parquet]) -> Iterator[Case]:
     for order, settings in GROWTH_ORDERS.items():
-        for name, data in real.items():
-            if data.task in ("binary", "multiclass", "regression"):
-                yield Case(order, name, data, settings, splits=3 if data.rows < FEW_ROWS else 1)
+        for name, data in plain_tables(real).items():
+            yield Case(order, name, data, settings, splits=3 if data.rows < FEW_ROWS else 1)
         for shape in HEADLINE:
             yield shape_case(order, shape)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from bench.case import Case
-from bench.data import Parquet, Source
+from bench.data import Parquet, Source, plain_tables
 from bench.libraries import HESSBOOST, ONEDAL, SKLEARN, XGBOOST
 from bench.settings import Settings
 from bench.synthetic import MEDIUM, SMALL, Synthetic
@@ -27,8 +27,7 @@ SHAPES: dict[str, tuple[Source, int]] = {
 def cases(real: dict[str, Parquet]) -> Iterator[Case]:
     sets: dict[str, tuple[Source, int]] = {
         name: (replace(data, rows=min(data.rows, MOST_REAL_ROWS)), 10)
-        for name, data in real.items()
-        if data.task in ("binary", "multiclass", "regression")
+        for name, data in plain_tables(real).items()
     }
     for name, (data, trees) in (sets | SHAPES).items():
         exact = Case("random forest", name, data, Settings("forest", trees), (SKLEARN, ONEDAL))
