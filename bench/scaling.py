@@ -1,37 +1,87 @@
-"""Measure what predicts more cores: the serial share of a fit, and its barriers for each tree.
+"""Project fits onto 16 and 64 cores, by replaying their tasks on ideal ones.
 
-Run `python -m bench.scaling`. The serial share is the time in which the engine had handed out no
-batch of tasks, Python included, as a share of the same fit on one thread.
+Run `python -m bench.scaling`, which takes about six minutes and 4 GB. The first table checks the
+replay against two real cores. `cpp/src/base/replay.h` says what a replay can and cannot show.
 """
 
-from time import perf_counter
+import argparse
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from statistics import median
 
+from bench.calls import Trial
 from bench.libraries import BOCAGE
+from bench.meters import seconds_of
 from bench.settings import GROWTH_ORDERS
 from bench.suites.matrix import HEADLINE, shape_case
+from bench.synthetic import Synthetic
 from bocage import _core
+
+LARGE_SHAPES = ("tall", "wide")
+PARTS = ("busy", "idle", "barrier", "serial")
+#: Short fits are repeated for about this many seconds, and their median counts.
+BUDGET = 3.0
+
+Fit = Callable[[int], object]
+
+
+def fits(shapes: tuple[str, ...], times_rows: int) -> Iterator[tuple[str, Fit]]:
+    """Each takes a number of threads."""
+    for shape in shapes:
+        source = shape_case("leaf-wise", shape).data
+        assert isinstance(source, Synthetic)
+        data = replace(source, rows=source.rows * times_rows).split(0)
+        for order in GROWTH_ORDERS:
+            trial = Trial(BOCAGE, shape_case(order, shape).settings, data, threads=1, splits=1)
+
+            def fit(threads: int, trial: Trial = trial) -> object:
+                return replace(trial, threads=threads).model
+
+            yield f"{shape}, {order}", fit
+
+
+def project(fit: Fit, cores: int, barrier_per_core: float) -> dict[str, float]:
+    projection = _core.replay(lambda: fit(cores), barrier_per_core)
+    return {part: projection[f"{part}_seconds"] for part in PARTS}
+
+
+def check_on_two_cores(name: str, fit: Fit, barrier_per_core: float) -> str:
+    fit(2)
+    measured: list[float] = []
+    projected: list[float] = []
+    while sum(measured) < BUDGET:
+        measured.append(seconds_of(lambda: fit(2)))
+        projected.append(sum(project(fit, 2, barrier_per_core).values()))
+    real, replayed = median(measured), median(projected)
+    return f"| {name} | {real:.3g} s | {replayed:.3g} s | {replayed / real - 1:+.0%} |"
+
+
+def project_on_many(name: str, fit: Fit, barrier_per_core: float) -> Iterator[str]:
+    alone = seconds_of(lambda: fit(1))
+    for cores in (16, 64):
+        parts = project(fit, cores, barrier_per_core)
+        seconds = sum(parts.values())
+        shares = " | ".join(f"{parts[part] / seconds:.0%}" for part in PARTS)
+        growth = parts["busy"] * cores / alone
+        speed = alone / seconds
+        yield f"| {name} | {alone:.3g} s | {cores} | {speed:.1f} | {shares} | {growth:.2f} |"
 
 
 def main() -> None:
-    print("| Case | 1 thread | 2 threads | Serial share | Barriers a tree |")
-    print("| --- | ---: | ---: | ---: | ---: |")
-    for shape in HEADLINE:
-        data = shape_case("leaf-wise", shape).data.split(0)
-        for order in GROWTH_ORDERS:
-            settings = shape_case(order, shape).settings
-            estimator = BOCAGE.estimator_class(settings, data.kind)
-            seconds = []
-            for threads in (1, 2):
-                model = estimator(**BOCAGE.parameters(settings, threads))
-                barriers_before, shared_before = _core.barriers_and_shared_seconds()
-                start = perf_counter()
-                model.fit(data.train.X, data.train.y)
-                seconds.append(perf_counter() - start)
-            barriers, shared = _core.barriers_and_shared_seconds()
-            serial = (seconds[1] - (shared - shared_before)) / seconds[0]
-            per_tree = (barriers - barriers_before) / settings.rounds
-            times = " | ".join(f"{time:.3g} s" for time in seconds)
-            print(f"| {shape}, {order} | {times} | {serial:.1%} | {per_tree:.0f} |")
+    parser = argparse.ArgumentParser(prog="python -m bench.scaling", description=__doc__)
+    parser.add_argument("--times-rows", type=int, default=10, help="for the second table")
+    options = parser.parse_args()
+
+    barrier = median(_core.barrier_seconds(2) for _ in range(9))
+    print(f"A barrier takes {barrier * 1e6:.2f} microseconds on two cores.\n")
+    print("| Fit | Measured on 2 cores | Replayed | Error |\n| --- | ---: | ---: | ---: |")
+    for name, fit in fits(HEADLINE, 1):
+        print(check_on_two_cores(name, fit, barrier / 2), flush=True)
+
+    print("\n| Fit | 1 core | Cores | Times as fast | Busy | Idle | Barriers | Serial | Work |")
+    print("| --- |" + " ---: |" * 8)
+    for name, fit in fits(LARGE_SHAPES, options.times_rows):
+        print(*project_on_many(name, fit, barrier / 2), sep="\n", flush=True)
 
 
 if __name__ == "__main__":

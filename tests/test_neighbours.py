@@ -55,15 +55,16 @@ def test_calls_alternate_whichever_library_is_imported_first(first, alone):
 
 
 FORK = """
-import multiprocessing
+import multiprocessing, os
 import numpy as np
 X = np.random.default_rng(0).normal(size=(20_000, 8))
 y = X[:, 0] + X[:, 1] * X[:, 2]
 
 def ours(_=None):
     import bocage
+    threads = len(os.listdir("/proc/self/task"))
     total = bocage.LGBMRegressor(n_estimators=5, n_jobs=2).fit(X, y).predict(X).sum()
-    return total.hex(), bocage._core.barriers_and_shared_seconds()[0] > 0
+    return total.hex(), len(os.listdir("/proc/self/task")) > threads
 
 sklearn.ensemble.HistGradientBoostingRegressor(max_iter=2).fit(X, y)
 lightgbm.LGBMRegressor(n_estimators=2, n_jobs=2, verbose=-1).fit(X, y)

@@ -1,7 +1,4 @@
-"""What predicts a larger machine: the gain from a second thread, and the cost of too many.
-
-If two threads take r times as long as one, the serial share of a fit is at most 2r - 1.
-"""
+"""The gain from a second thread, and the time and memory that too many threads cost."""
 
 from collections.abc import Iterator
 from dataclasses import replace

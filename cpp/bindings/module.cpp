@@ -1,7 +1,7 @@
 #include "base/cores.h"
 #include "base/isa.h"
 #include "base/limits.h"
-#include "base/parallel_statistics.h"
+#include "base/replay.h"
 #include "common.h"
 
 using namespace bocage;
@@ -15,6 +15,23 @@ std::vector<size_t> usable_core_numbers() {
     if (cores[core]) numbers.push_back(core);
   }
   return numbers;
+}
+
+std::map<std::string, double> replay(const py::function& work, double barrier_per_core) {
+  const Replay replay(barrier_per_core);
+  work();
+  const Projection projection = replay.so_far();
+  return {{"serial_seconds", projection.serial_seconds},
+          {"busy_seconds", projection.busy_seconds},
+          {"idle_seconds", projection.idle_seconds},
+          {"barrier_seconds", projection.barrier_seconds},
+          {"barriers", double(projection.barriers)}};
+}
+
+double barrier_seconds(int threads) {
+  double seconds = 0;
+  run_engine(threads, [&] { seconds = measure_barrier_seconds(); });
+  return seconds;
 }
 
 /// Python's own `__reduce__` makes an instance of pybind11's base class, which ends the process.
@@ -67,10 +84,9 @@ PYBIND11_MODULE(_core, module) {
   module.attr("MAX_THREADS") = kMaxThreads;
   module.def("openmp_thread_limit", &openmp_thread_limit);
   module.def("usable_cores", &usable_core_numbers, "Empty where the system does not say.");
-  module.def("barriers_and_shared_seconds", [] {
-    const auto [barriers, seconds] = parallel_statistics();
-    return std::pair(barriers, seconds);
-  });
+  module.def("replay", &replay, "work"_a, "barrier_per_core"_a,
+             "Calls `work`, and projects its time onto as many ideal cores as it has threads.");
+  module.def("barrier_seconds", &barrier_seconds, "threads"_a);
 
   py::module_::import("atexit").attr("register")(
       py::cpp_function([] { is_exiting_thread = true; }));

@@ -2,8 +2,10 @@
 
 #include <atomic>
 #include <stdexcept>
+#include <thread>
 
 #include "base/parallel.h"
+#include "base/replay.h"
 
 using namespace bocage;
 
@@ -32,4 +34,23 @@ TEST_CASE("a task's exception reaches the caller, and the team can go on") {
     parallel_for(100, [&](size_t index, size_t) { sum += index; });
     CHECK(sum == 4950);
   });
+}
+
+TEST_CASE("a replay runs every task itself, and charges a lone long task to one core") {
+  constexpr size_t kCores = 16;
+  const Replay replay(1.0);
+  std::vector<int> runs(100);
+  with_threads(kCores, [&, caller = std::this_thread::get_id()] {
+    CHECK(thread_count() == kCores);
+    parallel_for(runs.size(), [&](size_t index, size_t thread) {
+      runs[index] += thread < kCores && std::this_thread::get_id() == caller;
+      if (index == 0) std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    });
+  });
+  CHECK(runs == std::vector<int>(100, 1));
+  const Projection projection = replay.so_far();
+  CHECK(projection.barriers == 1);
+  CHECK(projection.barrier_seconds == kCores);
+  CHECK(projection.busy_seconds >= 0.005 / kCores);
+  CHECK(projection.busy_seconds + projection.idle_seconds >= 0.005);
 }

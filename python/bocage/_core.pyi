@@ -7,7 +7,7 @@ import collections.abc
 import numpy
 import numpy.typing
 import typing
-__all__: list[str] = ['Answer', 'BagConfig', 'BinningConfig', 'BoostConfig', 'Booster', 'CATEGORICAL', 'COMPILER', 'CategoryConfig', 'Collective', 'Convention', 'Dataset', 'DropoutConfig', 'Ensemble', 'Forest', 'ForestConfig', 'Formula', 'FormulaList', 'Growth', 'HAS_OPENMP', 'ISA', 'Impurity', 'LEAF', 'LEAST_GAP', 'Link', 'Lookup', 'LookupList', 'LossConfig', 'LossShape', 'LossTraits', 'MAX_BINS', 'MAX_CATEGORIES', 'MAX_DEPTH', 'MAX_FEATURES', 'MAX_OUTPUTS', 'MAX_ROWS', 'MAX_THREADS', 'MISSING_LEFT', 'MetricConfig', 'MpiTransport', 'NEEDS_FLOAT64', 'Noise', 'Normalization', 'Operation', 'OwnSeeds', 'Parallelism', 'Penalty', 'Predictor', 'RankFailed', 'Recoding', 'RelevanceGain', 'SampleConfig', 'Sampling', 'ScoreMeaning', 'StepKind', 'Table', 'TargetKind', 'Targets', 'Traffic', 'TransportCollective', 'Tree', 'TreeConfig', 'UNSEEN_LEVEL', 'Vocabulary', 'ZERO_IS_MISSING', 'apply_link', 'barriers_and_shared_seconds', 'baseline_hazard', 'break_characters', 'common_terms', 'evaluate_metric', 'expected_scores', 'extended_by_flags', 'extended_table', 'initial_scores', 'interventional_values', 'invert_link', 'learn_effects', 'lone_characters', 'loss_derivatives', 'most_levels_in_key', 'named_levels', 'openmp_thread_limit', 'out_of_bag_importances', 'out_of_bag_means', 'partial_dependence', 'portable_log', 'recoded', 'refit', 'row_hashes', 'shap_values', 'usable_cores', 'used_features']
+__all__: list[str] = ['Answer', 'BagConfig', 'BinningConfig', 'BoostConfig', 'Booster', 'CATEGORICAL', 'COMPILER', 'CategoryConfig', 'Collective', 'Convention', 'Dataset', 'DropoutConfig', 'Ensemble', 'Forest', 'ForestConfig', 'Formula', 'FormulaList', 'Growth', 'HAS_OPENMP', 'ISA', 'Impurity', 'LEAF', 'LEAST_GAP', 'Link', 'Lookup', 'LookupList', 'LossConfig', 'LossShape', 'LossTraits', 'MAX_BINS', 'MAX_CATEGORIES', 'MAX_DEPTH', 'MAX_FEATURES', 'MAX_OUTPUTS', 'MAX_ROWS', 'MAX_THREADS', 'MISSING_LEFT', 'MetricConfig', 'MpiTransport', 'NEEDS_FLOAT64', 'Noise', 'Normalization', 'Operation', 'OwnSeeds', 'Parallelism', 'Penalty', 'Predictor', 'RankFailed', 'Recoding', 'RelevanceGain', 'SampleConfig', 'Sampling', 'ScoreMeaning', 'StepKind', 'Table', 'TargetKind', 'Targets', 'Traffic', 'TransportCollective', 'Tree', 'TreeConfig', 'UNSEEN_LEVEL', 'Vocabulary', 'ZERO_IS_MISSING', 'apply_link', 'barrier_seconds', 'baseline_hazard', 'break_characters', 'common_terms', 'evaluate_metric', 'expected_scores', 'extended_by_flags', 'extended_table', 'initial_scores', 'interventional_values', 'invert_link', 'learn_effects', 'lone_characters', 'loss_derivatives', 'most_levels_in_key', 'named_levels', 'openmp_thread_limit', 'out_of_bag_importances', 'out_of_bag_means', 'partial_dependence', 'portable_log', 'recoded', 'refit', 'replay', 'row_hashes', 'shap_values', 'usable_cores', 'used_features']
 class Table:
     @staticmethod
     def from_array(array: numpy.ndarray) -> Table:
@@ -1680,7 +1680,7 @@ class Predictor:
         ...
 def apply_link(link: Link, link_scale: typing.SupportsFloat | typing.SupportsIndex, scores: collections.abc.Collection[typing.SupportsFloat | typing.SupportsIndex]) -> list[float]:
     ...
-def barriers_and_shared_seconds() -> tuple[int, float]:
+def barrier_seconds(threads: typing.SupportsInt | typing.SupportsIndex) -> float:
     ...
 def baseline_hazard(targets: Targets, scores: typing.Annotated[numpy.typing.ArrayLike, numpy.float64]) -> tuple:
     ...
@@ -1732,6 +1732,10 @@ def recoded(ensemble: Ensemble, recodings: collections.abc.Mapping[typing.Suppor
     ...
 def refit(ensemble: Ensemble, dataset: Dataset, targets: Targets, config: BoostConfig, *, decay: typing.SupportsFloat | typing.SupportsIndex, rates: collections.abc.Collection[typing.SupportsFloat | typing.SupportsIndex], refits_base: bool, renews_statistics: bool, threads: typing.SupportsInt | typing.SupportsIndex) -> Ensemble:
     ...
+def replay(work: collections.abc.Callable, barrier_per_core: typing.SupportsFloat | typing.SupportsIndex) -> dict[str, float]:
+    """
+    Calls `work`, and projects its time onto as many ideal cores as it has threads.
+    """
 def row_hashes(table: Table, threads: typing.SupportsInt | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.uint64]:
     """
     A hash of each row's values, by which ranks and checkpoints compare their data.

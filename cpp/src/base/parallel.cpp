@@ -12,7 +12,7 @@
 
 #include "base/cores.h"
 #include "base/helpers.h"
-#include "base/parallel_statistics.h"
+#include "base/replay.h"
 
 namespace bocage {
 namespace {
@@ -65,9 +65,7 @@ class Team {
     unfinished_.store(count, std::memory_order_relaxed);
     ++batches_;
     for (size_t thread = 0; thread < size(); ++thread) {
-      // Rounding up gives the odd tasks to the first threads, which start soonest.
-      const Range run{divide_up(count * thread, size()), divide_up(count * (thread + 1), size())};
-      queues_[thread].fill(run, task, batches_);
+      queues_[thread].fill(first_tasks_of(thread, size(), count), task, batches_);
     }
     wake_sleepers();
     drain(queues_[0], 0);
@@ -177,7 +175,6 @@ struct Seat {
 };
 
 thread_local Seat current_seat;
-thread_local ParallelStatistics statistics;
 
 class TakeSeat {
  public:
@@ -198,8 +195,9 @@ void with_threads(int threads, FunctionRef<void()> body, void (*poll)()) {
     team->serve(thread);
   };
   // Declared after all that the helpers use, so that they have left before it is destroyed.
-  Helpers helpers(std::clamp(threads, 1, openmp_hard_limit()) - 1);
-  team.emplace(helpers.size() + 1, poll);
+  const bool is_replay = Replay::current() != nullptr;
+  Helpers helpers(is_replay ? 0 : std::clamp(threads, 1, openmp_hard_limit()) - 1);
+  team.emplace(is_replay ? std::max(threads, 1) : helpers.size() + 1, poll);
   const TakeSeat leader({&*team, 0, false});
   if (team->size() == 1) return body();
   helpers.start(serve);
@@ -221,10 +219,8 @@ void parallel_for(size_t count, Task task) {
   const Seat seat = current_seat;
   const TakeSeat working({seat.team, seat.thread, true});
   if (count > 1 && seat.team != nullptr && !seat.in_task && seat.team->size() > 1) {
-    const auto start = Clock::now();
-    seat.team->run_batch(count, task);
-    statistics.shared_seconds += std::chrono::duration<double>(Clock::now() - start).count();
-    ++statistics.barriers;
+    Replay* replay = Replay::current();
+    replay ? replay->run_batch(seat.team->size(), count, task) : seat.team->run_batch(count, task);
     return;
   }
   for (size_t index = 0; index < count; ++index) {
@@ -236,7 +232,5 @@ void parallel_for(size_t count, Task task) {
 void check_interrupt() {
   if (const Seat seat = current_seat; seat.team != nullptr) seat.team->check(seat.thread);
 }
-
-ParallelStatistics parallel_statistics() { return statistics; }
 
 }  // namespace bocage

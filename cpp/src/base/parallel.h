@@ -43,6 +43,11 @@ size_t thread_count();
 /// rethrown.
 void parallel_for(size_t count, FunctionRef<void(size_t, size_t)> task);
 
+/// That run. Rounding up gives the odd tasks to the first threads, which start soonest.
+constexpr Range first_tasks_of(size_t thread, size_t threads, size_t count) {
+  return {divide_up(count * thread, threads), divide_up(count * (thread + 1), threads)};
+}
+
 /// Runs task(block, thread) over [0, count) in blocks of `block_size`.
 template <class Task>
 void parallel_blocks(size_t count, size_t block_size, const Task& task) {
