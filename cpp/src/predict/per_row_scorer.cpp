@@ -6,22 +6,34 @@
 namespace bocage {
 namespace {
 
+u32 next_node(const Tree& tree, u32 node, double value) {
+  const u8 flags = tree.flags[node];
+  bool left = is_left_of(tree.threshold[node], flags, value);
+  if (flags & ModelInputs::kReadingFlags) [[unlikely]] {
+    left = tree.goes_left(node, value);
+  }
+  return u32(tree.child[node] + !left);
+}
+
 /// Calls visit(tree index, leaf node) in the order of the trees.
 template <class Row, class Visit>
 void visit_leaves(std::span<const Tree> trees, const Row& value_of, const Visit& visit) {
-  const auto next = [&](size_t t, u32 node) {
-    const Tree& tree = trees[t];
-    const double value = value_of(tree.feature[node]);
-    const u8 flags = tree.flags[node];
-    bool left = is_left_of(tree.threshold[node], flags, value);
-    if (flags & ModelInputs::kReadingFlags) [[unlikely]] {
-      left = tree.goes_left(node, value);
-    }
-    return u32(tree.child[node] + !left);
-  };
   walk_together(
       {0, trees.size()}, [](size_t) { return u32{0}; },
-      [&](size_t t, u32 node) { return trees[t].is_leaf(node); }, next, visit);
+      [&](size_t t, u32 node) { return trees[t].is_leaf(node); },
+      [&](size_t t, u32 node) {
+        return next_node(trees[t], node, value_of(trees[t].feature[node]));
+      },
+      visit);
+}
+
+/// Calls visit(row, leaf node) for some rows of a dense table.
+template <class Visit>
+void visit_leaves(const Tree& tree, const Column* columns, Range rows, const Visit& visit) {
+  walk_together(
+      rows, [](size_t) { return u32{0}; }, [&](size_t, u32 node) { return tree.is_leaf(node); },
+      [&](size_t row, u32 node) { return next_node(tree, node, columns[tree.feature[node]][row]); },
+      visit);
 }
 
 class PerRowScorer final : public Scorer {
@@ -35,33 +47,49 @@ class PerRowScorer final : public Scorer {
   }
 
   void add_trees(Range rows, Range range, Planes<double> scores) override {
-    const auto trees = std::span(ensemble_.trees).subspan(range.begin, range.size());
-    for (size_t i = 0; i < rows.size(); ++i) {
-      if (packed_ && !row_.empty()) {
+    if (packed_ && !row_.empty() && !walks_rows_together(rows, range)) {
+      for (size_t i = 0; i < rows.size(); ++i) {
         lay_out(rows.begin + i);
         packed_->add_to_row(range, row_.data(), {scores.data + i, scores.stride});
-        continue;
       }
-      walk(rows.begin + i, trees, [&](size_t t, i32 node) { add_leaf(trees[t], node, scores, i); });
+      return;
     }
+    const Tree* trees = ensemble_.trees.data() + range.begin;
+    walk(rows, range, [&](size_t i, size_t t, i32 node) { add_leaf(trees[t], node, scores, i); });
   }
 
   void find_leaves(Range rows, Range range, Planes<i32> leaves) override {
-    const auto trees = std::span(ensemble_.trees).subspan(range.begin, range.size());
-    for (size_t i = 0; i < rows.size(); ++i) {
-      walk(rows.begin + i, trees, [&](size_t t, i32 node) { leaves[i][t] = node; });
-    }
+    walk(rows, range, [&](size_t i, size_t t, i32 node) { leaves[i][t] = node; });
   }
 
  private:
+  /// A few trees are too few walks to keep the processor busy while each waits for its loads.
+  bool walks_rows_together(Range rows, Range trees) const {
+    return !table_.is_sparse() && rows.size() > trees.size();
+  }
+
+  /// Calls visit(row, tree, leaf node), with both counted from the start of their range.
   template <class Visit>
-  void walk(size_t row, std::span<const Tree> trees, const Visit& visit) {
-    if (row_.empty()) {
-      return visit_leaves(
-          trees, [&](i32 feature) { return value_at(table_, row, feature, absent_); }, visit);
+  void walk(Range rows, Range range, const Visit& visit) {
+    const auto trees = std::span(ensemble_.trees).subspan(range.begin, range.size());
+    if (walks_rows_together(rows, range)) {
+      for (size_t t = 0; t < trees.size(); ++t) {
+        visit_leaves(trees[t], table_.columns.data(), rows,
+                     [&](size_t row, i32 node) { visit(row - rows.begin, t, node); });
+      }
+      return;
     }
-    lay_out(row);
-    visit_leaves(trees, [values = row_.data()](i32 feature) { return values[feature]; }, visit);
+    for (size_t row = rows.begin; row < rows.end; ++row) {
+      const auto visit_row = [&](size_t t, i32 node) { visit(row - rows.begin, t, node); };
+      if (row_.empty()) {
+        visit_leaves(
+            trees, [&](i32 feature) { return value_at(table_, row, feature, absent_); }, visit_row);
+      } else {
+        lay_out(row);
+        visit_leaves(
+            trees, [values = row_.data()](i32 feature) { return values[feature]; }, visit_row);
+      }
+    }
   }
 
   void lay_out(size_t row) {

@@ -1,5 +1,6 @@
-// One row at a time, down many trees side by side. Unless it is given them `packed`, it reads the
-// trees as they are, so it has no set-up cost: the method for a single row or a few.
+// One row down many trees side by side, or a few rows down one tree. Unless it is given them
+// `packed`, it reads the trees and the table as they are, so it has no set-up cost: the method for
+// a few rows, and for a few deep trees on a wide table.
 #pragma once
 
 #include <memory>
