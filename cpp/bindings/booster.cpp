@@ -55,16 +55,6 @@ void keep(PyBooster& self, Objects*... objects) {
   (self.owners.push_back(py::cast(objects, py::return_value_policy::reference)), ...);
 }
 
-/// A histogram tree on a small table has little work between barriers, so it gets few threads.
-/// A second one pays even on a few hundred rows.
-int useful_threads(const Dataset& data, const BoostConfig& config, size_t outputs, int threads) {
-  constexpr size_t kCellsForThread = 100'000;
-  if (config.step != StepKind::histogram_tree) return threads;
-  const size_t for_tree =
-      std::max<size_t>(2, data.rows() * data.categories().size() / kCellsForThread);
-  return int(std::min<size_t>(threads, for_tree * outputs * config.trees_per_output));
-}
-
 PyBooster make_booster(Dataset& data, const PyTargets& targets, const BoostConfig& config,
                        int threads, const Ensemble* init, Collective* ranks) {
   PyBooster self{threads, {}, {}};
@@ -73,7 +63,7 @@ PyBooster make_booster(Dataset& data, const PyTargets& targets, const BoostConfi
   run_engine(threads, [&] {
     self.booster = std::make_unique<Booster>(data, targets, config, init, or_solo(ranks));
   });
-  self.threads = useful_threads(data, config, self.booster->model().outputs(), threads);
+  self.threads = int(self.booster->useful_threads());
   return self;
 }
 

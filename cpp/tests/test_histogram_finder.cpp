@@ -13,7 +13,7 @@ using namespace bocage;
 namespace {
 
 TrainingBins bin(const RandomTable& data) {
-  return TrainingBins(Batches::of(data.table, data.categories), {}, solo());
+  return TrainingBins(Batches::of(data.table, data.categories), {}, solo(), thread_count());
 }
 
 Tree grow(const RandomTable& data, const TrainingBins& bins, const TreeConfig& config,
@@ -108,7 +108,7 @@ TEST_CASE("a histogram by subtraction equals a direct build, and both equal plai
                         [](const DenseColumn& column) { return column.is_packed(); }));
     RowPartition partition(bins.matrix);
     const FixedScale scale = partition.start(data.row_gradients(), solo()).scale;
-    CHECK((partition.wide_sums() != nullptr) == (rows == 900));
+    CHECK((partition.form().wide_sums != nullptr) == (rows == 900));
 
     HistogramPool pool(bins.layout.slots);
     std::vector<Items> pieces;
@@ -117,7 +117,7 @@ TEST_CASE("a histogram by subtraction equals a direct build, and both equal plai
       partition.list_items(node, 0, 1, pieces);
       TileBuilder builder;
       for (const TilePlan& plan : plan_tiles(bins.layout, {}, {}, sizeof(FixedSums))) {
-        builder.build(plan, pieces, partition.wide_sums(), scale.count_bits,
+        builder.build(plan, pieces, partition.form(), scale.count_bits,
                       histogram.from(plan.tile->slots.begin));
       }
       return histogram;
@@ -135,7 +135,7 @@ TEST_CASE("a histogram by subtraction equals a direct build, and both equal plai
         for (const Items items : pieces) {
           for (const RowItem item : items) {
             by_bin[bins.features[slots.feature].bin_of(data.table.at(item.row, slots.feature))] +=
-                rows == 900 ? partition.wide_sums()[item.row]
+                rows == 900 ? partition.form().wide_sums[item.row]
                             : NarrowAsWide{scale.count_bits}(item);
           }
         }
@@ -151,6 +151,45 @@ TEST_CASE("a histogram by subtraction equals a direct build, and both equal plai
       }
     }
     CHECK(mismatches == 0);
+  }
+}
+
+TEST_CASE("rows that use the spare bits are summed exactly, even when the large ones crowd a run") {
+  constexpr size_t kRows = 200'000, kLarge = 1'300;
+  RandomTable data(kRows, 0, 1);
+  const TrainingBins bins = bin(data);
+  for (const size_t gap : {1, 150}) {
+    for (size_t row = 0; row < kRows; ++row) {
+      const bool is_large = row % gap == 0 && row / gap < kLarge;
+      data.hessians[row] = is_large ? 1 : 1e-4f;
+      data.gradients[row] = -data.hessians[row];
+    }
+    RowGradients gradients = data.row_gradients();
+    gradients.weights = WeightSpread::varied;
+    RowPartition partition(bins.matrix);
+    const FixedScale scale = partition.start(gradients, solo()).scale;
+    REQUIRE(partition.form().uses_spare_bits);
+    std::vector<Items> pieces;
+    partition.list_items(0, 0, 1, pieces);
+    HistogramPool pool(bins.layout.slots);
+    const Histogram histogram = pool.take();
+    for (const TilePlan& plan : plan_tiles(bins.layout, {}, {}, sizeof(PackedSums))) {
+      TileBuilder().build(plan, pieces, partition.form(), scale.count_bits,
+                          histogram.from(plan.tile->slots.begin));
+    }
+    FixedSums total;
+    for (const Items items : pieces) {
+      for (const RowItem item : items) total += NarrowAsWide{scale.count_bits}(item);
+    }
+    CHECK(scale.real(total).hessian ==
+          doctest::Approx(kLarge + 1e-4 * (kRows - kLarge)).epsilon(1e-3));
+    for (const Tile& tile : bins.layout.tiles) {
+      for (const FeatureSlots& slots : tile.features) {
+        const FixedSums last = histogram[tile.slots.begin + slots.first + slots.size - 1];
+        CHECK(last.gradient == total.gradient);
+        CHECK(last.hessian_rows == total.hessian_rows);
+      }
+    }
   }
 }
 

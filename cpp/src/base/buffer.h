@@ -17,6 +17,30 @@ struct FreeBytes {
 
 std::unique_ptr<void, FreeBytes> allocate_zeroed(size_t bytes);
 
+/// For the large scratch arrays of a team's threads. malloc would keep each thread's share after it
+/// is freed, so the memory of a fit would grow with its threads.
+void* allocate_scratch(size_t bytes);
+void free_scratch(void* memory, size_t bytes);
+
+template <class T>
+struct ScratchAllocator {
+  using value_type = T;
+
+  ScratchAllocator() = default;
+
+  template <class Other>
+  ScratchAllocator(const ScratchAllocator<Other>&) {}
+
+  T* allocate(size_t count) { return static_cast<T*>(allocate_scratch(count * sizeof(T))); }
+
+  void deallocate(T* memory, size_t count) { free_scratch(memory, count * sizeof(T)); }
+
+  bool operator==(const ScratchAllocator&) const = default;
+};
+
+template <class T>
+using ScratchVector = std::vector<T, ScratchAllocator<T>>;
+
 /// Pages are touched by the thread that first uses them, so allocating is no serial pass.
 template <class T>
 class Buffer {

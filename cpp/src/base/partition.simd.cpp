@@ -1,39 +1,10 @@
 #include "base/partition.h"
 
-#include <array>
-
-#include "base/simd.h"
+#include "base/lanes.h"
 
 BOCAGE_SIMD_BEGIN
 
 namespace {
-
-#if BOCAGE_VECTOR_BYTES > 16
-using Words = Vector<u64>;
-constexpr size_t kWidth = kLanes<u64>;
-constexpr unsigned kAllLanes = (1u << kWidth) - 1;
-#endif
-
-#if BOCAGE_VECTOR_BYTES == 64
-/// Moves the chosen lanes to the front.
-inline Words compress(Words items, unsigned chosen) {
-  return Words(_mm512_maskz_compress_epi64(__mmask8(chosen), __m512i(items)));
-}
-#elif BOCAGE_VECTOR_BYTES == 32
-inline Words compress(Words items, unsigned chosen) {
-  // For each choice, the 32-bit halves to fetch.
-  alignas(32) static constexpr auto kOrders = [] {
-    std::array<std::array<u64, kWidth>, kAllLanes + 1> orders{};
-    for (size_t choice = 0; choice <= kAllLanes; ++choice) {
-      for (u64 lane = 0, next = 0; lane < kWidth; ++lane) {
-        if (choice >> lane & 1) orders[choice][next++] = 2 * lane | (2 * lane + 1) << 32;
-      }
-    }
-    return orders;
-  }();
-  return Words(_mm256_permutevar8x32_epi32(__m256i(items), __m256i(load(kOrders[chosen].data()))));
-}
-#endif
 
 template <class SideOfRow>
 size_t partition(const SideOfRow side_of, u32 front_side, std::span<RowItem> items,
@@ -41,16 +12,27 @@ size_t partition(const SideOfRow side_of, u32 front_side, std::span<RowItem> ite
   const RowItem *item = items.data(), *end = item + items.size();
   RowItem *front = items.data(), *back = spare;
 #if BOCAGE_VECTOR_BYTES > 16
+  constexpr size_t kWidth = kLanes<u64>;
   const unsigned flip = front_side == 1 ? kAllLanes : 0;
-  for (; item + kWidth <= end; item += kWidth) {
-    unsigned right = 0;
-    for (size_t lane = kWidth; lane-- > 0;) right = 2 * right + side_of(item[lane].row);
-    const unsigned to_back = right ^ flip, moved = unsigned(std::popcount(to_back));
-    const Words run = load(reinterpret_cast<const u64*>(item));
-    store(front, compress(run, to_back ^ kAllLanes));
-    store(back, compress(run, to_back));
-    front += kWidth - moved;
-    back += moved;
+  // A block's sides are all found before its items move. Otherwise each load would wait to learn
+  // whether the store before it went to the same place.
+  constexpr size_t kBlockVectors = 64;
+  while (const size_t vectors = std::min(kBlockVectors, size_t(end - item) / kWidth)) {
+    unsigned to_back[kBlockVectors];
+    for (size_t i = 0; i < vectors; ++i) {
+      unsigned right = 0;
+      for (size_t lane = kWidth; lane-- > 0;)
+        right = 2 * right + side_of(item[i * kWidth + lane].row);
+      to_back[i] = right ^ flip;
+    }
+    for (size_t i = 0; i < vectors; ++i, item += kWidth) {
+      const unsigned lanes = to_back[i], moved = unsigned(std::popcount(lanes));
+      const Vector<u64> run = load(reinterpret_cast<const u64*>(item));
+      store(front, compress(run, lanes ^ kAllLanes));
+      store(back, compress(run, lanes));
+      front += kWidth - moved;
+      back += moved;
+    }
   }
 #endif
   for (; item < end; ++item) {

@@ -20,8 +20,8 @@ class MessageWriter {
     append(std::as_bytes(std::span(&value, 1)));
   }
 
-  template <class T>
-  void write(const std::vector<T>& values) {
+  template <class T, class Allocator>
+  void write(const std::vector<T, Allocator>& values) {
     write(values.size());
     append(std::as_bytes(std::span(values)));
   }
@@ -50,8 +50,8 @@ class MessageReader {
     take(std::as_writable_bytes(std::span(&value, 1)));
   }
 
-  template <class T>
-  void read(std::vector<T>& values) {
+  template <class T, class Allocator>
+  void read(std::vector<T, Allocator>& values) {
     size_t size = 0;
     read(size);
     values.resize(size);

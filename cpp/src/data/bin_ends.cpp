@@ -261,7 +261,7 @@ std::vector<size_t> choose_bin_ends(const DistinctValues& column, size_t max_bin
 
 std::vector<size_t> choose_bin_ends(const DistinctValues& column, size_t max_bins, i64 min_bin_rows,
                                     std::span<const double> forced_cuts) {
-  const std::vector<double>& values = column.values;
+  const std::span<const double> values = column.values;
   std::vector<size_t> stops;
   for (const double cut : forced_cuts) {
     const auto stop = size_t(std::upper_bound(values.begin(), values.end(), cut) - values.begin());

@@ -5,16 +5,19 @@ namespace bocage {
 BinSplit::BinSplit(const BinnedMatrix& matrix, size_t feature, double threshold,
                    std::span<const i32> categories, bool missing_left) {
   const FeatureBins& bins = matrix.features[feature];
-  sides_.assign(bins.missing_bin() + 1, 1);
+  const size_t count = bins.missing_bin() + 1;
+  if (count > few_sides_.size()) many_sides_.resize(count);
+  const std::span<u8> sides(many_sides_.empty() ? few_sides_.data() : many_sides_.data(), count);
+  std::fill(sides.begin(), sides.end(), 1);
   if (bins.is_categorical()) {
     for (const i32 code : categories) {
-      if (u32(code) < bins.categories) sides_[code] = 0;
+      if (u32(code) < bins.categories) sides[code] = 0;
     }
   } else {
-    std::fill_n(sides_.begin(), bins.bin_of(threshold) + 1, 0);
+    std::fill_n(sides.begin(), bins.bin_of(threshold) + 1, 0);
   }
-  sides_.back() = !missing_left;
-  usual_side_ = sides_[bins.common_bin];
+  sides.back() = !missing_left;
+  usual_side_ = sides[bins.common_bin];
 
   const auto [kind, index] = matrix.homes[feature];
   if (kind == BinnedMatrix::Home::sparse) sparse_ = &matrix.sparse[index];
@@ -24,13 +27,12 @@ BinSplit::BinSplit(const BinnedMatrix& matrix, size_t feature, double threshold,
   words_ = column.words;
   stride_ = column.stride;
   if (!column.is_packed()) return;
-  std::vector<u8> by_code(column.combinations.size(), usual_side_);
-  for (size_t code = 0; code < by_code.size(); ++code) {
-    for (const FeatureBin member : column.combinations[code]) {
-      if (member.feature == feature) by_code[code] = sides_[member.bin];
-    }
-  }
-  sides_ = std::move(by_code);
+  std::array<u8, 256> by_code{};
+  const std::vector<u8>& bin_of_code = matrix.bins_of_codes[feature];
+  std::transform(bin_of_code.begin(), bin_of_code.end(), by_code.begin(),
+                 [=](u8 bin) { return sides[bin]; });
+  few_sides_ = by_code;
+  many_sides_.clear();
 }
 
 std::optional<BinSplit> BinSplit::of_node(const BinnedMatrix& matrix, const Tree& tree,

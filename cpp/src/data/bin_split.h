@@ -26,11 +26,12 @@ class BinSplit {
   template <class Use>
   void with_sides(std::span<const RowItem> items, u8* marks, const Use& use) const {
     if (items.empty()) return;
-    if (sparse_ == nullptr) return use(RowSides{bytes_, words_, sides_.data(), stride_});
+    if (sparse_ == nullptr) return use(RowSides{bytes_, words_, sides(), stride_});
     const Range entries = entries_in({items.front().row, items.back().row + size_t{1}});
     const u32* rows = sparse_->rows.data();
+    const u8* side_of_bin = sides();
     for (size_t i = entries.begin; i < entries.end; ++i)
-      marks[rows[i]] = sides_[sparse_->bins[i]] ^ usual_side_;
+      marks[rows[i]] = side_of_bin[sparse_->bins[i]] ^ usual_side_;
     const u8 side_of_mark[] = {usual_side_, u8(!usual_side_)};
     use(RowSides{marks, nullptr, side_of_mark});
     for (size_t i = entries.begin; i < entries.end; ++i) marks[rows[i]] = 0;
@@ -43,12 +44,15 @@ class BinSplit {
  private:
   Range entries_in(Range span) const;
 
+  const u8* sides() const { return many_sides_.empty() ? few_sides_.data() : many_sides_.data(); }
+
   const u8* bytes_ = nullptr;
   const u16* words_ = nullptr;
   size_t stride_ = 1;
   const SparseColumn* sparse_ = nullptr;
-  std::vector<u8> sides_;  // by code
-  u8 usual_side_ = 0;      // of the common bin
+  std::array<u8, 256> few_sides_{};  // by code
+  std::vector<u8> many_sides_;       // in place of those, for more codes
+  u8 usual_side_ = 0;                // of the common bin
 };
 
 }  // namespace bocage

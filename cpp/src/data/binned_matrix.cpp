@@ -15,6 +15,7 @@ constexpr size_t kBlockRows = 512;
 constexpr size_t kBlockStride = kBlockRows + 16;
 constexpr size_t kBlocksPerTask = 8;
 constexpr size_t kFeaturesAtOnce = 16;
+constexpr size_t kHugePage = size_t{2} << 20;
 
 struct SparseEntry {
   u32 column;
@@ -69,6 +70,8 @@ class BinWriter {
     size_t bytes = 0;
     for (const u32 feature : features) bytes += fits_byte_[feature] ? stride : 2 * stride;
     u8* next = matrix_.memory.emplace_back(bytes).data();
+    // Every block of rows writes to all the columns, so the first would map them all by itself.
+    parallel_blocks(bytes, kHugePage, [=](Range page, size_t) { next[page.begin] = 0; });
     for (const u32 feature : features) {
       DenseColumn& column = matrix_.dense.emplace_back();
       column.features = {feature};
@@ -253,6 +256,15 @@ void BinnedMatrix::index_columns() {
   homes.assign(features.size(), {});
   for (u32 column = 0; column < dense.size(); ++column) {
     for (const u32 feature : dense[column].features) homes[feature] = {Home::dense, column};
+    const auto& combinations = dense[column].combinations;
+    if (combinations.empty()) continue;
+    bins_of_codes.resize(features.size());
+    for (const u32 feature : dense[column].features) {
+      bins_of_codes[feature].assign(combinations.size(), u8(features[feature].common_bin));
+    }
+    for (size_t code = 0; code < combinations.size(); ++code) {
+      for (const auto [feature, bin] : combinations[code]) bins_of_codes[feature][code] = u8(bin);
+    }
   }
   for (u32 column = 0; column < sparse.size(); ++column) {
     homes[sparse[column].feature] = {Home::sparse, column};

@@ -47,9 +47,10 @@ struct BinnedMatrix {
   std::vector<DenseColumn> dense;
   std::vector<SparseColumn> sparse;
   std::vector<Home> homes;
+  std::vector<std::vector<u8>> bins_of_codes;  // by feature; empty unless it is packed
   std::vector<Buffer<u8>> memory;
 
-  /// Fills `homes` from the columns.
+  /// Fills `homes` and `bins_of_codes` from the columns.
   void index_columns();
 };
 

@@ -84,7 +84,7 @@ FeatureBins CutChooser::choose(const ColumnSummary& summary, size_t feature, u32
     most_rows = rows;
     bins.common_bin = bin;
   };
-  const std::vector<double>& values = column_.values;
+  const auto& values = column_.values;
   if (bins.is_categorical()) {
     for (size_t i = 0; i < values.size(); ++i) note_bin(u32(values[i]), column_.rows_at(i));
   } else {

@@ -24,8 +24,8 @@ class CutChooser {
   i64 rows_;
   i64 sampled_rows_;
   DistinctValues column_;
-  std::vector<u64> keys_;
-  std::vector<u64> spare_;
+  ScratchVector<u64> keys_;
+  ScratchVector<u64> spare_;
 };
 
 }  // namespace bocage

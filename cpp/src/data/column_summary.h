@@ -4,8 +4,8 @@
 // entries cost, and has the same summary as its dense copy.
 #pragma once
 
+#include "base/buffer.h"
 #include "base/isa.h"
-#include "base/types.h"
 
 namespace bocage {
 
@@ -37,7 +37,7 @@ struct ColumnSummary {
 
   // Over the sampled rows.
   i64 sampled_missing = 0;
-  std::vector<double> sample;
+  ScratchVector<double> sample;
 
   /// Adds counts in any order. Past `most` distinct values the feature becomes many-valued.
   void add_counts(std::span<const ValueCount> more, size_t most);

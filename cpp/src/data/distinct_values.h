@@ -1,13 +1,13 @@
 // A column as its distinct values and the rows that hold each.
 #pragma once
 
-#include "base/types.h"
+#include "base/buffer.h"
 
 namespace bocage {
 
 struct DistinctValues {
-  std::vector<double> values;    // ascending
-  std::vector<i64> below = {0};  // the rows below each value, and then all of them
+  ScratchVector<double> values;    // ascending
+  ScratchVector<i64> below = {0};  // the rows below each value, and then all of them
 
   size_t size() const { return values.size(); }
 

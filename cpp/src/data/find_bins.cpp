@@ -1,5 +1,6 @@
 #include "data/find_bins.h"
 
+#include <array>
 #include <numeric>
 
 #include "base/buffer.h"
@@ -15,6 +16,7 @@ constexpr size_t kBlockRows = 512;
 constexpr size_t kBlockStride = kBlockRows + 16;
 constexpr size_t kWidestGroup = 16;
 constexpr size_t kSamplesPerMessage = 500'000;
+constexpr size_t kLeastSampleBytes = size_t{16} << 20;
 
 using Summaries = std::span<ColumnSummary>;
 
@@ -89,6 +91,7 @@ class BinFinder {
     std::vector<SummaryWriter> writers;
     std::unique_ptr<CutChooser> chooser;
     std::vector<u32> positions;
+    std::array<ScratchVector<double>, kWidestGroup> samples;  // their memory serves each group
   };
 
   Worker& worker(size_t thread, size_t writers) {
@@ -106,49 +109,68 @@ class BinFinder {
     }
   }
 
-  void choose(Range features, size_t thread) {
+  /// Frees the features' summaries, but for the samples that `kept` has a place for.
+  void choose(Range features, size_t thread, std::span<ScratchVector<double>> kept = {}) {
     auto& chooser = workers_[thread].chooser;
     if (!chooser) chooser = std::make_unique<CutChooser>(config_, place_.total_rows, sampled_rows_);
     for (size_t feature = features.begin; feature < features.end; ++feature) {
       bins_[feature] = chooser->choose(summaries_[feature], feature, batches_.categories[feature]);
+      if (!kept.empty()) kept[feature - features.begin] = std::move(summaries_[feature].sample);
       summaries_[feature] = {};
     }
   }
 
   /// Neighbouring features are read together, since a row-major table has them in one cache line.
+  ///
+  /// A worker holds the samples of a whole group, and four copies of one while it chooses cuts. So
+  /// large samples get smaller groups, and all workers together about as much memory as the bins.
   void summarise_dense(const Table& batch, bool whole) {
-    // Each thread holds the samples of a whole group, so large samples get smaller groups.
-    const size_t widest = sampled_.size() > 65'536 ? kWidestGroup / 4 : kWidestGroup;
+    const size_t widest =
+        sampled_.size() * thread_count() > 131'072 ? kWidestGroup / 4 : kWidestGroup;
+    const size_t worker_bytes = (widest + 4) * sampled_.size() * sizeof(double) + 1;
+    const size_t budget = std::max(2 * batches_.rows * batch.features, kLeastSampleBytes);
+    const size_t workers = std::min(thread_count(), std::max<size_t>(budget / worker_bytes, 2));
     const size_t groups =
-        std::min(batch.features, round_up(divide_up(batch.features, widest), thread_count()));
-    parallel_for(groups, [&](size_t index, size_t thread) {
-      const Range group = share_of(batch.features, index, groups);
-      Worker& own = worker(thread, group.size());
-      std::vector<u32> features(group.size());
-      std::iota(features.begin(), features.end(), u32(group.begin));
-      alignas(64) double buffer[kWidestGroup * kBlockStride];
-      const Planes<double> block{buffer, kBlockStride};
-      if (whole) {
-        for (const u32 feature : features) summaries_[feature].sample.reserve(sampled_.size());
+        std::min(batch.features, round_up(divide_up(batch.features, widest), workers));
+    const size_t tasks = workers < thread_count() ? workers : groups;
+    parallel_for(tasks, [&](size_t task, size_t thread) {
+      const Range own = share_of(groups, task, tasks);
+      for (size_t index = own.begin; index < own.end; ++index) {
+        summarise_group(batch, share_of(batch.features, index, groups), whole, thread);
       }
-      auto next = sampled_.begin();
-      for (size_t begin = 0; begin < batch.rows; begin += kBlockRows) {
-        const Range rows{begin, std::min(batch.rows, begin + kBlockRows)};
-        own.positions.clear();
-        for (; next != sampled_.end() && *next < rows.end; ++next) {
-          own.positions.push_back(u32(*next - begin));
-        }
-        read_block(batch, rows, features, block);
-        for (const u32 feature : features) {
-          const std::span<double> values(block[feature - group.begin], rows.size());
-          settle_missing(values, feature);
-          own.writers[feature - group.begin].add(summaries_[feature], values, own.positions);
-        }
-        check_interrupt();
-      }
-      for (size_t i = 0; i < group.size(); ++i) own.writers[i].finish(summaries_[group.begin + i]);
-      if (whole) choose(group, thread);
     });
+  }
+
+  void summarise_group(const Table& batch, Range group, bool whole, size_t thread) {
+    Worker& own = worker(thread, group.size());
+    std::vector<u32> features(group.size());
+    std::iota(features.begin(), features.end(), u32(group.begin));
+    alignas(64) double buffer[kWidestGroup * kBlockStride];
+    const Planes<double> block{buffer, kBlockStride};
+    if (whole) {
+      for (const u32 feature : features) {
+        auto& sample = summaries_[feature].sample = std::move(own.samples[feature - group.begin]);
+        sample.clear();
+        sample.reserve(sampled_.size());
+      }
+    }
+    auto next = sampled_.begin();
+    for (size_t begin = 0; begin < batch.rows; begin += kBlockRows) {
+      const Range rows{begin, std::min(batch.rows, begin + kBlockRows)};
+      own.positions.clear();
+      for (; next != sampled_.end() && *next < rows.end; ++next) {
+        own.positions.push_back(u32(*next - begin));
+      }
+      read_block(batch, rows, features, block);
+      for (const u32 feature : features) {
+        const std::span<double> values(block[feature - group.begin], rows.size());
+        settle_missing(values, feature);
+        own.writers[feature - group.begin].add(summaries_[feature], values, own.positions);
+      }
+      check_interrupt();
+    }
+    for (size_t i = 0; i < group.size(); ++i) own.writers[i].finish(summaries_[group.begin + i]);
+    if (whole) choose(group, thread, own.samples);
   }
 
   /// Each task takes features with an equal share of the entries. A large table gets more tasks

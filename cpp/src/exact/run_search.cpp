@@ -90,14 +90,14 @@ void RunSearch::scan_numbers(const NodeSearch& search, bool missing_left) {
 
 /// A level's code costs a cache miss to read. Until the feature wins, its first place stands in.
 void RunSearch::scan_levels(const NodeSearch& search) {
-  levels_.resize(values_);
+  levels_.restart(values_ + 1);
   FixedSums before;
   for (size_t value = 0; value < values_; ++value) {
     const FixedSums through{gradients_[value], hessians_[value]};
-    levels_[value] = {through - before, i32(search.scan.scale.rows(before))};
+    levels_.push_back(through - before, i32(search.scan.scale.rows(before)));
     before = through;
   }
-  if (run_.present < run_.size) levels_.push_back({missing_, kMissingLevel});
+  if (run_.present < run_.size) levels_.push_back(missing_, kMissingLevel);
   category_search_.improve(search.best, search.scan, config_, search.node, i32(run_.feature),
                            categories_[run_.feature], levels_);
   if (search.best.feature != i32(run_.feature)) return;

@@ -42,7 +42,7 @@ class RunSearch {
   FixedSums running_;
   FixedSums missing_;
 
-  std::vector<Level> levels_;
+  Levels levels_;
   CategorySearch category_search_;
 };
 

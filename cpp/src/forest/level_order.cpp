@@ -3,16 +3,15 @@
 #include <cmath>
 #include <utility>
 
+#include "base/network_sort.h"
 #include "base/ordering.h"
 #include "base/radix_sort.h"
-#include "split/categorical.h"
 
 namespace bocage::forest {
 namespace {
 
 constexpr u64 kLevelMask = (u64{1} << 30) - 1;  // of a sort key; the bits above order it
 constexpr int kHashBits = 22;                   // two passes of the radix sort
-constexpr size_t kMostForCounting = 128;
 constexpr u32 kFewestRowsForMean = 4;
 constexpr double kDeviationsForNeighbours = 3;
 constexpr double kMostNoiseIfDominant = 0.5;  // variance within levels, as a share of all
@@ -30,7 +29,7 @@ void LevelOrder::load(std::span<const Entry> entries, OutputSet outputs) {
   if (ordered_.size() < entries.size()) {
     ordered_.resize(entries.size());
     levels_.resize(entries.size() + 1);
-    keys_.resize(4 * entries.size() + 4);
+    keys_.resize(4 * entries.size() + 4 + 2 * kNetworkPadding / sizeof(u64));
   }
   Level* level = levels_.data();
   LabelSums through;
@@ -89,12 +88,13 @@ LevelEffects LevelOrder::test(const OutputSpread& spread, double deviations) con
           .code_order_suffices = are_alike && 2 * shared > of_levels};
 }
 
-/// Sorts a run of `keys_`. The result stays valid while other runs are sorted.
+/// Sorts a run of `keys_`. The result stays valid while other runs are sorted. The keys' levels
+/// must ascend, or the two sorts would break ties differently.
 std::span<const u64> LevelOrder::sort_keys(size_t first, size_t count) {
   const std::span keys(keys_.data() + first, count);
   u64* spare = keys.data() + keys_.size() / 2;
-  if (count <= kMostForCounting) {
-    sort_by_counting(keys, spare);
+  if (count <= most_for_network<u64>()) {
+    network_sort_64({spare, std::copy(keys.begin(), keys.end(), spare)});
     return {spare, count};
   }
   u64 varying = 0;
@@ -125,7 +125,7 @@ void LevelOrder::append_all(size_t first, size_t count, Shuffle shuffle) {
 std::span<const Entry> LevelOrder::by_mean(Shuffle shuffle, bool pools_rare) {
   const u32 fewest_rows = pools_rare && level_count_ > kFewLevels ? kFewestRowsForMean : 0;
   const size_t first_rare = level_count_ + 1;
-  size_t common = 0, rare = 0;
+  size_t common = kPool + 1, rare = 0;
   LabelSums pool;
   for (size_t level = 1; level <= level_count_; ++level) {
     const LabelSums sums = sums_of(level);
@@ -136,9 +136,10 @@ std::span<const Entry> LevelOrder::by_mean(Shuffle shuffle, bool pools_rare) {
     rare += is_rare;
     pool += {sums.amount * i64(is_rare), sums.mass * is_rare};
   }
-  if (rare > 0) keys_[common++] = key_of(pool, kPool);
+  if (rare > 0) keys_[kPool] = key_of(pool, kPool);
 
-  for (const u64 sorted : sort_keys(0, common)) {
+  const size_t first = rare > 0 ? kPool : kPool + 1;
+  for (const u64 sorted : sort_keys(first, common - first)) {
     const size_t level = sorted & kLevelMask;
     level == kPool ? append_all(first_rare, rare, shuffle) : append(level);
   }

@@ -7,6 +7,8 @@
 namespace bocage {
 namespace {
 
+constexpr size_t kUsualNodes = 127;
+
 template <class Visitor>
 void for_each_node_array(Tree& tree, const Visitor& visit) {
   visit(tree.feature);
@@ -21,6 +23,11 @@ void for_each_node_array(Tree& tree, const Visitor& visit) {
 }  // namespace
 
 i32 TreeBuilder::add_leaf(NodeSums sums, double value, const LeafContext& context) {
+  if (node_values_.empty()) {
+    for_each_node_array(tree_, [](auto& array) { array.reserve(kUsualNodes); });
+    node_values_.reserve(kUsualNodes);
+    if (contexts_ != nullptr) contexts_->reserve(kUsualNodes);
+  }
   for_each_node_array(tree_, [](auto& array) { array.emplace_back(); });
   tree_.feature.back() = kLeaf;
   tree_.count.back() = u32(sums.rows);

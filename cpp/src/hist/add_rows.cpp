@@ -2,64 +2,96 @@
 // stores.
 #include "hist/add_rows.h"
 
+#include <cstring>
+
 namespace bocage {
 namespace {
 
-// Three ways to find the accumulator of a pass's i-th column. The first needs no look-up at all.
+// Four ways to find the code of a pass's i-th column, and that column's first accumulator. The
+// first needs no look-up at all.
 
 struct AdjacentBytes {
   static constexpr size_t kWidest = kMostByteColumns;
-  size_t first;
+  size_t first_byte;
+  u32 unread = 0;
 
-  explicit AdjacentBytes(const Pass& pass) : first(pass.columns[0]) {}
+  explicit AdjacentBytes(const Pass& pass) : first_byte(pass.columns[0]) {}
 
-  size_t accumulator(const u8* row, size_t i) const { return i * kAccumulatorsPerByte + row[i]; }
+  /// Asked for each column in turn. Older processors have too few ports to load each byte by
+  /// itself.
+  [[gnu::always_inline]] size_t code(const u8* row, size_t i) {
+    if (i % 4 == 0) std::memcpy(&unread, row + i, sizeof unread);
+    if (i % 4 == 2) unread >>= 16;
+    return unread >> i % 2 * 8 & 255;
+  }
+
+  size_t first_accumulator(size_t i) const { return i * kAccumulatorsPerByte; }
 };
 
-struct ListedColumns {
+struct ListedBytes {
   static constexpr size_t kWidest = kWidestListedPass;
-  static constexpr size_t first = 0;
+  static constexpr size_t first_byte = 0;
   size_t columns[kWidest] = {};
-  size_t first_accumulators[kWidest] = {};
 
-  explicit ListedColumns(const Pass& pass) {
-    std::copy(pass.columns.begin(), pass.columns.end(), columns);
-    std::copy(pass.first_accumulators.begin(), pass.first_accumulators.end(), first_accumulators);
-  }
+  explicit ListedBytes(const Pass& pass) { std::ranges::copy(pass.columns, columns); }
+
+  size_t code(const u8* row, size_t i) const { return row[columns[i]]; }
+
+  size_t first_accumulator(size_t i) const { return i * kAccumulatorsPerByte; }
 };
 
-struct ListedBytes : ListedColumns {
-  using ListedColumns::ListedColumns;
-
-  size_t accumulator(const u8* row, size_t i) const {
-    return i * kAccumulatorsPerByte + row[columns[i]];
-  }
-};
-
-struct ListedWords : ListedColumns {
+struct AdjacentWords {
   static constexpr size_t kWidest = kMostWordColumns;
-  using ListedColumns::ListedColumns;
+  size_t first_byte;
+  size_t firsts[kWidest] = {};
 
-  size_t accumulator(const u8* row, size_t i) const {
-    return first_accumulators[i] + reinterpret_cast<const u16*>(row)[columns[i]];
+  explicit AdjacentWords(const Pass& pass) : first_byte(pass.columns[0] * sizeof(u16)) {
+    std::ranges::copy(pass.first_accumulators, firsts);
   }
+
+  size_t code(const u8* row, size_t i) const { return reinterpret_cast<const u16*>(row)[i]; }
+
+  size_t first_accumulator(size_t i) const { return firsts[i]; }
 };
+
+struct ListedWords : AdjacentWords {
+  size_t columns[kWidest] = {};
+
+  explicit ListedWords(const Pass& pass) : AdjacentWords(pass) {
+    first_byte = 0;
+    std::ranges::copy(pass.columns, columns);
+  }
+
+  size_t code(const u8* row, size_t i) const { return AdjacentWords::code(row, columns[i]); }
+};
+
+/// accumulators[code], as a number of words that the compiler cannot see through. It would
+/// otherwise spend three instructions on each address that needs none.
+template <class Accumulator>
+inline Accumulator& at_code(Accumulator* accumulators, size_t code) {
+  size_t words = code * (sizeof(Accumulator) / sizeof(u64));
+  __asm__("" : "+r"(words));
+  return *reinterpret_cast<Accumulator*>(reinterpret_cast<u64*>(accumulators) + words);
+}
 
 template <class Source, class Columns, size_t... kColumn>
 void add_unrolled(Source source, Items items, const Tile& tile, const Pass& pass,
                   typename Source::Accumulator* accumulators, std::index_sequence<kColumn...>) {
-  const Columns columns(pass);
-  const u8* codes = tile.codes.data() + columns.first;
+  constexpr size_t kWidth = sizeof...(kColumn);
+  Columns columns(pass);
+  const u8* codes = tile.codes.data() + columns.first_byte;
   const size_t row_bytes = tile.row_bytes;
+  typename Source::Accumulator* const firsts[] = {accumulators +
+                                                  columns.first_accumulator(kColumn)...};
   for (const RowItem& item : items) {
     const u32 ahead = (&item)[kPrefetchAhead].row;
     __builtin_prefetch(codes + ahead * row_bytes);
-    __builtin_prefetch(codes + ahead * row_bytes + sizeof...(kColumn) -
-                       1);  // it may straddle lines
+    // A long row often straddles two cache lines.
+    if constexpr (kWidth > 8) __builtin_prefetch(codes + ahead * row_bytes + kWidth - 1);
     source.prefetch(ahead);
     const u8* row = codes + item.row * row_bytes;
     const auto sums = source(item);
-    ((accumulators[columns.accumulator(row, kColumn)] += sums), ...);
+    ((at_code(firsts[kColumn], columns.code(row, kColumn)) += sums), ...);
   }
 }
 
@@ -85,7 +117,9 @@ template <class Source>
 void add_dense_rows(Source source, Items items, const Tile& tile, const Pass& pass,
                     typename Source::Accumulator* accumulators) {
   const size_t width = pass.columns.size();
-  const auto loop = tile.code_bytes == 2 ? loop_of_width<Source, ListedWords>(width)
+  const auto loop = tile.code_bytes == 2
+                        ? (pass.is_contiguous ? loop_of_width<Source, AdjacentWords>(width)
+                                              : loop_of_width<Source, ListedWords>(width))
                     : pass.is_contiguous ? loop_of_width<Source, AdjacentBytes>(width)
                                          : loop_of_width<Source, ListedBytes>(width);
   loop(source, items, tile, pass, accumulators);

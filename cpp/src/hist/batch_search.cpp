@@ -12,7 +12,7 @@ constexpr double kFewestAdditionsPerSlot = 6;
 
 BatchSearch::BatchSearch(const HistogramLayout& layout, const TreeConfig& config,
                          Range own_features, Collective& row_ranks, HistogramPool& pool)
-    : layout_(layout), blank_search_(layout.matrix.features, config, own_features), pool_(pool) {
+    : layout_(layout), config_(config), own_features_(own_features), pool_(pool) {
   if (row_ranks.size() > 1) exchange_.emplace(layout, row_ranks);
 }
 
@@ -49,13 +49,13 @@ void BatchSearch::plan_tasks(const TreeInputs& tree, std::span<const BuildJob> j
   // unequal size need smaller ones to even out.
   const double threads = double(thread_count());
   const bool tiles_go_round = heaviest_tile * threads <= 1.25 * additions;
-  const double tasks_wanted = tiles_go_round || jobs.size() == 1 ? threads : 4 * threads;
+  const double tasks_wanted = tiles_go_round || jobs.size() == 1 ? threads : 3 * threads;
   const double task_additions = batch_rows * std::max(additions, 1.0) / tasks_wanted;
   for (const BuildJob& job : jobs) {
     const double rows = double(tree.rows->rows_in(job.node));
-    const bool is_too_large = rows * heaviest_tile > 1.25 * task_additions;
-    const double parts =
-        is_too_large ? std::min(threads, rows * additions / (kFewestAdditionsPerSlot * slots)) : 1;
+    const double shares = rows * heaviest_tile / task_additions;
+    const double affordable = rows * additions / (kFewestAdditionsPerSlot * slots);
+    const double parts = shares > 1.25 ? std::min({threads, std::ceil(shares), affordable}) : 1;
     if (parts >= 2 || exchange_) {
       stage_job(tree, job, size_t(std::max(parts, 1.0)));
     } else {
@@ -96,7 +96,7 @@ void BatchSearch::build(const TreeInputs& tree, const BuildTask& task, Worker& w
   const Histogram built = home ? home.from(tile.slots.begin) : worker.scratch;
 
   tree.rows->list_items(job.node, task.part, is_whole ? 1 : task.parts.size(), worker.pieces);
-  worker.builder.build(*task.plan, worker.pieces, tree.rows->wide_sums(), tree.count_bits, built);
+  worker.builder.build(*task.plan, worker.pieces, tree.rows->form(), tree.count_bits, built);
   if (!is_whole) return;
   for (const Slice& slice : task.plan->slices) scan(job, tile, slice, built, worker);
 }
@@ -126,7 +126,12 @@ void BatchSearch::run(const TreeInputs& tree, std::span<const BuildJob> jobs,
   while (workers_.size() < thread_count()) {
     size_t largest_tile = 0;
     for (const Tile& tile : layout_.tiles) largest_tile = std::max(largest_tile, tile.slots.size());
-    workers_.push_back({blank_search_, {}, HistogramPool(largest_tile), {}, {}, {}});
+    workers_.push_back({{layout_.matrix.features, config_, own_features_},
+                        {},
+                        HistogramPool(largest_tile),
+                        {},
+                        {},
+                        {}});
   }
   const std::span<Worker> workers(workers_.data(), thread_count());
   for (Worker& worker : workers) worker.best.assign(nodes.size(), {});

@@ -75,7 +75,8 @@ class BatchSearch {
   void merge_and_scan(const TreeInputs& tree);
 
   const HistogramLayout& layout_;
-  SliceSearch blank_search_;
+  const TreeConfig& config_;
+  Range own_features_;
   HistogramPool& pool_;
   std::optional<HistogramExchange> exchange_;
   std::vector<Worker> workers_;

@@ -61,11 +61,6 @@ class HistogramPool {
 BOCAGE_KERNEL(void, add_slots, (Histogram to, Histogram other, Range slots));
 BOCAGE_KERNEL(void, subtract_slots, (Histogram from, Histogram other, Range slots));
 
-/// Lists the bins that hold at least `fewest` rows, among `count` slots of one feature, and returns
-/// their number.
-BOCAGE_KERNEL(size_t, list_filled_bins,
-              (const i64* hessian_rows, size_t count, int count_bits, i64 fewest, u32* bins));
-
 /// Narrow sums in one word: 26 bits of gradient, 25 of hessian and 13 of row count.
 /// A single 64-bit addition updates all three, and they cannot overflow within kRunRows rows.
 using PackedSums = u64;

@@ -1,6 +1,6 @@
 #include "hist/histogram.h"
 
-#include "base/simd.h"
+#include "base/lanes.h"
 
 BOCAGE_SIMD_BEGIN
 
@@ -8,43 +8,6 @@ namespace {
 
 using Words = Vector<u64>;
 constexpr size_t kWidth = kLanes<u64>;
-using LaneNumbers = std::make_index_sequence<kWidth>;
-
-/// Lane i of the result is lane `Source::of(i)` of a and b laid end to end.
-template <class Source, size_t... kLane>
-inline Words shuffle(Words a, Words b, std::index_sequence<kLane...>) {
-#ifdef __clang__
-  return __builtin_shufflevector(a, b, Source::of(kLane)...);
-#else
-  return __builtin_shuffle(a, b, Words{Source::of(kLane)...});
-#endif
-}
-
-template <size_t kFirst, size_t kStep>
-struct Stride {
-  static constexpr size_t of(size_t lane) { return kFirst + kStep * lane; }
-};
-
-template <size_t kFirst, size_t kStep>
-inline Words pick(Words a, Words b) {
-  return shuffle<Stride<kFirst, kStep>>(a, b, LaneNumbers{});
-}
-
-/// Running sums over a stream of vectors, modulo 2^64.
-class RunningSum {
- public:
-  Words next(Words values) {
-    values += pick<kWidth - 1, 1>(Words{}, values);
-    if constexpr (kWidth > 2) values += pick<kWidth - 2, 1>(Words{}, values);
-    if constexpr (kWidth > 4) values += pick<kWidth / 2, 1>(Words{}, values);
-    const Words sums = values + before_;
-    before_ += pick<kWidth - 1, 0>(values, values);  // off the critical path of `sums`
-    return sums;
-  }
-
- private:
-  Words before_{};
-};
 
 template <bool kAdd>
 inline void write(i64* to, Words sums) {
@@ -94,27 +57,6 @@ void add_slots(Histogram to, Histogram other, Range slots) {
 void subtract_slots(Histogram from, Histogram other, Range slots) {
   combine<-1>(from.gradient, other.gradient, slots);
   combine<-1>(from.hessian_rows, other.hessian_rows, slots);
-}
-
-size_t list_filled_bins(const i64* hessian_rows, size_t count, int count_bits, i64 fewest,
-                        u32* bins) {
-  const u64 mask = (u64{1} << count_bits) - 1;
-  size_t listed = 0;
-  Words before{};
-  for (size_t first = 0; first < count; first += 64) {
-    u64 filled = 0;
-    const size_t size = std::min<size_t>(64, count - first);
-    for (size_t i = 0; i < size; i += kWidth) {
-      const auto sums = Words(load(hessian_rows + first + i));
-      const auto rows = Vector<i64>((sums - pick<kWidth - 1, 1>(before, sums)) & mask);
-      filled |= u64{lane_bits(fewest - 1 - rows)} << i;
-      before = sums;
-    }
-    for (filled &= ~u64{0} >> (64 - size); filled != 0; filled &= filled - 1) {
-      bins[listed++] = u32(first + std::countr_zero(filled));
-    }
-  }
-  return listed;
 }
 
 void flush_packed(PackedSums* accumulators, size_t count, const AccumulatorTarget& target) {

@@ -116,7 +116,8 @@ class HistogramFinder final : public GradientFinder {
       std::fill_n(features.begin(), own_features_.begin, 0);
       std::fill(features.begin() + std::ptrdiff_t(own_features_.end), features.end(), 0);
     }
-    const size_t accumulator_bytes = rows_.wide_sums() ? sizeof(FixedSums) : sizeof(PackedSums);
+    const size_t accumulator_bytes =
+        rows_.form().wide_sums ? sizeof(FixedSums) : sizeof(PackedSums);
     if (accumulator_bytes == accumulator_bytes_ && features == features_) return;
     accumulator_bytes_ = accumulator_bytes;
     features_ = std::move(features);

@@ -1,6 +1,7 @@
 #include "hist/layout.h"
 
 #include <bit>
+#include <map>
 #include <numeric>
 
 namespace bocage {
@@ -35,12 +36,21 @@ void add_gathered(Tile& tile, const BinnedMatrix& matrix, std::span<const u32> f
 void list_unpacking(const Tile& tile, TileColumn& column) {
   const auto gathered = std::span(tile.features).subspan(tile.direct_count);
   const auto& combinations = column.source->combinations;
-  for (u32 code = 0; code < combinations.size(); ++code) {
+  std::map<u32, std::vector<u16>> codes_of_slot;
+  for (u16 code = 0; code < combinations.size(); ++code) {
     for (const auto [feature, bin] : combinations[code]) {
       const auto slots = std::partition_point(gathered.begin(), gathered.end(),
                                               [f = feature](auto s) { return s.feature < f; });
-      column.unpacking.push_back({code, u32(slots->first - tile.gathered.begin + bin)});
+      codes_of_slot[u32(slots->first - tile.gathered.begin + bin)].push_back(code);
     }
+  }
+  // The slots take turns, so that an addition need not wait for the one before it.
+  for (size_t first = 0; !codes_of_slot.empty(); first += 4) {
+    for (const auto& [slot, codes] : codes_of_slot) {
+      Unpacking& step = column.unpacking.emplace_back(Unpacking{.slot = slot});
+      std::copy_n(&codes[first], std::min<size_t>(4, codes.size() - first), step.codes);
+    }
+    std::erase_if(codes_of_slot, [=](const auto& slot) { return slot.second.size() <= first + 4; });
   }
 }
 
@@ -115,12 +125,12 @@ Tile sparse_tile(const BinnedMatrix& matrix, std::span<const SparseColumn> colum
   return tile;
 }
 
-void add_dense_tiles(std::vector<Tile>& tiles, const BinnedMatrix& matrix, bool words) {
+void add_dense_tiles(std::vector<Tile>& tiles, const BinnedMatrix& matrix, bool words,
+                     size_t threads) {
   std::vector<const DenseColumn*> columns;
   for (const DenseColumn& column : matrix.dense) {
     if ((column.words != nullptr) == words) columns.push_back(&column);
   }
-  const size_t threads = thread_count();
   size_t count = divide_up(columns.size(), words ? kMostWordColumns : kMostByteColumns);
   if (count >= threads || matrix.rows <= kMostRowsForTilePerThread) {
     const size_t most = std::max(count, words ? columns.size() : columns.size() / kFewestColumns);
@@ -134,7 +144,7 @@ void add_dense_tiles(std::vector<Tile>& tiles, const BinnedMatrix& matrix, bool 
 
 /// Smaller tiles keep their accumulators in cache. But each costs a visit to every row, so each
 /// must hold a few entries a row.
-void add_sparse_tiles(std::vector<Tile>& tiles, const BinnedMatrix& matrix) {
+void add_sparse_tiles(std::vector<Tile>& tiles, const BinnedMatrix& matrix, size_t threads) {
   if (matrix.sparse.empty()) return;
   size_t entries = 0, slots = 0;
   std::vector<size_t> cost_before;
@@ -143,7 +153,7 @@ void add_sparse_tiles(std::vector<Tile>& tiles, const BinnedMatrix& matrix) {
     entries += column.rows.size();
     slots += matrix.features[column.feature].size();
   }
-  const size_t threads = thread_count(), most = entries / (2 * matrix.rows + 1);
+  const size_t most = entries / (2 * matrix.rows + 1);
   const size_t wanted = round_up(divide_up(slots, kSparseTileSlots), threads);
   const size_t count =
       std::clamp<size_t>(most > threads ? most / threads * threads : most, 1, wanted);
@@ -163,13 +173,13 @@ void add_sparse_tiles(std::vector<Tile>& tiles, const BinnedMatrix& matrix) {
 
 }  // namespace
 
-HistogramLayout::HistogramLayout(const BinnedMatrix& binned) : matrix(binned) {
-  add_dense_tiles(tiles, matrix, false);
-  add_dense_tiles(tiles, matrix, true);
+HistogramLayout::HistogramLayout(const BinnedMatrix& binned, size_t threads) : matrix(binned) {
+  add_dense_tiles(tiles, matrix, false, threads);
+  add_dense_tiles(tiles, matrix, true, threads);
   parallel_blocks(matrix.rows, 512, [&](Range rows, size_t) {
     for (Tile& tile : tiles) copy_rows(tile, rows);
   });
-  add_sparse_tiles(tiles, matrix);
+  add_sparse_tiles(tiles, matrix, threads);
   for (Tile& tile : tiles) {
     tile.slots = {slots, slots + tile.gathered.end};
     slots = tile.slots.end + kGapSlots;

@@ -25,10 +25,14 @@ struct FeatureSlots {
   size_t first = 0;  // counted from the start of its tile
 };
 
-/// Rows with this code of a packed column belong in this slot, counted from the first gathered one.
+/// A packed column's accumulator at this place stays zero.
+inline constexpr u16 kUnusedCode = 256;
+
+/// Rows with these codes of a packed column belong in this slot, counted from the first gathered
+/// one. Four codes share one store.
 struct Unpacking {
-  u32 code = 0;
   u32 slot = 0;
+  u16 codes[4] = {kUnusedCode, kUnusedCode, kUnusedCode, kUnusedCode};
 };
 
 struct TileColumn {
@@ -58,8 +62,8 @@ struct Tile {
 };
 
 struct HistogramLayout {
-  /// Tiles are sized for the current number of threads, which cannot change a result.
-  explicit HistogramLayout(const BinnedMatrix& binned);
+  /// Tiles are sized for the `threads` that will share a tree. That cannot change a result.
+  HistogramLayout(const BinnedMatrix& binned, size_t threads);
 
   const BinnedMatrix& matrix;
   std::vector<Tile> tiles;

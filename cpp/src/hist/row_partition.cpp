@@ -33,16 +33,27 @@ Quantized RowPartition::start(const RowGradients& gradients, Collective& ranks) 
   for (size_t i = 0; i < stripes_.size(); ++i) {
     stripes_[i].rows = share_of(gradients.rows, i, stripes_.size());
   }
-  const bool may_be_narrow =
-      gradients.place.total_rows >= fewest_narrow_rows_ && !gradients.uneven_weights;
-  const auto narrow = may_be_narrow ? start_narrow(gradients, ranks) : std::nullopt;
-  is_wide_ = !narrow;
-  return narrow ? *narrow : start_wide(gradients, ranks);
+  spares_.resize(std::max(spares_.size(), thread_count()));
+  for (const size_t longest = divide_up(gradients.rows, stripes_.size());
+       Buffer<RowItem>& spare : spares_) {
+    if (spare.size() < longest) spare = Buffer<RowItem>(longest);
+  }
+  if (gradients.place.total_rows < fewest_narrow_rows_ ||
+      gradients.weights == WeightSpread::extreme) {
+    return start_wide(gradients, ranks);
+  }
+  FixedScale scale = narrow_scale(gradients, {});
+  NarrowTotals all = fill_items(gradients, scale, ranks);
+  const std::optional<NarrowBits> bits = bits_needed(all, gradients);
+  if (!bits) return start_wide(gradients, ranks);
+  form_ = {.uses_spare_bits = bits->uses_spare()};
+  if (form_.uses_spare_bits)
+    all = fill_items(gradients, scale = narrow_scale(gradients, *bits), ranks);
+  return {scale, {all.gradient, all.hessian << scale.count_bits | all.rows}};
 }
 
-std::optional<Quantized> RowPartition::start_narrow(const RowGradients& gradients,
-                                                    Collective& ranks) {
-  const FixedScale scale = narrow_scale(gradients);
+NarrowTotals RowPartition::fill_items(const RowGradients& gradients, const FixedScale& scale,
+                                      Collective& ranks) {
   std::vector<NarrowTotals> parts(stripes_.size());
   parallel_for(stripes_.size(), [&](size_t i, size_t) {
     const Range rows = stripes_[i].rows;
@@ -53,15 +64,14 @@ std::optional<Quantized> RowPartition::start_narrow(const RowGradients& gradient
   for (const NarrowTotals& part : parts) own += part;
   i64 sums[] = {own.rows, own.gradient, own.hessian, own.magnitude};
   ranks.allreduce(sums, Reduction::sum);
-  const NarrowTotals all{sums[0], sums[1], sums[2], sums[3]};
-  if (!all.is_precise()) return std::nullopt;
-  return Quantized{scale, {all.gradient, all.hessian << scale.count_bits | all.rows}};
+  return {sums[0], sums[1], sums[2], sums[3]};
 }
 
 Quantized RowPartition::start_wide(const RowGradients& gradients, Collective& ranks) {
   if (row_sums_.size() != gradients.rows || row_sums_.data() == nullptr) {
     row_sums_ = Buffer<FixedSums>(gradients.rows);
   }
+  form_ = {.wide_sums = row_sums_.data()};
   parallel_for(stripes_.size(), [&, sampled = gradients.sampled](size_t i, size_t) {
     const Range rows = stripes_[i].rows;
     RowItem* items = items_.data();
@@ -100,8 +110,6 @@ void RowPartition::divide(std::span<const i32> nodes) {
     nodes_[id].holds_rows = false;
     nodes_[nodes_[id].left].holds_rows = nodes_[nodes_[id].left + 1].holds_rows = true;
   }
-  while (spares_.size() < thread_count())
-    spares_.emplace_back(std::min(items_.size(), kLargestStripe));
   const auto divide_stripe = [this, nodes](size_t index, size_t thread) {
     std::vector<Range>& segments = stripes_[index].segments;
     segments.resize(nodes_.size());

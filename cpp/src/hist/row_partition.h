@@ -16,8 +16,7 @@ class RowPartition {
   /// Puts the sampled rows in node 0, narrow if that is precise enough and otherwise wide.
   Quantized start(const RowGradients& gradients, Collective& ranks);
 
-  /// Each row's sums if the tree is wide, and null if its items carry them.
-  const FixedSums* wide_sums() const { return is_wide_ ? row_sums_.data() : nullptr; }
+  RowForm form() const { return form_; }
 
   /// Notes a split. Rows move only in `divide`, since the last leaves never need them to.
   void record(i32 node, i32 left, u32 larger_side, BinSplit split);
@@ -47,7 +46,8 @@ class RowPartition {
     std::vector<Range> segments;
   };
 
-  std::optional<Quantized> start_narrow(const RowGradients& gradients, Collective& ranks);
+  NarrowTotals fill_items(const RowGradients& gradients, const FixedScale& scale,
+                          Collective& ranks);
   Quantized start_wide(const RowGradients& gradients, Collective& ranks);
   std::span<const RowItem> items_of(i32 node, const Stripe& stripe) const;
 
@@ -56,7 +56,7 @@ class RowPartition {
   Buffer<FixedSums> row_sums_;
   Buffer<u8> marks_;
   size_t fewest_narrow_rows_;
-  bool is_wide_ = false;
+  RowForm form_;
   std::vector<Node> nodes_;
   std::vector<Stripe> stripes_;
 };

@@ -67,24 +67,20 @@ void SliceSearch::scan_feature(const Context& context, const FeatureSlots& slots
 
 void SliceSearch::scan_categories(const Context& context, const FeatureSlots& slots) {
   const FeatureBins& bins = bins_[slots.feature];
-  const Histogram histogram = context.histogram.from(slots.first);
+  const LeftSums running = context.histogram.boundaries({slots.first, slots.first + slots.size});
+  const CategoryConfig& rules = config_.categories;
+  // The bound ignores the limit on a set's size, so it is too loose for many levels.
+  if (slots.size <= 2 * rules.max_set) {
+    const double extra_l2 = bins.categories > rules.max_one_hot ? rules.l2 : 0;
+    if (bound_on_sets(running, context.scan, extra_l2) < context.best.gain) return;
+  }
   const bool has_missing = missing_sums(context, slots).hessian_rows != 0;
-  if (levels_.size() < slots.size) {
-    filled_bins_.resize(slots.size);
-    levels_.resize(slots.size);
-  }
-  const i64 fewest = has_missing ? 1 : fewest_rows_in_set(config_.categories, bins.categories);
-  const size_t count = list_filled_bins(histogram.hessian_rows, slots.size,
-                                        context.scan.scale.count_bits, fewest, filled_bins_.data());
-  Level* levels = levels_.data();
-  for (size_t i = 0; i < count; ++i) {
-    const u32 bin = filled_bins_[i];
-    levels[i].sums = bin > 0 ? histogram[bin] - histogram[bin - 1] : histogram[0];
-    levels[i].code = i32(bin);
-  }
-  if (has_missing) levels[count - 1].code = kMissingLevel;
+  const i64 fewest = has_missing ? 1 : fewest_rows_in_set(rules, bins.categories);
+  levels_.restart(slots.size);
+  list_levels(running, context.scan.scale.count_bits, fewest, levels_);
+  if (has_missing) levels_.codes[levels_.size - 1] = kMissingLevel;
   categories_.improve(context.best, context.scan, config_, context.node, i32(slots.feature),
-                      bins.categories, {levels, count});
+                      bins.categories, levels_);
 }
 
 void SliceSearch::scan_with_handicap(const Context& context, const FeatureSlots& slots) {

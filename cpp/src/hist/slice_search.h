@@ -43,8 +43,7 @@ class SliceSearch {
   const TreeConfig& config_;
   Range own_features_;
   CategorySearch categories_;
-  std::vector<u32> filled_bins_;
-  std::vector<Level> levels_;
+  Levels levels_;
 };
 
 }  // namespace bocage

@@ -2,6 +2,8 @@
 
 #include <optional>
 
+#include "base/limits.h"
+
 namespace bocage {
 namespace {
 
@@ -20,7 +22,11 @@ void flush(FixedSums* accumulators, size_t count, AccumulatorTarget target, size
 template <class Accumulator>
 void unpack(const TileColumn& column, Accumulator* accumulators, Accumulator* gathered,
             std::optional<Accumulator>& total) {
-  for (const auto [code, slot] : column.unpacking) gathered[slot] += accumulators[code];
+  for (const Unpacking& step : column.unpacking) {
+    Accumulator sum = accumulators[step.codes[0]];
+    for (const size_t i : {1, 2, 3}) sum += accumulators[step.codes[i]];
+    gathered[step.slot] += sum;
+  }
   if (!total) {
     Accumulator sum{};
     for (size_t code = 0; code < column.codes; ++code) sum += accumulators[code];
@@ -85,47 +91,49 @@ void TileBuilder::add_run(Source source, const TilePlan& plan, AccumulatorTarget
   flush(gathered, tile.gathered.size(), target, tile.gathered.begin);
 }
 
-template <class Source>
-void TileBuilder::add_in_runs(Source source, const TilePlan& plan, std::span<const Items> pieces,
-                              size_t run_rows, AccumulatorTarget target) {
-  run_.clear();
-  size_t room = run_rows;
-  for (Items items : pieces) {
-    while (!items.empty()) {
-      if (room == 0) {
-        add_run(source, plan, target);
-        check_interrupt();
-        target.add = true;
-        run_.clear();
-        room = run_rows;
-      }
-      const size_t taken = std::min(room, items.size());
-      run_.push_back(items.first(taken));
-      items = items.subspan(taken);
-      room -= taken;
-    }
-  }
-  add_run(source, plan, target);
+/// Values that use the spare bits fit as long as few of them are large, which is nearly always.
+bool TileBuilder::run_fits_packed(size_t rows, RowForm form) const {
+  if (rows > kRunRows) return false;
+  if (!form.uses_spare_bits || rows <= kRunRows >> kSpareBits) return true;
+  i64 load = 0;
+  for (const Items items : run_) load += load_of_items(items);
+  return load < i64{kRunRows} << kNarrowBits;
 }
 
-void TileBuilder::build(const TilePlan& plan, std::span<const Items> pieces,
-                        const FixedSums* wide_sums, int count_bits, Histogram slots) {
-  size_t rows = 0;
-  for (const Items items : pieces) rows += items.size();
-  const AccumulatorTarget target{slots, false, count_bits};
+void TileBuilder::build(const TilePlan& plan, std::span<const Items> pieces, RowForm form,
+                        int count_bits, Histogram slots) {
   // Short runs allow packed accumulators, and keep rows in cache from one pass to the next. They
   // pay unless the tile has so many slots that flushing them each time would cost more than the
   // rows.
-  const bool in_short_runs =
-      rows <= kRunRows || double(plan.slots) <= plan.additions_per_row * double(kRunRows) / 3;
-  const size_t run_rows = in_short_runs ? kRunRows : rows;
-  if (wide_sums != nullptr) {
-    add_in_runs(WideByRow{wide_sums}, plan, pieces, run_rows, target);
-  } else if (in_short_runs) {
-    add_in_runs(NarrowAsPacked{}, plan, pieces, run_rows, target);
-  } else {
-    add_in_runs(NarrowAsWide{count_bits}, plan, pieces, run_rows, target);
+  const bool in_short_runs = double(plan.slots) <= plan.additions_per_row * double(kRunRows) / 3;
+  const size_t longest = in_short_runs ? kRunRows : kMaxRows;
+  AccumulatorTarget target{slots, false, count_bits};
+  size_t rows = 0;
+  const auto end_run = [&] {
+    if (form.wide_sums != nullptr) {
+      add_run(WideByRow{form.wide_sums}, plan, target);
+    } else if (run_fits_packed(rows, form)) {
+      add_run(NarrowAsPacked{}, plan, target);
+    } else {
+      add_run(NarrowAsWide{count_bits}, plan, target);
+    }
+    target.add = true;
+    rows = 0;
+    run_.clear();
+  };
+  run_.clear();
+  for (Items items : pieces) {
+    while (!items.empty()) {
+      if (rows == longest) {
+        end_run();
+        check_interrupt();
+      }
+      run_.push_back(items.first(std::min(longest - rows, items.size())));
+      items = items.subspan(run_.back().size());
+      rows += run_.back().size();
+    }
   }
+  end_run();
 }
 
 }  // namespace bocage

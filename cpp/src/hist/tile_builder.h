@@ -9,15 +9,12 @@ namespace bocage {
 /// thread.
 class TileBuilder {
  public:
-  /// Writes the planned slots of `slots`, which starts at the tile. `wide_sums` is null for a
-  /// narrow tree.
-  void build(const TilePlan& plan, std::span<const Items> pieces, const FixedSums* wide_sums,
-             int count_bits, Histogram slots);
+  /// Writes the planned slots of `slots`, which starts at the tile.
+  void build(const TilePlan& plan, std::span<const Items> pieces, RowForm form, int count_bits,
+             Histogram slots);
 
  private:
-  template <class Source>
-  void add_in_runs(Source source, const TilePlan& plan, std::span<const Items> pieces,
-                   size_t run_rows, AccumulatorTarget target);
+  bool run_fits_packed(size_t rows, RowForm form) const;
 
   template <class Source>
   void add_run(Source source, const TilePlan& plan, AccumulatorTarget target);

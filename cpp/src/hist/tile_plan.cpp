@@ -14,8 +14,8 @@ std::vector<Pass> cut_passes(const Tile& tile, std::span<const u32> columns,
                              size_t accumulator_bytes) {
   size_t bytes = 0;
   for (const u32 column : columns) bytes += tile.columns[column].codes * accumulator_bytes;
-  const bool is_contiguous = tile.code_bytes == 1 && !columns.empty() &&
-                             columns.back() - columns.front() == columns.size() - 1;
+  const bool is_contiguous =
+      !columns.empty() && columns.back() - columns.front() == columns.size() - 1;
   const size_t count =
       std::max(divide_up(columns.size(), is_contiguous ? kMostByteColumns : kWidestListedPass),
                tile.code_bytes == 1 ? divide_up(bytes, kPassBytes) : 0);

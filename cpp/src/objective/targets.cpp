@@ -1,5 +1,6 @@
 #include "objective/targets.h"
 
+#include <atomic>
 #include <cmath>
 
 #include "base/errors.h"
@@ -36,6 +37,14 @@ void reject_together(Collective& ranks, const std::string& complaint) {
 
 std::string find_refused(const Targets& targets, Planes<const double> values, size_t columns,
                          FunctionRef<bool(double)> allowed) {
+  std::atomic<bool> is_any_refused = false;
+  parallel_blocks(targets.rows, 16384, [&](Range rows, size_t) {
+    for (size_t column = 0; column < columns; ++column) {
+      if (!std::all_of(values[column] + rows.begin, values[column] + rows.end, allowed))
+        is_any_refused = true;
+    }
+  });
+  if (!is_any_refused) return "";
   std::string description;
   i64 earliest = std::numeric_limits<i64>::max();
   for (size_t column = 0; column < columns; ++column) {

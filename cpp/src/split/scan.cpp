@@ -27,6 +27,7 @@ NodeScan::NodeScan(const TreeConfig& config, const FixedScale& fixed_scale, cons
           i64(std::clamp(std::ceil(penalty.min_child_hessian / scale.hessian_step), 1.0, 0x1p52))),
       is_free(node.bounds.is_open() && penalty.max_step == 0 && penalty.path_smoothing == 0) {
   penalty.min_child_rows = std::clamp<i64>(penalty.min_child_rows, 1, node.sums.rows + 1);
+  restate_in_steps();
   if (node.sums.hessian <= 0) {
     parent_gain = 0;
     least_gain = kInfinity;
@@ -39,6 +40,18 @@ NodeScan::NodeScan(const TreeConfig& config, const FixedScale& fixed_scale, cons
                         : gain_at(value, node.sums, penalty.l1, penalty.l2);
   least_gain = std::max(rounding_noise(node.sums, scale, penalty.l2, parent_gain),
                         config.prune ? 0 : penalty.min_gain);
+}
+
+void NodeScan::restate_in_steps() {
+  // Rounding the penalties down keeps the bound an upper one, and keeps its sums exact.
+  const auto whole = [](double count) { return double(i64(std::min(count, 0x1p62))); };
+  steps.l1 = whole(penalty.l1 / scale.gradient_step);
+  steps.l2 = whole((penalty.l2 + children.extra_l2) / scale.hessian_step);
+  steps.per_gain = scale.hessian_step / scale.gradient_step / scale.gradient_step;
+  steps.gradient = double(total.gradient);
+  steps.hessian = double(total.hessian_rows >> scale.count_bits);
+  steps.curvature = steps.hessian + 2 * steps.l2;
+  steps.per_curvature = 1 / std::max(steps.curvature, 1.0);
 }
 
 bool NodeScan::fits(FixedSums left) const {

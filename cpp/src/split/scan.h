@@ -44,6 +44,7 @@ struct NodeScan {
   NodeScan with_extra_l2(double extra) const {
     NodeScan scan = *this;
     scan.children.extra_l2 = extra;
+    scan.restate_in_steps();
     return scan;
   }
 
@@ -64,6 +65,16 @@ struct NodeScan {
   bool is_free;        // nothing moves a child's value from its optimum
   double parent_gain;  // what the node saves as a leaf
   double least_gain;   // anything less is rounding noise, or would be refused by the grower
+
+  /// For the first stage, in units of the fixed-point steps.
+  struct InSteps {
+    double l1, l2, per_gain;
+    double gradient, hessian;
+    double curvature, per_curvature;  // of both children together
+  } steps;
+
+ private:
+  void restate_in_steps();
 };
 
 /// The first boundary of highest gain, if that is at least `to_beat` and `scan.least_gain`.

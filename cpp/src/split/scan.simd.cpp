@@ -1,6 +1,6 @@
 #include "split/scan.h"
 
-#include "base/simd.h"
+#include "base/lanes.h"
 
 BOCAGE_SIMD_BEGIN
 
@@ -9,7 +9,15 @@ namespace {
 using Doubles = Vector<double>;
 using Integers = Vector<i64>;
 constexpr size_t kWidth = kLanes<double>;
-constexpr size_t kChunk = 128;
+constexpr size_t kChunk = 64;
+constexpr size_t kChunksAtOnce = 24;
+constexpr double kRoughScale = 0x1p200;
+
+/// From 1 to 1.125 times kRoughScale * a / b, for the price of a subtraction: the bits of a
+/// positive double are close to its logarithm.
+inline Doubles rough_ratio(Doubles a, Doubles b) {
+  return Doubles(Integers(a) + (std::bit_cast<i64>(kRoughScale) - Integers(b)));
+}
 
 /// GL^2 / HL + GR^2 / HR as a fraction, so that it can be compared without dividing.
 struct Fraction {
@@ -22,37 +30,31 @@ template <bool kHasL1>
 class GainBound {
  public:
   GainBound(const NodeScan& scan, const LeftSums& left)
-      : left_(left), count_bits_(scan.scale.count_bits), parent_gain_(scan.parent_gain) {
-    const FixedScale& scale = scan.scale;
-    // Rounding the penalties down keeps this an upper bound, and keeps its sums exact.
-    const auto whole = [](double steps) { return double(i64(std::min(steps, 0x1p62))); };
-    l1_ = whole(scan.penalty.l1 / scale.gradient_step);
-    l2_ = whole((scan.penalty.l2 + scan.children.extra_l2) / scale.hessian_step);
-    steps_per_gain_ = scale.hessian_step / scale.gradient_step / scale.gradient_step;
-    gradient_ = double(scan.total.gradient);
-    hessian_ = double(scan.total.hessian_rows >> count_bits_);
-    min_hessian_ = double(scan.min_hessian);
-    min_rows_ = scan.penalty.min_child_rows;
-    max_rows_ = scale.rows(scan.total) - min_rows_;
-  }
+      : left_(left),
+        steps_(scan.steps),
+        count_bits_(scan.scale.count_bits),
+        parent_gain_(scan.parent_gain),
+        min_hessian_(double(scan.min_hessian)),
+        min_rows_(scan.penalty.min_child_rows),
+        max_rows_(scan.scale.rows(scan.total) - min_rows_) {}
 
   /// What a boundary's fraction must reach for its gain to be `gain`, less a margin for rounding.
   double needed_for(double gain) const {
-    return std::max((gain + parent_gain_) * steps_per_gain_ * (1 - 0x1p-40), 0.0);
+    return std::max((gain + parent_gain_) * steps_.per_gain * (1 - 0x1p-40), 0.0);
   }
 
   Fraction at(size_t position) const {
     const Integers packed = load(left_.hessian_rows + position) + left_.extra.hessian_rows;
     const Integers rows = packed & ((i64{1} << count_bits_) - 1);
     const Doubles left_h = to_double(Integers(Vector<u64>(packed) >> count_bits_));
-    const Doubles right_h = hessian_ - left_h;
+    const Doubles right_h = steps_.hessian - left_h;
     Doubles left_g = to_double(load(left_.gradient + position) + left_.extra.gradient);
-    Doubles right_g = gradient_ - left_g;
+    Doubles right_g = steps_.gradient - left_g;
     if constexpr (kHasL1) {
       left_g = shrunk(left_g);
       right_g = shrunk(right_g);
     }
-    const Doubles left_curvature = left_h + l2_, right_curvature = right_h + l2_;
+    const Doubles left_curvature = left_h + steps_.l2, right_curvature = right_h + steps_.l2;
     const Doubles numerator =
         left_g * left_g * right_curvature + right_g * right_g * left_curvature;
     // A child that is too small makes one of these differences negative.
@@ -62,64 +64,79 @@ class GainBound {
             left_curvature * right_curvature};
   }
 
-  /// Whether any boundary of the chunk might reach `needed`. Lanes past the chunk's end, and
-  /// children that are too small, may be let through: they cost a second look and no more.
-  bool could_reach(Range chunk, double needed) const {
-    Integers all_short = broadcast<i64>(-1);
+  /// The highest of the chunk's boundaries in each lane, by a measure that is quicker than `at` and
+  /// looser. Lanes past the chunk's end, and children that are too small, may be let through: they
+  /// cost a second look and no more.
+  Doubles rough_highest(Range chunk) const {
+    Doubles highest{};
     if constexpr (kHasL1) {
       for (size_t position = chunk.begin; position < chunk.end; position += kWidth) {
-        const Fraction score = at(position);
-        all_short &= Integers(score.numerator - needed * score.denominator);
+        const auto [numerator, denominator] = at(position);
+        highest =
+            larger(rough_ratio(larger(numerator, Doubles{}), larger(denominator, broadcast(1.0))),
+                   highest);
       }
     } else {
       // With a = HL + l2, b = HR + l2 and s = a + b, the same sum takes half the operations as
       // G^2 / s + (GL - a G / s)^2 s / (a b).
-      const double sum = hessian_ + 2 * l2_, mean = gradient_ / sum;
-      const double factor = (needed * (1 - 0x1p-30) - gradient_ * mean) / sum;
-      const Doubles least_product = broadcast((min_hessian_ + l2_) * (sum - min_hessian_ - l2_));
-      const double extra_a = double(left_.extra.hessian_rows >> count_bits_) + l2_;
+      const double sum = steps_.curvature, mean = steps_.gradient * steps_.per_curvature;
+      const double least = min_hessian_ + steps_.l2;
+      const Doubles least_product = broadcast(std::max(least * (sum - least), 1.0));
+      const double extra_a = double(left_.extra.hessian_rows >> count_bits_) + steps_.l2;
       const Vector<u64> count_bits = broadcast(u64(count_bits_));
       for (size_t position = chunk.begin; position < chunk.end; position += kWidth) {
         const auto packed = Vector<u64>(load(left_.hessian_rows + position));
         const Doubles a = to_double(Integers(packed >> count_bits)) + extra_a;
         const Doubles excess =
             to_double(load(left_.gradient + position) + left_.extra.gradient) - mean * a;
-        const Doubles product = a * (sum - a);
-        all_short &= Integers(excess * excess -
-                              factor * (product > least_product ? product : least_product));
+        highest =
+            larger(rough_ratio(excess * excess, larger(a * (sum - a), least_product)), highest);
       }
     }
-    return lane_bits(all_short) != (1u << kWidth) - 1;
+    return highest;
+  }
+
+  /// What that measure must reach for a fraction to reach `needed`.
+  double rough_needed(double needed) const {
+    if constexpr (kHasL1) return needed * kRoughScale;
+    const double of_node = steps_.gradient * steps_.gradient * steps_.per_curvature;
+    return (needed * (1 - 0x1p-30) - of_node) * steps_.per_curvature * kRoughScale;
   }
 
  private:
   Doubles shrunk(Doubles gradient) const {
-    const Doubles size = Doubles(Integers(gradient) & std::numeric_limits<i64>::max()) - l1_;
+    const Doubles size = Doubles(Integers(gradient) & std::numeric_limits<i64>::max()) - steps_.l1;
     return size > 0 ? size : Doubles{};
   }
 
-  LeftSums left_;
+  const LeftSums& left_;
+  const NodeScan::InSteps& steps_;
   int count_bits_;
-  double parent_gain_, l1_, l2_, steps_per_gain_, gradient_, hessian_, min_hessian_;
+  double parent_gain_, min_hessian_;
   i64 min_rows_, max_rows_;
 };
 
 /// Writes the bound of each boundary in the chunk, and returns the highest.
 template <class Bound>
 double divide_out(const Bound& bound, Range chunk, double* scores) {
-  Integers positions;
-  for (size_t lane = 0; lane < kWidth; ++lane) positions[lane] = i64(chunk.begin + lane);
+  Integers positions = lane_numbers<i64>() + i64(chunk.begin);
   Doubles highest = broadcast(-1.0);
   for (size_t i = 0; i < chunk.size(); i += kWidth, positions += i64{kWidth}) {
     const Fraction fraction = bound.at(chunk.begin + i);
     const Doubles score =
         positions < i64(chunk.end) ? fraction.numerator / fraction.denominator : broadcast(-1.0);
     store(scores + i, score);
-    highest = score > highest ? score : highest;
+    highest = larger(score, highest);
   }
-  double result = highest[0];
-  for (size_t lane = 1; lane < kWidth; ++lane) result = std::max(result, highest[lane]);
-  return result;
+  return fold<larger>(highest)[0];
+}
+
+/// A bit for each of the scores, which fill whole vectors.
+u64 lanes_at_least(const double* scores, size_t count, double least) {
+  u64 lanes = 0;
+  for (size_t i = 0; i < count; i += kWidth)
+    lanes |= u64{lane_bits(load(scores + i) >= least)} << i;
+  return lanes;
 }
 
 template <bool kHasL1>
@@ -130,30 +147,46 @@ Boundary search(const NodeScan& scan, const LeftSums& left, int direction, doubl
   double scores[kChunk];
 
   const auto judge_exactly = [&](Range chunk, double at_least) {
-    for (size_t i = 0; i < chunk.size(); i += kWidth) {
-      for (unsigned lanes = lane_bits(load(scores + i) >= std::max(at_least, needed)); lanes != 0;
-           lanes &= lanes - 1) {
-        const size_t index = i + std::countr_zero(lanes), position = chunk.begin + index;
-        scores[index] = -1;
-        const bool repeats = position > 0 &&
-                             left.hessian_rows[position] == left.hessian_rows[position - 1] &&
-                             left.gradient[position] == left.gradient[position - 1];
-        if (repeats) continue;  // an empty bin
-        const double gain = scan.gain(left[position], direction);
-        if (gain < to_beat || (gain == best.gain && position > best.position)) continue;
-        best = {gain, position};
-        to_beat = gain;
-        needed = bound.needed_for(gain);
-      }
+    for (u64 lanes = lanes_at_least(scores, chunk.size(), std::max(at_least, needed)); lanes != 0;
+         lanes &= lanes - 1) {
+      const size_t index = std::countr_zero(lanes), position = chunk.begin + index;
+      if (std::exchange(scores[index], -1) < needed) continue;
+      const bool repeats = position > 0 &&
+                           left.hessian_rows[position] == left.hessian_rows[position - 1] &&
+                           left.gradient[position] == left.gradient[position - 1];
+      if (repeats) continue;  // an empty bin
+      const double gain = scan.gain(left[position], direction);
+      if (gain < to_beat || (gain == best.gain && position > best.position)) continue;
+      best = {gain, position};
+      to_beat = gain;
+      needed = bound.needed_for(gain);
     }
   };
 
-  for (size_t begin = 0; begin < left.size; begin += kChunk) {
-    const Range chunk{begin, std::min(left.size, begin + kChunk)};
-    if (!bound.could_reach(chunk, needed)) continue;
-    // The most promising boundary goes first. Without constraints it then rules out all the rest.
-    judge_exactly(chunk, divide_out(bound, chunk, scores));
-    judge_exactly(chunk, 0);
+  // The most promising chunk goes first, and its most promising boundary. Without constraints
+  // that then rules out nearly all the rest.
+  for (size_t begin = 0; begin < left.size; begin += kChunksAtOnce * kChunk) {
+    const size_t count = std::min(kChunksAtOnce, divide_up(left.size - begin, kChunk));
+    const auto chunk_at = [&](size_t i) {
+      return Range{begin + i * kChunk, std::min(left.size, begin + (i + 1) * kChunk)};
+    };
+    double rough[kChunksAtOnce];
+    for (size_t i = 0; i < count; ++i) rough[i] = fold<larger>(bound.rough_highest(chunk_at(i)))[0];
+    for (;;) {
+      size_t first = 0;
+      double highest = rough[0];
+      for (size_t i = 1; i < count; ++i) {
+        first = rough[i] > highest ? i : first;
+        highest = rough[i] > highest ? rough[i] : highest;
+      }
+      if (highest < 0 || highest < bound.rough_needed(needed)) break;
+      rough[first] = -1;
+      const Range chunk = chunk_at(first);
+      const double top = divide_out(bound, chunk, scores);
+      if (top < needed) continue;
+      judge_exactly(chunk, top);
+      judge_exactly(chunk, 0);
+    }
   }
   return best;
 }

@@ -14,6 +14,9 @@ int count_bits_for(const RowGradients& gradients) {
   return int(std::bit_width(gradients.place.total_rows));
 }
 
+/// On very many rows, the sum of the hessians and the row count would outgrow their shared word.
+int most_hessian_bits(const RowGradients& gradients) { return 63 - 2 * count_bits_for(gradients); }
+
 /// The finest step at which the sum of all |values| stays below 2^bits. Going by the sum, and not
 /// by the largest value, leaves the other rows their precision next to one huge weight.
 double finest_step(const RowValues& values, size_t rows, Collective& ranks, int bits) {
@@ -48,14 +51,25 @@ Quantized quantize_wide(const RowGradients& gradients, Collective& ranks, FixedS
   return {scale, {total[0], total[1]}};
 }
 
-FixedScale narrow_scale(const RowGradients& gradients) {
+std::optional<NarrowBits> bits_needed(const NarrowTotals& totals, const RowGradients& gradients) {
+  // Under varied weights the light rows have far fewer steps than the mean one.
+  const i64 mean_steps = gradients.weights == WeightSpread::varied ? 64 : 16;
+  const i64 needed = mean_steps * totals.rows;
+  const auto bits_for = [&](i64 sum) { return kNarrowBits + (sum < needed ? kSpareBits : 0); };
+  const NarrowBits bits{bits_for(totals.magnitude), bits_for(totals.hessian)};
+  const bool has_room = bits.hessian == kNarrowBits || bits.hessian <= most_hessian_bits(gradients);
+  if (!has_room || std::min(totals.magnitude, totals.hessian) << kSpareBits < needed) return {};
+  return bits;
+}
+
+FixedScale narrow_scale(const RowGradients& gradients, NarrowBits narrow) {
   // The margin keeps a value that rounds up within its bits.
   const auto step = [](const RowValues& values, int bits) {
     return step_for(values.largest * values.unit * (1 + std::ldexp(2.0, -bits)), bits);
   };
-  const int count_bits = count_bits_for(gradients);
-  return {step(gradients.gradients, kNarrowBits),
-          step(gradients.hessians, std::min(kNarrowBits, 63 - 2 * count_bits)), count_bits};
+  return {step(gradients.gradients, narrow.gradient),
+          step(gradients.hessians, std::min(narrow.hessian, most_hessian_bits(gradients))),
+          count_bits_for(gradients)};
 }
 
 }  // namespace bocage

@@ -1,6 +1,8 @@
 // Turning one tree's gradients into integers, at one of two precisions.
 #pragma once
 
+#include <optional>
+
 #include "base/partition.h"
 #include "stats/fixed_point.h"
 #include "stats/row_gradients.h"
@@ -22,6 +24,23 @@ Quantized quantize_wide(const RowGradients& gradients, Collective& ranks, FixedS
 /// Narrow: 13 bits a value, so that a row and its statistics move as one RowItem.
 inline constexpr int kNarrowBits = 13;
 
+/// An item has room for two more, which a value gets where a few rows dwarf the typical one: under
+/// a rare class, a heavy tail or varied weights.
+inline constexpr int kSpareBits = 2;
+
+struct NarrowBits {
+  int gradient = kNarrowBits;
+  int hessian = kNarrowBits;
+
+  bool uses_spare() const { return std::max(gradient, hessian) > kNarrowBits; }
+};
+
+/// Where the rows of one tree have their sums.
+struct RowForm {
+  const FixedSums* wide_sums = nullptr;  // by row; null if the items carry them
+  bool uses_spare_bits = false;
+};
+
 /// Sums over the items of `quantize_narrow`.
 struct NarrowTotals {
   i64 rows = 0;
@@ -36,15 +55,16 @@ struct NarrowTotals {
     magnitude += other.magnitude;
     return *this;
   }
-
-  /// False when the largest values dwarf the typical ones: a rare class, or a heavy tail.
-  bool is_precise() const {
-    constexpr i64 kFewestMeanSteps = 16;
-    return std::min(magnitude, hessian) >= kFewestMeanSteps * rows;
-  }
 };
 
-FixedScale narrow_scale(const RowGradients& gradients);
+/// The bits that give the mean row enough steps, from the totals at kNarrowBits. Empty if even the
+/// spare ones would not.
+std::optional<NarrowBits> bits_needed(const NarrowTotals& totals, const RowGradients& gradients);
+
+FixedScale narrow_scale(const RowGradients& gradients, NarrowBits bits);
+
+/// The larger of the items' sums of |gradient| and of hessian. They must be at most 2^15 in number.
+BOCAGE_KERNEL(i64, load_of_items, (std::span<const RowItem> items));
 
 /// Writes an item for each sampled row, in order. Rounds up or down at random, keyed by the tree
 /// and the global row, so that sums have no bias.

@@ -98,6 +98,23 @@ NarrowTotals quantize_narrow(const RowGradients& gradients, const FixedScale& sc
   return totals;
 }
 
+i64 load_of_items(std::span<const RowItem> items) {
+  // The upper half of each item has both values.
+  const auto load_of = [](auto word, auto as_signed) {
+    const auto gradient = decltype(as_signed)(word << 16) >> 48;
+    return decltype(word)(gradient < 0 ? -gradient : gradient) << 32 | word >> 48;
+  };
+  Vector<u64> lanes{};
+  size_t i = 0;
+  for (; i + kLanes<u64> <= items.size(); i += kLanes<u64>) {
+    lanes += load_of(load(reinterpret_cast<const u64*>(&items[i])), Vector<i64>{});
+  }
+  u64 both = 0;
+  for (; i < items.size(); ++i) both += load_of(std::bit_cast<u64>(items[i]), i64{});
+  for (size_t lane = 0; lane < kLanes<u64>; ++lane) both += lanes[lane];
+  return i64(std::max(both >> 32, both & 0xffffffff));
+}
+
 FixedSums round_rows(const RowGradients& gradients, const FixedScale& scale, Range rows,
                      FixedSums* row_sums) {
   return gradients.sampled.empty() ? round_block<false>(gradients, scale, rows, row_sums)

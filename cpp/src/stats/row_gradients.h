@@ -12,6 +12,9 @@ struct RowValues {
   float largest = 0;              // no |values[row]| on any rank is larger
 };
 
+/// How light the lightest rows are. Rounding to a few bits would hide those of `extreme` weights.
+enum class WeightSpread { even, varied, extreme };
+
 struct RowGradients {
   size_t rows = 0;
   RowPlace place;
@@ -19,7 +22,7 @@ struct RowGradients {
   RowValues hessians;
   std::span<const u8> sampled;  // 1 for the rows that take part; empty if all do
   u64 key = 0;                  // for the tree's random draws
-  bool uneven_weights = false;  // so uneven that rounding to a few bits would hide the light rows
+  WeightSpread weights = WeightSpread::even;
 };
 
 }  // namespace bocage

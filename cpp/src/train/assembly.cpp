@@ -14,6 +14,28 @@ namespace {
 
 /// Up to here a tree for each thread beats sharing one, and a finder for each costs little memory.
 constexpr size_t kMostRowsForTreePerThread = 250'000;
+/// With fewer cells than this for each thread, a tree's barriers cost more than the thread gains.
+constexpr size_t kCellsForThread = 100'000;
+constexpr size_t kCellsForSecondThread = 10'000;
+constexpr size_t kNever = ~size_t{0};
+
+struct ThreadPlan {
+  size_t team;
+  size_t fewest_at_once;  // this many trees get a thread each; fewer are shared by the team
+};
+
+/// A round has `trees` that could grow at once.
+ThreadPlan plan_threads(const Dataset& data, bool is_exact, size_t trees, Collective& ranks) {
+  if (is_exact) return {thread_count(), kNever};
+  const size_t cells = data.rows() * data.categories().size();
+  const size_t sharing =
+      std::min(thread_count(),
+               std::max<size_t>(1 + (cells >= kCellsForSecondThread), cells / kCellsForThread));
+  if (trees < sharing || ranks.size() > 1 || data.rows() > kMostRowsForTreePerThread) {
+    return {sharing, kNever};
+  }
+  return {std::min(thread_count(), trees), sharing};
+}
 
 void check_linear_leaves(const Dataset& data, const BoostConfig& config) {
   if (data.table() == nullptr) {
@@ -111,19 +133,21 @@ Assembly assemble(Dataset& data, const Targets& targets, const BoostConfig& conf
   if (config.vector_leaves && objective.outputs() > 1) {
     assembly.vector_leaves = std::make_unique<VectorLeaves>(config, objective, targets, row_ranks);
   }
-  if (!is_exact) assembly.bins = data.bins(row_ranks);
+  const size_t trees = assembly.vector_leaves ? 1 : objective.outputs();
+  const ThreadPlan threads = plan_threads(data, is_exact, trees, ranks);
+  assembly.threads = threads.team;
+  if (!is_exact)
+    assembly.bins = data.bins(row_ranks, trees >= threads.fewest_at_once ? 1 : threads.team);
   const auto make_finder = [&, bins = assembly.bins.get()] {
     auto finder = bins != nullptr ? histogram_finder(*bins, config.tree, ranks, row_ranks)
                                   : exact_finder(data, config.tree, ranks);
     if (ranks.size() == 1) return finder;
     return make_finder_per_rank(std::move(finder), ranks, bins != nullptr);
   };
-  const bool tree_per_thread =
-      !is_exact && ranks.size() == 1 && data.rows() <= kMostRowsForTreePerThread;
   assembly.step =
       make_tree_step({config, objective, targets, features,
                       splittable_features(data, assembly.bins.get(), config.tree), place, row_ranks,
-                      make_finder, tree_per_thread, assembly.vector_leaves.get()});
+                      make_finder, threads.fewest_at_once, assembly.vector_leaves.get()});
   return assembly;
 }
 

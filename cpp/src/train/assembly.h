@@ -10,6 +10,7 @@
 namespace bocage {
 
 struct Assembly {
+  size_t threads = thread_count();              // as many as the rounds can keep busy
   std::shared_ptr<const TrainingBins> bins;     // null unless the step uses histograms
   std::unique_ptr<VectorLeaves> vector_leaves;  // null unless each tree serves all outputs
   std::unique_ptr<Step> step;

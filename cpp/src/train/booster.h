@@ -26,6 +26,9 @@ class Booster {
   /// If this throws, the model holds the whole rounds so far, and the booster cannot go on.
   void run_round();
 
+  /// The team for later calls: at most the one that made this booster.
+  size_t useful_threads() const { return assembly_.threads; }
+
   std::vector<double> evaluate(size_t set);
 
   Scores& scores(size_t set);

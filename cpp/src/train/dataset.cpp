@@ -60,19 +60,20 @@ Dataset::Dataset(const Table& table, std::vector<u32> categories, const BinningC
 Dataset::Dataset(const Batches& batches, const BinningConfig& config, Collective& ranks)
     : rows_(batches.rows), categories_(batches.categories), binned_by_(ranks.size()) {
   check(categories_, config);
-  const auto bins = std::make_shared<TrainingBins>(batches, config, ranks);
+  const auto bins = std::make_shared<TrainingBins>(batches, config, ranks, thread_count());
   bins->keep_only_tiles();  // whoever streams their rows is short of memory
   bins_ = bins;
 }
 
-std::shared_ptr<const TrainingBins> Dataset::bins(Collective& row_ranks) {
+std::shared_ptr<const TrainingBins> Dataset::bins(Collective& row_ranks, size_t tree_threads) {
   if (table_ == nullptr) {
     if (row_ranks.size() == binned_by_) return bins_;
     reject("This Dataset was binned by ", binned_by_, " rank(s), and cannot be trained on by ",
            row_ranks.size(), ". Build it with the same communicator.");
   }
   const auto bin = [&] {
-    return std::make_shared<TrainingBins>(Batches::of(*table_, categories_), config_, row_ranks);
+    return std::make_shared<TrainingBins>(Batches::of(*table_, categories_), config_, row_ranks,
+                                          tree_threads);
   };
   if (row_ranks.size() > 1) return bin();  // these depend on the other ranks' rows too
   const std::lock_guard lock(mutex_);

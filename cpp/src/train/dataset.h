@@ -10,10 +10,11 @@
 namespace bocage {
 
 struct TrainingBins {
-  TrainingBins(const Batches& batches, const BinningConfig& config, Collective& ranks)
+  TrainingBins(const Batches& batches, const BinningConfig& config, Collective& ranks,
+               size_t tree_threads)
       : features(find_bins(batches, config, ranks)),
         matrix(bin_training_rows(batches, features)),
-        layout(matrix) {}
+        layout(matrix, tree_threads) {}
 
   /// The dense bins are held twice: by column to partition rows, and by row to build histograms.
   /// This frees the first copy, at the price of slower partitions.
@@ -39,8 +40,9 @@ class Dataset {
   /// Null when only the bins are held.
   const Table* table() const { return table_; }
 
-  /// `row_ranks` hold the other rows, and must all call this together.
-  std::shared_ptr<const TrainingBins> bins(Collective& row_ranks);
+  /// `row_ranks` hold the other rows, and must all call this together. The first call lays the
+  /// bins out for `tree_threads` to share each tree.
+  std::shared_ptr<const TrainingBins> bins(Collective& row_ranks, size_t tree_threads);
 
  private:
   const Table* table_ = nullptr;

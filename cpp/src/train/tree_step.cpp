@@ -6,6 +6,7 @@
 #include "grow/monotone.h"
 #include "grow/tree_builder.h"
 #include "stats/leaf_sums.h"
+#include "stats/weight_spread.h"
 #include "train/linear_leaves.h"
 #include "train/vector_leaves.h"
 
@@ -14,8 +15,6 @@ namespace {
 
 constexpr u64 kTreeStream = 2;
 constexpr size_t kBlockRows = 16384;
-/// Weights further apart than this would leave the light rows too few of the narrow bits.
-constexpr double kNarrowWeightRange = 256;
 
 /// What fitting one tree needs for itself.
 struct Workspace {
@@ -41,15 +40,11 @@ class TreeStep final : public Step {
         sampler_(config_.sample, config_.seeds.rows.value_or(config_.seed), parts_.place,
                  {parts_.targets.y[0], parts_.targets.query_starts}, parts_.row_ranks),
         row_weights_(config_.first_order ? parts_.targets.rows : 0) {
-    double extremes[2] = {0, 0};  // the largest weight, and the reciprocal of the smallest
-    for (const double weight : parts_.targets.weights) {
-      extremes[0] = std::max(extremes[0], weight);
-      extremes[1] = std::max(extremes[1], 1 / weight);
-    }
-    global_max(parts_.row_ranks, extremes);
-    uneven_weights_ = extremes[0] * extremes[1] > kNarrowWeightRange;
-
-    const double heaviest = extremes[0] > 0 ? extremes[0] : 1;
+    double heaviest = 0;
+    for (const double weight : parts_.targets.weights) heaviest = std::max(heaviest, weight);
+    global_max(parts_.row_ranks, {&heaviest, 1});
+    if (heaviest == 0) heaviest = 1;
+    weight_spread_ = spread_of(parts_.targets.weights, heaviest, parts_.row_ranks);
     row_weights_.unit = unit_for(heaviest);
     row_weights_.largest = float(heaviest / row_weights_.unit);
     for (size_t row = 0; row < row_weights_.values.size(); ++row) {
@@ -75,8 +70,10 @@ class TreeStep final : public Step {
         if (tree.is_linear()) return workspace.linear->add_to(tree, round.scores[0].planes());
         round.scores[0].add(tree, tree.weight, workspace.leaf_of_row.span());
       };
-      // A tree for each thread needs no barriers. The outputs left over get the whole team.
-      const size_t at_once = parts_.may_fit_outputs_at_once ? outputs / threads * threads : 0;
+      // A tree for each thread needs no barriers. A few left over get the whole team.
+      const auto is_few = [&](size_t count) { return count < parts_.fewest_at_once; };
+      const size_t left_over = outputs % threads;
+      const size_t at_once = is_few(outputs) ? 0 : outputs - (is_few(left_over) ? left_over : 0);
       parallel_for(at_once, fit);
       for (size_t output = at_once; output < outputs; ++output) fit(output, 0);
     }
@@ -105,7 +102,7 @@ class TreeStep final : public Step {
                             round.gradients.hessians[output].view(),
                             sample.sampled,
                             key_from({}),
-                            uneven_weights_};
+                            weight_spread_};
     RowGradients for_splits = for_leaves;
     if (config_.first_order) for_splits.hessians = row_weights_.view();
     if (sample.weights != nullptr) {
@@ -199,7 +196,7 @@ class TreeStep final : public Step {
   const BoostConfig& config_;
   RowSampler sampler_;
   ScaledFloats row_weights_;  // in place of hessians, for first-order splits
-  bool uneven_weights_ = false;
+  WeightSpread weight_spread_ = WeightSpread::even;
   std::vector<Workspace> workspaces_;
 };
 

@@ -23,7 +23,7 @@ struct TreeStepParts {
   RowPlace place;
   Collective& row_ranks;
   std::function<std::unique_ptr<GradientFinder>()> make_finder;
-  bool may_fit_outputs_at_once;           // each thread then needs a finder of its own
+  size_t fewest_at_once;  // this many outputs get a thread each; fewer are shared by the team
   VectorLeaves* vector_leaves = nullptr;  // if set, the round's gradients are its sketch
 };
 
