@@ -5,6 +5,7 @@
 #include "brute_force.h"
 #include "forest/forest.h"
 #include "forest/shortlist.h"
+#include "forest/threshold_search.h"
 
 using namespace bocage;
 using namespace bocage::forest;
@@ -177,6 +178,66 @@ TEST_CASE("bins keep to their limit and do not lump a long tail together") {
   }
 }
 
+TEST_CASE("the vector scans find the boundary that the scalar scan finds, ties included") {
+  constexpr u32 kAll = 2000, kFeatures = 5;
+  size_t compared_abreast = 0;
+  for (u64 seed = 0; seed < 120; ++seed) {
+    RandomStream random(seed);
+    const u32 classes = seed % 2 * 2;
+    std::vector<double> x, y;
+    for (u32 row = 0; row < kAll; ++row) {
+      for (const u32 values : {2, 7, 200, 1500, 1'000'000}) {
+        x.push_back(seed % 3 == 0 && random.below(5) == 0 ? kMissing : 1 + random.below(values));
+      }
+      y.push_back(random.below(classes > 0 ? 2 : 4));
+    }
+    ForestTargets targets;
+    targets.rows = kAll;
+    targets.columns = 1;
+    targets.y = {y.data(), kAll};
+    ForestConfig config;
+    config.impurity = classes > 0 ? Impurity::gini : Impurity::squared_error;
+    config.classes.assign(classes > 0, classes);
+    const CodedTable coded(Table::of_rows(x, kFeatures), std::vector<u32>(kFeatures), config);
+
+    Buffer<BagRow> rows(seed < 80 ? 3 + seed % 30 : 20 * (seed - 78));
+    double weight = 0;
+    for (u32 i = 0; i < rows.size(); ++i) {
+      rows[i] = {2 * i, float(1 + random.below(3)), y[2 * i]};
+      weight += rows[i].weight;
+    }
+    NodeLabels labels(targets, config);
+    if (!labels.load(rows.span(), weight)) continue;
+    ChildLimits limits;
+    limits.rows = 1 + seed % 5 / 3;
+    NodeSorter sorter(labels, kAll, false);
+    sorter.begin_node(rows.span());
+    SmallNodeSearch abreast(coded, config);
+    for (u32 feature = 0; feature < kFeatures; ++feature) abreast.add(feature);
+    if (abreast.suits(rows.size())) abreast.run(rows.span(), labels, limits);
+
+    for (u32 feature = 0; feature < kFeatures; ++feature) {
+      const CodedColumn& column = coded.columns[feature];
+      CodeBoundary scalar, vector;
+      if (!sorter.read(column)) continue;
+      if (!scan_entries(MeanGap(labels), sorter.order(), column.missing_code(), labels, limits,
+                        scalar))
+        continue;
+      const auto fields = [](const CodeBoundary& found) {
+        return std::tuple(found.score, found.below, found.above, found.missing_left,
+                          found.has_missing, found.left.amount, found.left.mass);
+      };
+      sorter.read(column);
+      search_thresholds(MeanGap(labels), sorter, column.missing_code(), labels, limits, vector);
+      CHECK(fields(vector) == fields(scalar));
+      if (!abreast.suits(rows.size())) continue;
+      CHECK(fields(abreast.boundary(feature)) == fields(scalar));
+      ++compared_abreast;
+    }
+  }
+  CHECK(compared_abreast > 40);
+}
+
 TEST_CASE("the shortlist leaves the best threshold as a full sort finds it") {
   constexpr size_t kMany = 3000;
   size_t shortened = 0, turned_down = 0;
@@ -185,7 +246,7 @@ TEST_CASE("the shortlist leaves the best threshold as a full sort finds it") {
     const u32 classes = std::array{0u, 0u, 2u, 3u}[seed % 4];
     const double spike = random.uniform();
     std::vector<double> x, y, weights;
-    std::vector<BagRow> rows;
+    Buffer<BagRow> rows(kMany);
     double weight = 0;
     for (u32 row = 0; row < kMany; ++row) {
       const double value = random.below(9) == 0 ? 0.5 : random.uniform();
@@ -195,7 +256,7 @@ TEST_CASE("the shortlist leaves the best threshold as a full sort finds it") {
       x.push_back(seed % 8 < 3 && random.below(20) == 0 ? kMissing : value);
       y.push_back(classes > 0 ? u32(3 * target) % classes : target);
       weights.push_back(seed % 11 < 4 ? 1.0 / 64 * (1 + random.below(999)) : 1);
-      rows.push_back({row, float(weights.back()), y.back()});
+      rows[row] = {row, float(weights.back()), y.back()};
       weight += weights.back();
     }
     ForestTargets targets;
@@ -209,9 +270,9 @@ TEST_CASE("the shortlist leaves the best threshold as a full sort finds it") {
     const CodedTable coded(Table::of_rows(x, 1), std::vector<u32>(1), config);
     const CodedColumn& column = coded.columns[0];
     NodeLabels labels(targets, config);
-    REQUIRE(labels.load(rows, weight));
-    NodeSorter sorter(labels, kMany);
-    sorter.begin_node(rows);
+    REQUIRE(labels.load(rows.span(), weight));
+    NodeSorter sorter(labels, kMany, true);
+    sorter.begin_node(rows.span());
     Shortlist shortlist(labels);
     ChildLimits limits;
     limits.rows = seed % 13 < 3 ? 200 : 1;

@@ -59,6 +59,7 @@ bool is_acceptable(const Criterion& criterion, const NodeLabels& labels,
 template <class Criterion>
 bool scan_entries(Criterion criterion, std::span<const Entry> entries, u32 missing,
                   const NodeLabels& labels, const ChildLimits& limits, CodeBoundary& best) {
+  constexpr double kBelowRounding = 1 - 0x1p-50;
   size_t present = entries.size();
   while (entries[present - 1].code == missing) --present;
   const bool has_missing = present < entries.size();
@@ -75,7 +76,7 @@ bool scan_entries(Criterion criterion, std::span<const Entry> entries, u32 missi
       criterion.move_left(entries[i]);
       if (Criterion::kIsCostly && entries[i].code == entries[i + 1].code) continue;
       const Ratio ratio = criterion.score();
-      if (!(ratio.numerator > best_score * ratio.denominator)) [[likely]]
+      if (!(ratio.numerator > best_score * kBelowRounding * ratio.denominator)) [[likely]]
         continue;
       if (entries[i].code == entries[i + 1].code) continue;
       const double score = ratio.numerator / ratio.denominator;

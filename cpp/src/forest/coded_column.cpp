@@ -78,16 +78,12 @@ CodedColumn code_column(SortedColumn sorted, const Table& table, bool is_categor
   return column;
 }
 
-size_t code_bytes(const CodedColumn& column) {
-  return column.has_all_codes ? size_t{1} << column.codes.index() : 0;
-}
-
 Buffer<u8> copy_by_row(std::span<CodedColumn> columns, size_t rows) {
   std::vector<std::pair<CodedColumn*, size_t>> offsets;
   size_t stride = 0;
   for (CodedColumn& column : columns) {
     if (column.has_all_codes) offsets.emplace_back(&column, stride);
-    stride += code_bytes(column);
+    stride += column.code_bytes();
   }
   Buffer<u8> bytes(rows * stride);
   for (const auto& [column, offset] : offsets) {
@@ -115,6 +111,7 @@ CodedTable::CodedTable(const Table& table, std::span<const u32> categories,
   sort_columns(table, categories, {0, table.features}, [&](size_t feature, SortedColumn sorted) {
     columns[feature] = code_column(sorted, table, categories[feature] > 0, config);
   });
+  for (const CodedColumn& column : columns) row_bytes += column.code_bytes();
   rows = copy_by_row(columns, table.rows);
 }
 

@@ -32,6 +32,8 @@ struct CodedColumn {
   std::vector<Exception> exceptions;
 
   u32 missing_code() const { return values.missing_code(); }
+
+  size_t code_bytes() const { return has_all_codes ? size_t{1} << codes.index() : 0; }
 };
 
 /// Every code is held twice. A large node reads a column from end to end. The rows of a small one
@@ -40,6 +42,7 @@ struct CodedTable {
   CodedTable(const Table& table, std::span<const u32> categories, const ForestConfig& config);
 
   std::vector<CodedColumn> columns;
+  size_t row_bytes = 0;
   Buffer<u8> rows;
 };
 

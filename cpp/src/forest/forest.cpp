@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/parallel.h"
+#include "forest/bag_rows.h"
 #include "forest/forest_finder.h"
 #include "forest/leaves.h"
 #include "grow/grower.h"
@@ -55,7 +56,7 @@ void Forest::grow(Range numbers, std::vector<Tree>& trees) const {
   std::atomic<size_t> next = 0;
   try {
     parallel_for(std::min(thread_count(), numbers.size()), [&](size_t, size_t) {
-      ForestFinder finder(coded_.columns, targets_, config_);
+      ForestFinder finder(coded_, targets_, config_);
       for (size_t index = next++; index < numbers.size(); index = next++) {
         trees[first + index] = grow_one(numbers.begin + index, finder);
         check_interrupt();
@@ -94,7 +95,7 @@ Tree Forest::grow_one(size_t number, ForestFinder& finder) const {
 
 std::vector<BagRow> Forest::fill_bag(size_t number) const {
   const std::vector<u32> counts = sampler_.counts(number);
-  std::vector<BagRow> rows(counts.size());
+  std::vector<BagRow> rows(counts.size() + kRowPadding);
   size_t drawn = 0;
   for (u32 row = 0; row < counts.size(); ++row) {
     const double weight =

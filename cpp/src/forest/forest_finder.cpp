@@ -1,7 +1,8 @@
 #include "forest/forest_finder.h"
 
 #include "base/parallel.h"
-#include "base/partition.h"
+#include "forest/bag_rows.h"
+#include "forest/threshold_search.h"
 #include "model/thresholds.h"
 #include "split/rules.h"
 
@@ -10,6 +11,7 @@ namespace {
 
 constexpr size_t kWorkBetweenChecks = 1 << 17;  // labels read
 constexpr size_t kTinyNode = 8;
+constexpr size_t kFewDraws = 4;  // at a time, where the first feature that varies ends the search
 constexpr size_t kMostNamedPerRow = 32;  // levels in a split's set, for each row of its node
 constexpr double kDeviationsForBestCut = 2;
 constexpr double kDeviationsForRandomCut = 3;
@@ -48,25 +50,27 @@ double threshold_of(const CodeValues& values, const RandomCut& cut) {
 
 }  // namespace
 
-ForestFinder::ForestFinder(std::span<const CodedColumn> columns, const ForestTargets& targets,
+ForestFinder::ForestFinder(const CodedTable& table, const ForestTargets& targets,
                            const ForestConfig& config)
-    : columns_(columns),
+    : columns_(table.columns),
       targets_(targets),
       config_(config),
       labels_(targets, config),
       ranked_(targets),
-      sorter_(labels_, targets.rows),
+      sorter_(labels_, targets.rows, config.tree.random_thresholds),
       shortlist_(labels_),
+      small_node_(table, config),
       right_rows_(targets.rows) {}
 
 NodeSums ForestFinder::start(std::vector<BagRow> rows, std::vector<u32> features) {
   rows_ = std::move(rows);
   features_ = std::move(features);
   ranges_.assign(1, {0, rows_.size()});
+  rows_.resize(rows_.size() + kRowPadding);
   differing_.clear();
   sorted_.clear();
   constant_in_.assign(columns_.size(), {});
-  const NodeSums sums = sums_of(rows_);
+  const NodeSums sums = sums_of(rows_of(0));
   min_leaf_weight_ = config_.min_leaf_weight * sums.hessian;
   return sums;
 }
@@ -133,33 +137,32 @@ double ForestFinder::highest_possible_score(const MeanGap& criterion) {
 template <class Criterion>
 void ForestFinder::search_features(const OpenNode& node, const Criterion& criterion, Split& split) {
   const Range range = ranges_[node.id];
-  double enough = range.size() == 2 ? std::numeric_limits<double>::lowest() : kInfinity;
+  Search search;
+  if (range.size() == 2) search.enough = std::numeric_limits<double>::lowest();
   if constexpr (std::is_same_v<Criterion, MeanGap>) {
-    if (range.size() > 2 && range.size() <= std::min(kTinyNode, config_.node_features)) {
-      enough = highest_possible_score(criterion);
+    if (range.size() > 2 && range.size() <= kTinyNode && config_.node_features > kFeaturesAbreast) {
+      search.enough = highest_possible_score(criterion);
     }
   }
-  ChildLimits limits{u32(config_.tree.penalty.min_child_rows),
-                     min_leaf_weight_ * labels_.weight_scale, config_.impurity == Impurity::poisson,
-                     0, node.bounds};
-  RandomStream random(node.key);
-  Candidate best;
-  bool any_varies = false;
-  // A tie goes to the feature drawn first, and not to the lowest as in split/rules.h. Tiny nodes
-  // are full of ties, and the first columns would win them in every tree.
-  //
-  // Constant features count as drawn, but the draw goes on until it has met one that varies.
-  // Absolute error turns down whole features in other ways too, so its draw goes on to a split.
-  for (size_t drawn = 0; drawn < features_.size() && best.boundary.score < enough; ++drawn) {
-    if (drawn >= config_.node_features && any_varies) break;
-    swaps_.push_back(u32(drawn) + random.below(u32(features_.size() - drawn)));
-    std::swap(features_[drawn], features_[swaps_.back()]);
-    const u32 feature = features_[drawn];
-    if (!varies(feature, range)) continue;
-    limits.direction = config_.tree.direction(feature);
-    try_feature(feature, criterion, limits, random, best);
-    any_varies = !std::is_same_v<Criterion, AbsoluteError> || best.feature >= 0;
+  const ChildLimits limits{u32(config_.tree.penalty.min_child_rows),
+                           min_leaf_weight_ * labels_.weight_scale,
+                           config_.impurity == Impurity::poisson, 0, node.bounds};
+  // Features are drawn ahead of their turn, so they have a stream of their own.
+  RandomStream draws(node.key), random(derive_key(node.key, 0));
+  for (bool goes_on = true; goes_on && search.tried < features_.size();) {
+    const size_t first = search.tried;
+    const size_t wanted = first < config_.node_features && range.size() > 2
+                              ? config_.node_features - first
+                              : kFewDraws;
+    const size_t count = std::min({wanted, kFeaturesAbreast, features_.size() - first});
+    for (size_t drawn = first; drawn < first + count; ++drawn) {
+      swaps_.push_back(u32(drawn) + draws.below(u32(features_.size() - drawn)));
+      std::swap(features_[drawn], features_[swaps_.back()]);
+    }
+    goes_on =
+        try_features(std::span(features_).subspan(first, count), criterion, limits, random, search);
   }
+  const Candidate& best = search.best;
   // Undoing the shuffle leaves each node's draw a function of its key alone.
   for (; !swaps_.empty(); swaps_.pop_back()) {
     std::swap(features_[swaps_.size() - 1], features_[swaps_.back()]);
@@ -169,6 +172,42 @@ void ForestFinder::search_features(const OpenNode& node, const Criterion& criter
   split.gain = criterion.gain(best.boundary.score, labels_);
   columns_[best.feature].is_categorical ? describe_categories(best, range, split)
                                         : describe_threshold(best, range, split);
+}
+
+/// Returns whether the search needs more features.
+///
+/// A tie goes to the feature drawn first, and not to the lowest as in split/rules.h. Tiny nodes are
+/// full of ties, and the first columns would win them in every tree.
+///
+/// Constant features count as drawn, but the draw goes on until it has met one that varies.
+/// Absolute error turns down whole features in other ways too, so its draw goes on to a split.
+template <class Criterion>
+bool ForestFinder::try_features(std::span<const u32> features, const Criterion& criterion,
+                                ChildLimits limits, RandomStream& random, Search& search) {
+  const Range range = ranges_[node_];
+  const bool is_small = std::is_same_v<Criterion, MeanGap> && small_node_.suits(range.size());
+  size_t lanes[kFeaturesAbreast];
+  if (is_small) {
+    small_node_.clear();
+    for (size_t i = 0; i < features.size(); ++i) lanes[i] = small_node_.add(features[i]);
+    small_node_.run(rows_of(node_), labels_, limits);
+  }
+  Candidate& best = search.best;
+  for (size_t i = 0; i < features.size(); ++i) {
+    const u32 feature = features[i];
+    if (is_small && small_node_.takes(feature)) {
+      search.any_varies |= small_node_.varies(lanes[i]);
+      if (small_node_.score(lanes[i]) > best.boundary.score)
+        best = {i32(feature), small_node_.boundary(lanes[i]), {}};
+    } else if (varies(feature, range)) {
+      limits.direction = config_.tree.direction(feature);
+      try_feature(feature, criterion, limits, random, best);
+      search.any_varies = !std::is_same_v<Criterion, AbsoluteError> || best.feature >= 0;
+    }
+    if (++search.tried >= config_.node_features && search.any_varies) return false;
+    if (best.boundary.score >= search.enough) return false;
+  }
+  return true;
 }
 
 template <class Criterion>
@@ -186,12 +225,12 @@ void ForestFinder::try_feature(u32 feature, const Criterion& criterion, const Ch
              !shortlist_.narrow(sorter_, missing, criterion, limits, boundary)) {
     return;
   }
-  std::span<const Entry> entries = sorter_.order();
-  if (column.is_categorical) {
-    entries = order_levels(feature, entries, random);
-    missing = kNoCode;
-  }
-  if (!scan_entries(criterion, entries, missing, labels_, limits, boundary)) return;
+  const bool is_better =
+      column.is_categorical
+          ? scan_entries(criterion, order_levels(feature, sorter_.order(), random), kNoCode,
+                         labels_, limits, boundary)
+          : search_thresholds(criterion, sorter_, missing, labels_, limits, boundary);
+  if (!is_better) return;
 
   best.feature = i32(feature);
   best.cut = cut;
@@ -275,11 +314,8 @@ void ForestFinder::describe_threshold(const Candidate& best, Range range, Split&
   split.missing_left = boundary.has_missing
                            ? boundary.missing_left
                            : unseen_missing_goes_left(left_rows, i64(range.size()) - left_rows);
-  const u32 first_right = boundary.above;
-  const u32 left_missing = split.missing_left ? missing : kNoCode;
-  partition(
-      range, best.boundary.left,
-      [=](u32 code) { return (code < first_right) | (code == left_missing); }, split);
+  partition(range, sorter_.read_all(column).data(), boundary.above,
+            split.missing_left ? missing : kNoCode, boundary.left, split);
   if (!parts_values) {
     split.threshold = kInfinity;
   } else if (config_.tree.random_thresholds) {
@@ -299,18 +335,17 @@ void ForestFinder::describe_categories(const Candidate& best, Range range, Split
     is_left_level_[code] = true;
     split.categories.push_back(i32(column.values.bottom(code)));
   }
-  partition(range, best.boundary.left, [&](u32 code) { return is_left_level_[code]; }, split);
+  const std::span<u32> sides = sorter_.read_all(column);
+  for (u32& side : sides) side = !is_left_level_[side];
+  partition(range, sides.data(), 1, kNoCode, best.boundary.left, split);
   for (const u32 code : left_levels_) is_left_level_[code] = false;
 }
 
 /// Keeps the rows of each side in order, so that a node reads its columns from front to back.
-template <class GoesLeft>
-void ForestFinder::partition(Range range, LabelSums left_sums, const GoesLeft& goes_left,
-                             Split& split) {
-  const std::span<const u32> codes = sorter_.read_all(columns_[split.feature]);
+void ForestFinder::partition(Range range, const u32* codes, u32 first_right, u32 also_left,
+                             LabelSums left_sums, Split& split) {
   const std::span<BagRow> rows = std::span(rows_).subspan(range.begin, range.size());
-  const size_t left =
-      partition_in_order(rows, right_rows_.data(), [&](size_t i) { return goes_left(codes[i]); });
+  const size_t left = partition_bag(rows, codes, first_right, also_left, right_rows_.data());
   if (labels_.has_whole_weights && config_.tree.monotone.empty()) {
     // The scan has these sums exactly, and the grower needs no others.
     const LabelSums right_sums = labels_.total - left_sums;

@@ -5,6 +5,7 @@
 #include "forest/level_order.h"
 #include "forest/path_features.h"
 #include "forest/shortlist.h"
+#include "forest/threshold_search.h"
 #include "split/split_finder.h"
 
 namespace bocage::forest {
@@ -18,8 +19,7 @@ struct RandomCut {
 
 class ForestFinder final : public SplitFinder {
  public:
-  ForestFinder(std::span<const CodedColumn> columns, const ForestTargets& targets,
-               const ForestConfig& config);
+  ForestFinder(const CodedTable& table, const ForestTargets& targets, const ForestConfig& config);
 
   /// Begins a tree on ascending `rows`, and returns their sums.
   NodeSums start(std::vector<BagRow> rows, std::vector<u32> features);
@@ -45,9 +45,20 @@ class ForestFinder final : public SplitFinder {
     RandomCut cut;
   };
 
+  /// Where the search of a node stands.
+  struct Search {
+    Candidate best;
+    double enough = kInfinity;  // a score that cannot be beaten
+    size_t tried = 0;
+    bool any_varies = false;
+  };
+
   void search_node(const OpenNode& node, Split& split);
   template <class Criterion>
   void search_features(const OpenNode& node, const Criterion& criterion, Split& split);
+  template <class Criterion>
+  bool try_features(std::span<const u32> features, const Criterion& criterion, ChildLimits limits,
+                    RandomStream& random, Search& search);
   template <class Criterion>
   void try_feature(u32 feature, const Criterion& criterion, const ChildLimits& limits,
                    RandomStream& random, Candidate& best);
@@ -58,8 +69,8 @@ class ForestFinder final : public SplitFinder {
   double highest_possible_score(const MeanGap& criterion);
   void describe_threshold(const Candidate& best, Range range, Split& split);
   void describe_categories(const Candidate& best, Range range, Split& split);
-  template <class GoesLeft>
-  void partition(Range range, LabelSums left_sums, const GoesLeft& goes_left, Split& split);
+  void partition(Range range, const u32* codes, u32 first_right, u32 also_left, LabelSums left_sums,
+                 Split& split);
   NodeSums sums_of(std::span<const BagRow> rows) const;
 
   std::span<const CodedColumn> columns_;
@@ -69,6 +80,7 @@ class ForestFinder final : public SplitFinder {
   RankedTargets ranked_;
   NodeSorter sorter_;
   Shortlist shortlist_;
+  SmallNodeSearch small_node_;
   LevelOrder level_order_;
   std::vector<OutputState> output_states_;
 

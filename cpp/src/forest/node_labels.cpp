@@ -1,13 +1,15 @@
 #include "forest/node_labels.h"
 
+#include <cstring>
+
 #include "base/math.h"
+#include "forest/bag_rows.h"
 
 namespace bocage::forest {
 namespace {
 
 constexpr int kWeightBits = 31;  // rounding up adds at most 1 a row, so a total stays below 2^32
 constexpr int kAmountBits = 50;
-constexpr u32 kAbsent = ~u32{0};
 
 }  // namespace
 
@@ -24,7 +26,8 @@ NodeLabels::NodeLabels(const ForestTargets& targets, const ForestConfig& config)
       targets_(targets),
       config_(config),
       origins_(width),
-      output_of_class_(config.outputs(width), kAbsent) {}
+      output_of_class_(config.outputs(width)),
+      is_present_(config.outputs(width)) {}
 
 bool NodeLabels::load(std::span<const BagRow> rows, double weight) {
   if (!has_whole_weights) weight_scale = scale_to_bits(weight, kWeightBits);
@@ -64,12 +67,7 @@ u64 NodeLabels::mass_of(const BagRow& row) const {
 /// The Gini impurity of two classes is twice the variance of a 0/1 target, which needs one output.
 bool NodeLabels::load_two_classes(std::span<const BagRow> rows, double second) {
   output_multiple = 2;
-  LabelSums* next = label_sums.data();
-  LabelSums sum;
-  for (const BagRow& row : rows) {
-    const u64 mass = mass_of(row);
-    sum += * next++ = {i64(mass >> 32) * i64(row.first_target >= second), mass};
-  }
+  const LabelSums sum = label_classes(rows, weight_scale, second, label_sums.data());
   totals.assign(1, sum);
   return sum.amount > 0 && sum.amount < sum.weight();
 }
@@ -78,37 +76,50 @@ bool NodeLabels::load_classes(std::span<const BagRow> rows) {
   amount_scale = weight_scale;
   const bool has_one_gini = config_.impurity == Impurity::gini && width == 1;
   if (has_one_gini && config_.classes[0] == 2) return load_two_classes(rows, 1);
-  for (const u32 class_id : present_classes_) output_of_class_[class_id] = kAbsent;
-  present_classes_.clear();
-  u32 first_class = 0;
-  for (size_t target = 0; target < width; first_class += config_.classes[target++]) {
-    for (size_t i = 0; i < rows.size(); ++i) {
-      const u32 class_id = first_class + u32(targets_.of(rows[i], target));
-      outputs[i * width + target] = class_id;
-      if (output_of_class_[class_id] != kAbsent) continue;
-      output_of_class_[class_id] = 0;
-      present_classes_.push_back(class_id);
-    }
-  }
+  list_present_classes(rows);
   if (present_classes_.size() == width) return false;
-  std::sort(present_classes_.begin(), present_classes_.end());
-  for (u32 output = 0; output < present_classes_.size(); ++output) {
-    output_of_class_[present_classes_[output]] = output;
-  }
   if (has_one_gini && present_classes_.size() == 2) {
     std::fill_n(outputs.data(), rows.size(), 0);
     return load_two_classes(rows, present_classes_[1]);
   }
   output_multiple = 1;
   totals.assign(present_classes_.size(), {});
-  for (size_t i = 0; i < rows.size(); ++i) {
-    const u64 mass = mass_of(rows[i]);
-    for (size_t at = i * width; at < (i + 1) * width; ++at) {
-      outputs[at] = output_of_class_[outputs[at]];
-      totals[outputs[at]] += label_sums[at] = {i64(mass >> 32), at == i * width ? mass : 0};
+  const size_t count = rows.size() * width;
+  LabelSums *labels = label_sums.data(), *sums = totals.data();
+  label_classes(rows, weight_scale, 0, labels);
+  // With several targets, each row's label is spread out from the back.
+  for (size_t at = count; width > 1 && at-- > 0;) {
+    const LabelSums first = labels[at / width];
+    labels[at] = {first.amount, at % width == 0 ? first.mass : 0};
+  }
+  const u32* output_of_class = output_of_class_.data();
+  for (u32& output : std::span(outputs.data(), count))
+    sums[output = output_of_class[output]].add_at_once(*labels++);
+  return true;
+}
+
+/// Also numbers them, and leaves each label's class in `outputs`.
+void NodeLabels::list_present_classes(std::span<const BagRow> rows) {
+  const size_t stride = width;
+  u8* is_present = is_present_.data();
+  u32 first_class = 0;
+  for (size_t target = 0; target < width; first_class += config_.classes[target++]) {
+    u32* classes = outputs.data() + target;
+    for (size_t i = 0; i < rows.size(); ++i) {
+      const double own = target == 0 ? rows[i].first_target : targets_.of(rows[i], target);
+      is_present[classes[i * stride] = first_class + u32(own)] = 1;
     }
   }
-  return true;
+  present_classes_.clear();
+  for (size_t first = 0; first < is_present_.size(); first += sizeof(u64)) {
+    u64 flags;
+    std::memcpy(&flags, is_present + first, sizeof flags);
+    for (std::memset(is_present + first, 0, sizeof flags); flags != 0; flags &= flags - 1) {
+      const size_t class_id = first + std::countr_zero(flags) / 8;
+      output_of_class_[class_id] = u32(present_classes_.size());
+      present_classes_.push_back(u32(class_id));
+    }
+  }
 }
 
 bool NodeLabels::load_numbers(std::span<const BagRow> rows, double weight) {
@@ -132,6 +143,10 @@ bool NodeLabels::load_numbers(std::span<const BagRow> rows, double weight) {
   amount_scale = target_scale * weight_scale;
   top_rate = reach * target_scale;
   totals.resize(width);
+  if (width == 1) {
+    totals[0] = label_numbers(rows, weight_scale, origins_[0], target_scale, label_sums.data());
+    return true;
+  }
   for (size_t target = 0; target < width; ++target) {
     LabelSums sum;
     for (size_t i = 0; i < rows.size(); ++i) {

@@ -46,6 +46,12 @@ struct LabelSums {
     mass += other.mass;
   }
 
+  /// The same with one store, for sums that live in memory.
+  void add_at_once(const LabelSums& other) {
+    using Pair = u64 __attribute__((vector_size(16), aligned(8), may_alias));
+    reinterpret_cast<Pair&>(*this) += reinterpret_cast<const Pair&>(other);
+  }
+
   LabelSums operator-(LabelSums other) const { return {amount - other.amount, mass - other.mass}; }
 };
 
@@ -102,6 +108,7 @@ class NodeLabels {
 
  private:
   bool load_classes(std::span<const BagRow> rows);
+  void list_present_classes(std::span<const BagRow> rows);
   bool load_two_classes(std::span<const BagRow> rows, double second);
   bool load_numbers(std::span<const BagRow> rows, double weight);
   u64 mass_of(const BagRow& row) const;
@@ -110,6 +117,7 @@ class NodeLabels {
   const ForestConfig& config_;
   std::vector<double> origins_;       // what is subtracted from each regression target
   std::vector<u32> output_of_class_;  // classes of all targets, side by side
+  Buffer<u8> is_present_;             // likewise; all zeros between uses
   std::vector<u32> present_classes_;
   OutputSpread spread_;
   OutputSet spread_outputs_;

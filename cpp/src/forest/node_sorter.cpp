@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/network_sort.h"
 #include "base/radix_sort.h"
 #include "forest/bisect.h"
 #include "forest/small_sort.h"
@@ -12,6 +13,7 @@ namespace {
 constexpr size_t kTableSlots = 1 << 15;  // stays in the second-level cache
 constexpr size_t kSlotsPerLabel = 4;     // sorting a label costs about this many empty table slots
 constexpr size_t kScatteredBytes = 48;   // rows further apart in a column are read by row
+constexpr size_t kMostSlotsToCountAtOnce = 2048;
 constexpr size_t kCopies = 4;
 constexpr size_t kHotTableSlots = 16;
 constexpr size_t kLookUpCost = 16;  // of a bisection, in sequential reads
@@ -20,12 +22,14 @@ size_t small_sort_limit() { return kSmallSortSize >> (2 - int(active_isa())); }
 
 }  // namespace
 
-NodeSorter::NodeSorter(const NodeLabels& labels, size_t rows)
+NodeSorter::NodeSorter(const NodeLabels& labels, size_t rows, bool always_lists)
     : labels_(labels),
       codes_(rows),
+      always_lists_(always_lists),
       places_(rows),
       place_of_row_(rows),
       table_(std::min(kTableSlots, rows * labels.width * kSlotsPerLabel)),
+      slot_codes_(table_.size()),
       keys_(2 * rows),
       entries_((2 * rows + 1) * labels.width) {}
 
@@ -35,39 +39,74 @@ void NodeSorter::begin_node(std::span<const BagRow> rows) {
 }
 
 bool NodeSorter::read(const CodedColumn& column) {
+  begin_reading();
   const bool list_is_shorter = column.is_mostly_zero && column.exceptions.size() < rows_.size();
-  list_is_shorter || !column.has_all_codes ? read_sparse(column) : read_dense(column);
+  if (list_is_shorter || !column.has_all_codes) {
+    read_sparse(column);
+  } else {
+    pays_to_count(column) ? read_and_count(column) : read_dense(column);
+  }
   return lowest_ < highest_;
 }
 
-void NodeSorter::read_dense(const CodedColumn& column) {
+void NodeSorter::begin_reading() {
   listed_ = rows_.size();
-  has_unlisted_zeros_ = false;
+  has_unlisted_zeros_ = is_counted_ = false;
   label_sums_ = labels_.label_sums.data();
   outputs_ = labels_.outputs.data();
-  const auto gather = [&]<class Code>(const std::vector<Code>& codes_by_column) {
-    const Column source = rows_.size() * kScatteredBytes < codes_by_column.size() * sizeof(Code)
+}
+
+/// Calls use(code_of), where code_of(place) reads the code of one of the node's rows.
+template <class Use>
+void NodeSorter::with_codes(const CodedColumn& column, const Use& use) const {
+  const auto by_type = [&]<class Code>(const std::vector<Code>& by_column) {
+    const Column source = rows_.size() * kScatteredBytes < by_column.size() * sizeof(Code)
                               ? column.codes_by_row
-                              : Column{codes_by_column.data(), sizeof(Code)};
-    u32 lowest = ~u32{0};
-    u32 highest = 0;
+                              : Column{by_column.data(), sizeof(Code)};
+    use([source, rows = rows_.data()](size_t place) -> u32 {
+      return source.stored<Code>(rows[place].row);
+    });
+  };
+  std::visit(by_type, column.codes);
+}
+
+void NodeSorter::read_dense(const CodedColumn& column) {
+  with_codes(column, [this](auto code_of) {
+    u32 lowest = ~u32{0}, highest = 0;
     u32* codes = codes_.data();
-    for (const BagRow& row : rows_) {
-      const u32 code = *codes++ = source.stored<Code>(row.row);
+    for (size_t place = 0, count = rows_.size(); place < count; ++place) {
+      const u32 code = codes[place] = code_of(place);
       lowest = std::min(lowest, code);
       highest = std::max(highest, code);
     }
     lowest_ = lowest;
     highest_ = highest;
-  };
-  std::visit(gather, column.codes);
+  });
+}
+
+/// Only the vector scan goes quickly over empty slots.
+bool NodeSorter::pays_to_count(const CodedColumn& column) const {
+  const size_t outputs = labels_.totals.size(),
+               slots = (size_t{column.missing_code()} + 1) * outputs;
+  const size_t most =
+      outputs == 1 && !column.is_categorical ? listed_ * kSlotsPerLabel : listed_ / 2;
+  return !always_lists_ && slots <= std::min(most, kMostSlotsToCountAtOnce);
+}
+
+void NodeSorter::read_and_count(const CodedColumn& column) {
+  const size_t outputs = labels_.totals.size(), code_count = column.missing_code() + 1;
+  with_codes(column, [&](auto code_of) { count_labels(code_count, code_of); });
+  size_t first = 0, last = code_count * outputs - 1;
+  while (table_[first].is_empty()) ++first;
+  while (table_[last].is_empty()) --last;
+  lowest_ = u32(first) / u32(outputs);
+  highest_ = u32(last) / u32(outputs);
+  is_counted_ = true;
+  if (lowest_ == highest_) clear_slots(outputs);
 }
 
 void NodeSorter::read_targets() {
-  listed_ = rows_.size();
-  has_unlisted_zeros_ = false;
-  label_sums_ = labels_.label_sums.data();
-  outputs_ = labels_.outputs.data();
+  begin_reading();
   for (size_t i = 0; i < listed_; ++i) {
     u32 smaller = 0;
     for (const BagRow& other : rows_) smaller += other.first_target < rows_[i].first_target;
@@ -126,9 +165,12 @@ void NodeSorter::read_sparse(const CodedColumn& column) {
   outputs_ = listed_outputs_.data();
 }
 
-std::span<const u32> NodeSorter::read_all(const CodedColumn& column) {
+std::span<u32> NodeSorter::read_all(const CodedColumn& column) {
   if (column.has_all_codes) {
-    read_dense(column);
+    with_codes(column, [codes = codes_.data(), count = rows_.size()](auto code_of) {
+#pragma GCC unroll 2
+      for (size_t place = 0; place < count; ++place) codes[place] = code_of(place);
+    });
   } else {
     find_exceptions(column);
     // Spread out from the back, where no code that is still needed can be overwritten.
@@ -181,62 +223,112 @@ std::span<Entry> NodeSorter::order() {
   const size_t slots = code_count * labels_.totals.size();
   const size_t label_count = listed_ * labels_.width;
   size_t count = 0;
-  if (slots == 2 && code_count == 2) {
-    count = count_two_codes();
-  } else if (slots <= kHotTableSlots && label_count >= 2 * kCopies * kHotTableSlots) {
-    count = count_labels<kCopies>(code_count);
-  } else if (slots <= std::min(kTableSlots, label_count * (listed_ > 64 ? kSlotsPerLabel : 1))) {
-    count = count_labels<1>(code_count);
+  if (is_counted_ ||
+      slots <= std::min(kTableSlots, label_count * (listed_ > 64 ? kSlotsPerLabel : 1)) ||
+      slots == 2) {
+    count_listing();
+    count = collect_entries(code_count);
   } else {
     count = sort_labels();
   }
   return {entries_.data(), has_unlisted_zeros_ ? insert_zeros(count) : count};
 }
 
-/// Two codes and one output, as with a flag or a random threshold, need no table.
-size_t NodeSorter::count_two_codes() {
-  const u32* codes = codes_.data();
-  LabelSums all, high;
-  for (size_t i = 0; i < listed_; ++i) {
-    const u64 mask = u64{0} - (codes[i] - lowest_);
-    all += label_sums_[i];
-    high += {label_sums_[i].amount & i64(mask), label_sums_[i].mass & mask};
+std::span<const LabelSums> NodeSorter::fill_slots() {
+  const size_t code_count = size_t{highest_} - lowest_ + 1;
+  has_slot_for_each_code_ =
+      is_counted_ || code_count <= std::min(table_.size(), listed_ * kSlotsPerLabel);
+  if (has_slot_for_each_code_) {
+    count_listing();
+    return {first_slot(), code_count};
   }
-  entries_[0] = {lowest_, 0, all - high};
-  entries_[1] = {highest_, 0, high};
-  return 2;
+  // Otherwise a code's slot is its rank in the node.
+  const int place_bits = int(std::bit_width(listed_ - 1));
+  if (listed_ > most_for_network<u32>() || int(std::bit_width(code_count - 1)) + place_bits > 32)
+    return {};
+  const size_t listed = listed_;
+  const u32 lowest = lowest_, place_mask = (u32{1} << place_bits) - 1;
+  const u32* codes = codes_.data();
+  u32 *keys = places_.data(), *slot_codes = slot_codes_.data();
+  for (u32 i = 0; i < listed; ++i) keys[i] = (codes[i] - lowest) << place_bits | i;
+  network_sort_32({keys, listed});
+  const LabelSums* label_sums = label_sums_;
+  LabelSums* table = table_.data();
+  size_t slot = 0;
+  u32 previous = keys[0] >> place_bits;
+  for (const u32 key : std::span(keys, listed)) {
+    slot += std::exchange(previous, key >> place_bits) != key >> place_bits;
+    slot_codes[slot] = previous + lowest;
+    table[slot].add_at_once(label_sums[key & place_mask]);
+  }
+  return {table, slot + 1};
 }
 
-/// Counting sort. An addition to a slot must wait for the one before it, which is slow in a very
-/// small table. So successive rows add to different `Copies` of it.
-template <size_t Copies>
-size_t NodeSorter::count_labels(size_t code_count) {
-  const size_t output_count = labels_.totals.size();
-  const size_t width = labels_.width;
-  const size_t listed = listed_;
-  const u32 lowest = lowest_;
-  const u32* codes = codes_.data();
+void NodeSorter::count_listing() {
+  if (is_counted_) return;
+  count_labels(size_t{highest_} - lowest_ + 1,
+               [codes = codes_.data(), lowest = lowest_](size_t i) { return codes[i] - lowest; });
+}
+
+/// Counting sort, into a slot of the table for each code and output.
+template <class CodeOf>
+void NodeSorter::count_labels(size_t code_count, const CodeOf& code_of) {
+  const size_t slots = code_count * labels_.totals.size();
+  if (slots == 2 && code_count == 2) {
+    // A flag or a random threshold is added up in registers.
+    LabelSums all, high;
+    for (size_t i = 0; i < listed_; ++i) {
+      const u64 mask = u64{0} - code_of(i);
+      all += label_sums_[i];
+      high += {label_sums_[i].amount & i64(mask), label_sums_[i].mass & mask};
+    }
+    table_[0] = all - high;
+    table_[1] = high;
+  } else if (slots > kHotTableSlots || listed_ * labels_.width < 2 * kCopies * kHotTableSlots) {
+    add_labels<1>(code_of);
+  } else {
+    add_labels<kCopies>(code_of);
+    for (size_t slot = 0; slot < slots; ++slot) {
+      LabelSums sum;
+      for (size_t copy = 0; copy < kCopies; ++copy)
+        sum += std::exchange(table_[slot * kCopies + copy], {});
+      table_[slot] = sum;
+    }
+  }
+}
+
+/// An addition to a slot must wait for the one before it, which is slow in a very small table. So
+/// successive rows add to different `Copies` of it.
+template <size_t Copies, class CodeOf>
+void NodeSorter::add_labels(const CodeOf& given) {
+  const CodeOf code_of = given;
+  const size_t output_count = labels_.totals.size(), width = labels_.width, listed = listed_;
   const LabelSums* label_sums = label_sums_;
   const u32* outputs = outputs_;
   LabelSums* table = table_.data();
-  const auto slot = [&](size_t i, size_t stride, size_t output) -> LabelSums& {
-    return table[((codes[i] - lowest) * stride + output) * Copies + i % Copies];
+  const auto add = [&](size_t i, size_t slot, size_t label) {
+    table[slot * Copies + i % Copies].add_at_once(label_sums[label]);
   };
   if (output_count == 1) {
-    for (size_t i = 0; i < listed; ++i) slot(i, 1, 0) += label_sums[i];
+#pragma GCC unroll 2
+    for (size_t i = 0; i < listed; ++i) add(i, code_of(i), i);
   } else if (width == 1) {
-    for (size_t i = 0; i < listed; ++i) slot(i, output_count, outputs[i]) += label_sums[i];
+    for (size_t i = 0; i < listed; ++i) add(i, code_of(i) * output_count + outputs[i], i);
   } else {
     for (size_t i = 0, label = 0; i < listed; ++i) {
       for (; label < (i + 1) * width; ++label)
-        slot(i, output_count, outputs[label]) += label_sums[label];
+        add(i, code_of(i) * output_count + outputs[label], label);
     }
   }
+}
 
+size_t NodeSorter::collect_entries(size_t code_count) {
+  const size_t output_count = labels_.totals.size();
+  const u32 lowest = lowest_;
+  LabelSums* table = first_slot();
   Entry* entry = entries_.data();
   const auto collect = [&](size_t code, size_t output) {
-    LabelSums sum;
-    for (size_t copy = 0; copy < Copies; ++copy) sum += std::exchange(*table++, LabelSums{});
+    const LabelSums sum = std::exchange(*table++, {});
     *entry = {u32(lowest + code), u32(output), sum};
     entry += !sum.is_empty();
   };

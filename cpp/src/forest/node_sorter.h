@@ -25,7 +25,8 @@ struct Listing {
 
 class NodeSorter {
  public:
-  NodeSorter(const NodeLabels& labels, size_t rows);
+  /// Without `always_lists`, a column of few codes is counted as it is read, and has no listing.
+  NodeSorter(const NodeLabels& labels, size_t rows, bool always_lists);
 
   /// Moves on to the node that `labels` holds. Its rows ascend.
   void begin_node(std::span<const BagRow> rows);
@@ -38,7 +39,7 @@ class NodeSorter {
   void read_targets();
 
   /// Every row's code, whatever the column's storage.
-  std::span<const u32> read_all(const CodedColumn& column);
+  std::span<u32> read_all(const CodedColumn& column);
 
   u32 lowest() const { return lowest_; }
 
@@ -54,6 +55,8 @@ class NodeSorter {
 
   bool has_unlisted_zeros() const { return has_unlisted_zeros_; }
 
+  bool is_counted() const { return is_counted_; }
+
   Listing listing() const { return {{codes_.data(), listed_}, label_sums_, outputs_}; }
 
   /// Replaces what was read by a shorter listing with the same totals. Its codes must lie between
@@ -63,13 +66,38 @@ class NodeSorter {
   /// The entries, in ascending order of code.
   std::span<Entry> order();
 
+  /// For a single output: the sums of the codes in ascending order, with empty slots among them.
+  /// Empty if `order` would be quicker. It must be followed by `clear_slots`.
+  std::span<const LabelSums> fill_slots();
+
+  u32 code_of_slot(u32 slot) const {
+    return has_slot_for_each_code_ ? lowest_ + slot : slot_codes_[slot];
+  }
+
+  void clear_slots(size_t count) { std::fill_n(first_slot(), count, LabelSums{}); }
+
+  u32 highest() const { return highest_; }
+
  private:
+  template <class Use>
+  void with_codes(const CodedColumn& column, const Use& use) const;
+  void begin_reading();
   void read_dense(const CodedColumn& column);
+  bool pays_to_count(const CodedColumn& column) const;
+  void read_and_count(const CodedColumn& column);
   void find_exceptions(const CodedColumn& column);
   void read_sparse(const CodedColumn& column);
-  size_t count_two_codes();
-  template <size_t Copies>
-  size_t count_labels(size_t code_count);
+  template <class CodeOf>
+  void count_labels(size_t code_count, const CodeOf& code_of);
+  template <size_t Copies, class CodeOf>
+  void add_labels(const CodeOf& code_of);
+  void count_listing();
+
+  LabelSums* first_slot() {
+    return table_.data() + (is_counted_ ? lowest_ * labels_.totals.size() : 0);
+  }
+
+  size_t collect_entries(size_t code_count);
   size_t sort_labels();
   size_t insert_zeros(size_t entry_count);
 
@@ -85,6 +113,8 @@ class NodeSorter {
   u32 highest_ = 0;
   bool has_unlisted_zeros_ = false;
   u32 zero_code_ = 0;
+  bool always_lists_;
+  bool is_counted_ = false;  // the table has them already, from code 0
 
   Buffer<u32> places_;        // a place is an index into the node's rows
   Buffer<u32> place_of_row_;  // in `rows_`; stale for the rows of other nodes
@@ -92,6 +122,8 @@ class NodeSorter {
   std::vector<LabelSums> listed_label_sums_;
   std::vector<u32> listed_outputs_;
   Buffer<LabelSums> table_;  // all zeros between uses
+  bool has_slot_for_each_code_ = false;
+  Buffer<u32> slot_codes_;
   Buffer<u64> keys_;
   Buffer<Entry> entries_;
 };

@@ -12,6 +12,7 @@ namespace {
 constexpr double kBucketsPerRootOfRows = 8;
 constexpr size_t kRowsPerSlot = 4;
 constexpr size_t kFewestBuckets = 16;
+constexpr u32 kFewestCodes = 512;  // a single output scans fewer than this quickly
 
 }  // namespace
 
@@ -22,6 +23,7 @@ bool Shortlist::fill_buckets(const NodeSorter& sorter, u32 missing) {
   const size_t most = std::min(size_t(kBucketsPerRootOfRows * std::sqrt(double(codes.size()))),
                                codes.size() / (kRowsPerSlot * output_count));
   if (labels_.width > 1 || sorter.has_unlisted_zeros() || most < kFewestBuckets) return false;
+  if (sorter.highest() - sorter.lowest() < kFewestCodes && output_count == 1) return false;
   const u32 highest = sorter.highest_below(missing);
   const u32 span = highest - sorter.lowest();
   if (span < 2 * most) return false;
@@ -33,10 +35,10 @@ bool Shortlist::fill_buckets(const NodeSorter& sorter, u32 missing) {
   const auto bucket_of = bucket_finder();
   LabelSums* table = table_.data();
   if (output_count == 1) {
-    for (size_t i = 0; i < codes.size(); ++i) table[bucket_of(codes[i])] += label_sums[i];
+    for (size_t i = 0; i < codes.size(); ++i) table[bucket_of(codes[i])].add_at_once(label_sums[i]);
   } else {
     for (size_t i = 0; i < codes.size(); ++i) {
-      table[bucket_of(codes[i]) * output_count + outputs[i]] += label_sums[i];
+      table[bucket_of(codes[i]) * output_count + outputs[i]].add_at_once(label_sums[i]);
     }
   }
   return true;

@@ -20,7 +20,8 @@ class Shortlist {
   bool narrow(NodeSorter& sorter, u32 missing, const Criterion& criterion,
               const ChildLimits& limits, CodeBoundary best) {
     if constexpr (!Criterion::kIsCostly) {
-      if (sorter.listing().codes.size() < kFewestRows || !fill_buckets(sorter, missing))
+      if (sorter.is_counted() || sorter.listing().codes.size() < kFewestRows ||
+          !fill_buckets(sorter, missing))
         return true;
       if (bound_buckets() < criterion.squared_gaps(best.score * kBelowRounding)) return false;
       scan_entries(criterion, bucket_entries(), bucket_count_, labels_, limits, best);
