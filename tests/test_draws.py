@@ -139,9 +139,10 @@ def test_dropping_by_weight_evens_the_weights_out_as_in_the_peers(by_weight):
     xgb = dict(shared, booster="dart", sample_type="weighted" if by_weight else "uniform")
     dump = lightgbm.LGBMRegressor(**lgbm).fit(X, y).booster_.dump_model()["tree_info"]
     saved = json.loads(xgboost.XGBRegressor(**xgb).fit(X, y).get_booster().save_raw("json"))
+    booster = saved["learner"]["gradient_booster"]
     for model, theirs in (
         (bocage.LGBMRegressor(**lgbm), [tree["shrinkage"] * 10 for tree in dump]),
-        (bocage.XGBRegressor(**xgb), saved["learner"]["gradient_booster"]["weight_drop"]),
+        (bocage.XGBRegressor(**xgb), booster.get("model", booster)["weight_drop"]),
     ):
         ours = [tree.weight for tree in model.fit(X, y).model_.ensemble.trees]
         assert np.mean(ours[1:]) == pytest.approx(np.mean(theirs[1:]), rel=0.12)

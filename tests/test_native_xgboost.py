@@ -195,6 +195,7 @@ def test_dumps_are_those_that_xgboost_makes_of_the_same_model():
     assert_alike(*([json.loads(tree) for tree in dump] for dump in dumps))
     columns = ["Tree", "Node", "ID", "Feature", "Split", "Yes", "No", "Missing", "Gain", "Cover"]
     frames = (each.trees_to_dataframe()[columns] for each in (ours, theirs))
+    frames = (frame.astype(object).where(frame.notna(), np.nan) for frame in frames)
     pd.testing.assert_frame_equal(*frames, check_dtype=False, rtol=1e-5)
     assert ours.feature_names == theirs.feature_names
 

@@ -85,6 +85,8 @@ def test_linear_leaves_without_slopes_are_refitted_as_constants_despite_missing_
 def test_it_matches_xgboosts_refresh(name, kind):
     (X, signal), (new_X, new_signal) = numbers(), numbers(seed=1)
     new_y, parameters = target(new_signal, kind), {"max_depth": 4, "reg_lambda": 2.0, **FEW}
+    if not xgboost.__version__.startswith("3.2."):
+        parameters["min_child_weight"] = 0  # it no longer gives a lighter leaf 0, as we do
     theirs = getattr(xgboost, name)(**parameters).fit(X, target(signal, kind))
     like = getattr(bocage, name)(**parameters)
     found = refitted(bocage.convert(theirs), new_X, new_y, 0.0, like)

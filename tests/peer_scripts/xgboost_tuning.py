@@ -6,7 +6,7 @@ from sklearn.datasets import make_friedman1
 from sklearn.model_selection import train_test_split
 
 X, X_val, y, y_val = train_test_split(
-    *make_friedman1(2000, noise=2, random_state=0), random_state=0
+    *make_friedman1(8000, noise=2, random_state=0), random_state=0
 )
 
 

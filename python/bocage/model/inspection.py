@@ -82,7 +82,7 @@ def _node_columns(
     origins = np.zeros(len(nodes))
     for feature, origin in schema.origins.items():
         origins[nodes.feature == feature] = origin
-    numbers = np.append(nodes.number, -1)  # -1 picks the last
+    numbers = np.append(nodes.number, [-1])  # -1 picks the last
     columns = {
         "output": np.full(len(nodes), nodes.tree.first_output),
         "node": numbers[:-1],
