@@ -1,6 +1,6 @@
 """Project fits onto 16 and 64 cores, by replaying their tasks on ideal ones.
 
-Run `python -m bench.scaling`, which takes about six minutes and 4 GB. The first table checks the
+Run `python -m bench.scaling`, which takes 6 to 15 minutes and 4 GB. The first table checks the
 replay against two real cores. `cpp/src/base/replay.h` says what a replay can and cannot show.
 """
 
@@ -18,7 +18,7 @@ from bench.synthetic import Synthetic
 from bocage import _core
 
 LARGE_SHAPES = ("tall", "wide")
-PARTS = ("busy", "idle", "barrier", "serial")
+PARTS = ("busy_seconds", "idle_seconds", "barrier_seconds", "serial_seconds")
 #: Short fits are repeated for about this many seconds, and their median counts.
 BUDGET = 3.0
 
@@ -41,8 +41,11 @@ def fits(shapes: tuple[str, ...], times_rows: int) -> Iterator[tuple[str, Fit]]:
 
 
 def project(fit: Fit, cores: int, barrier_per_core: float) -> dict[str, float]:
-    projection = _core.replay(lambda: fit(cores), barrier_per_core)
-    return {part: projection[f"{part}_seconds"] for part in PARTS}
+    return _core.replay(lambda: fit(cores), barrier_per_core)
+
+
+def total_seconds(projection: dict[str, float]) -> float:
+    return sum(projection[part] for part in PARTS)
 
 
 def check_on_two_cores(name: str, fit: Fit, barrier_per_core: float) -> str:
@@ -51,7 +54,7 @@ def check_on_two_cores(name: str, fit: Fit, barrier_per_core: float) -> str:
     projected: list[float] = []
     while sum(measured) < BUDGET:
         measured.append(seconds_of(lambda: fit(2)))
-        projected.append(sum(project(fit, 2, barrier_per_core).values()))
+        projected.append(total_seconds(project(fit, 2, barrier_per_core)))
     real, replayed = median(measured), median(projected)
     return f"| {name} | {real:.3g} s | {replayed:.3g} s | {replayed / real - 1:+.0%} |"
 
@@ -60,9 +63,9 @@ def project_on_many(name: str, fit: Fit, barrier_per_core: float) -> Iterator[st
     alone = seconds_of(lambda: fit(1))
     for cores in (16, 64):
         parts = project(fit, cores, barrier_per_core)
-        seconds = sum(parts.values())
+        seconds = total_seconds(parts)
         shares = " | ".join(f"{parts[part] / seconds:.0%}" for part in PARTS)
-        growth = parts["busy"] * cores / alone
+        growth = (parts["work"] + parts["serial_seconds"]) / alone
         speed = alone / seconds
         yield f"| {name} | {alone:.3g} s | {cores} | {speed:.1f} | {shares} | {growth:.2f} |"
 

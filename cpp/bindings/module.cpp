@@ -25,7 +25,8 @@ std::map<std::string, double> replay(const py::function& work, double barrier_pe
           {"busy_seconds", projection.busy_seconds},
           {"idle_seconds", projection.idle_seconds},
           {"barrier_seconds", projection.barrier_seconds},
-          {"barriers", double(projection.barriers)}};
+          {"barriers", double(projection.barriers)},
+          {"work", projection.work}};
 }
 
 double barrier_seconds(int threads) {
@@ -84,8 +85,9 @@ PYBIND11_MODULE(_core, module) {
   module.attr("MAX_THREADS") = kMaxThreads;
   module.def("openmp_thread_limit", &openmp_thread_limit);
   module.def("usable_cores", &usable_core_numbers, "Empty where the system does not say.");
-  module.def("replay", &replay, "work"_a, "barrier_per_core"_a,
-             "Calls `work`, and projects its time onto as many ideal cores as it has threads.");
+  module.def(
+      "replay", &replay, "work"_a, "barrier_per_core"_a,
+      "Calls `work`, and projects a booster's time onto as many ideal cores as it has threads.");
   module.def("barrier_seconds", &barrier_seconds, "threads"_a);
 
   py::module_::import("atexit").attr("register")(

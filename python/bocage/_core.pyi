@@ -1734,7 +1734,7 @@ def refit(ensemble: Ensemble, dataset: Dataset, targets: Targets, config: BoostC
     ...
 def replay(work: collections.abc.Callable, barrier_per_core: typing.SupportsFloat | typing.SupportsIndex) -> dict[str, float]:
     """
-    Calls `work`, and projects its time onto as many ideal cores as it has threads.
+    Calls `work`, and projects a booster's time onto as many ideal cores as it has threads.
     """
 def row_hashes(table: Table, threads: typing.SupportsInt | typing.SupportsIndex) -> numpy.typing.NDArray[numpy.uint64]:
     """

@@ -16,6 +16,11 @@ enum class Isa { baseline, avx2, avx512 };
 /// The best set that the processor has, capped by the BOCAGE_ISA environment variable.
 Isa active_isa();
 
+/// A size that pays with AVX-512, halved for each halving of the register.
+inline std::size_t scaled_to_register(std::size_t size) {
+  return size >> (int(Isa::avx512) - int(active_isa()));
+}
+
 std::string_view isa_name(Isa isa);
 
 template <class Function>

@@ -102,6 +102,8 @@ struct Partner {
 
 inline Vector<double> larger(Vector<double> a, Vector<double> b) { return a > b ? a : b; }
 
+inline Vector<double> smaller(Vector<double> a, Vector<double> b) { return a < b ? a : b; }
+
 inline Vector<double> plus(Vector<double> a, Vector<double> b) { return a + b; }
 
 /// Combines all the lanes, and leaves the result in each. The order of combining differs between

@@ -43,7 +43,8 @@ size_t thread_count();
 /// rethrown.
 void parallel_for(size_t count, FunctionRef<void(size_t, size_t)> task);
 
-/// That run. Rounding up gives the odd tasks to the first threads, which start soonest.
+/// The indices that `thread` starts on. Rounding up gives the odd tasks to the first threads, which
+/// start soonest.
 constexpr Range first_tasks_of(size_t thread, size_t threads, size_t count) {
   return {divide_up(count * thread, threads), divide_up(count * (thread + 1), threads)};
 }

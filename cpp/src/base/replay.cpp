@@ -64,6 +64,7 @@ void Replay::run_batch(size_t cores, size_t count, FunctionRef<void(size_t, size
   projection_.idle_seconds += end - busy / double(cores);
   projection_.barrier_seconds += barrier_per_core_ * double(cores);
   ++projection_.barriers;
+  projection_.work += busy;
   seconds_in_batches_ += now() - start;
 }
 

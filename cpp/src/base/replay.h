@@ -3,20 +3,22 @@
 // During a replay a team has no helpers. Its work is planned for the threads that were asked for,
 // and the calling thread runs every task, charging its time to the core that would have had it.
 // That shows serial work, uneven tasks, and work that grows with the team. It cannot show what
-// cores cost each other in memory bandwidth and cache lines.
+// cores cost each other in memory bandwidth and cache lines. Nor can it project a forest, whose
+// tasks take trees from a common queue: in a replay the first would take them all.
 #pragma once
 
 #include "base/parallel.h"
 
 namespace bocage {
 
-/// Where the projected time goes. The seconds add up to it.
+/// Where the projected time goes. The four parts add up to it.
 struct Projection {
   double serial_seconds = 0;  // outside any batch
   double busy_seconds = 0;    // in tasks, for the average core
   double idle_seconds = 0;    // waiting for the last task of a batch, likewise
   double barrier_seconds = 0;
   u64 barriers = 0;
+  double work = 0;  // seconds in tasks, over all cores
 };
 
 /// Covers the teams that the calling thread forms while it lives.

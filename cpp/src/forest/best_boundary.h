@@ -59,12 +59,13 @@ bool is_acceptable(const Criterion& criterion, const NodeLabels& labels,
 template <class Criterion>
 bool scan_entries(Criterion criterion, std::span<const Entry> entries, u32 missing,
                   const NodeLabels& labels, const ChildLimits& limits, CodeBoundary& best) {
-  constexpr double kBelowRounding = 1 - 0x1p-50;
+  // Comparing a product saves a division, but rounds differently. The margin lets no winner slip.
+  const auto just_below = [](double score) { return score - std::abs(score) * 0x1p-50; };
   size_t present = entries.size();
   while (entries[present - 1].code == missing) --present;
   const bool has_missing = present < entries.size();
   const double score_before = best.score;
-  double best_score = best.score;
+  double best_score = best.score, to_beat = just_below(best.score);
   for (const bool missing_left : {false, true}) {
     criterion.reset();
     if (missing_left) {
@@ -76,12 +77,13 @@ bool scan_entries(Criterion criterion, std::span<const Entry> entries, u32 missi
       criterion.move_left(entries[i]);
       if (Criterion::kIsCostly && entries[i].code == entries[i + 1].code) continue;
       const Ratio ratio = criterion.score();
-      if (!(ratio.numerator > best_score * kBelowRounding * ratio.denominator)) [[likely]]
+      if (!(ratio.numerator > to_beat * ratio.denominator)) [[likely]]
         continue;
       if (entries[i].code == entries[i + 1].code) continue;
       const double score = ratio.numerator / ratio.denominator;
       if (!(score > best_score) || !is_acceptable(criterion, labels, limits)) continue;
       best_score = score;
+      to_beat = just_below(score);
       best = {score,        entries[i].code, entries[i + 1].code,
               missing_left, has_missing,     criterion.left};
     }

@@ -13,8 +13,6 @@ using Words = Vector<u64>;
 using Integers = Vector<i64>;
 constexpr size_t kWidth = kLanes<u64>;
 
-inline Doubles smaller(Doubles a, Doubles b) { return a < b ? a : b; }
-
 struct LaneSums {
   Words amounts{}, masses{};
 

@@ -18,8 +18,6 @@ constexpr size_t kCopies = 4;
 constexpr size_t kHotTableSlots = 16;
 constexpr size_t kLookUpCost = 16;  // of a bisection, in sequential reads
 
-size_t small_sort_limit() { return kSmallSortSize >> (2 - int(active_isa())); }
-
 }  // namespace
 
 NodeSorter::NodeSorter(const NodeLabels& labels, size_t rows, bool always_lists)
@@ -360,7 +358,7 @@ size_t NodeSorter::sort_labels() {
     }
   };
 
-  static const size_t small = small_sort_limit();
+  static const size_t small = scaled_to_register(kSmallSortSize);
   const size_t bits = std::bit_width(highest_ - lowest_);
   if (listed <= small && bits + kSmallSortBits < 32) {
     u32* places = places_.data();

@@ -37,7 +37,7 @@ bool search_thresholds(const MeanGap& criterion, NodeSorter& sorter, u32 missing
 
 SmallNodeSearch::SmallNodeSearch(const CodedTable& table, const ForestConfig& config)
     : records_{table.rows.data(), table.row_bytes},
-      most_rows_(kMostRowsToPair >> (2 - int(active_isa()))),
+      most_rows_(scaled_to_register(kMostRowsToPair)),
       sources_(table.columns.size()) {
   if (config.tree.random_thresholds || !config.tree.monotone.empty()) most_rows_ = 0;
   for (size_t feature = 0; feature < sources_.size(); ++feature) {

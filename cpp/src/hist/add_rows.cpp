@@ -40,29 +40,36 @@ struct ListedBytes {
   size_t first_accumulator(size_t i) const { return i * kAccumulatorsPerByte; }
 };
 
-struct AdjacentWords {
+/// Columns of words differ in their number of codes.
+struct WordColumns {
   static constexpr size_t kWidest = kMostWordColumns;
-  size_t first_byte;
   size_t firsts[kWidest] = {};
 
-  explicit AdjacentWords(const Pass& pass) : first_byte(pass.columns[0] * sizeof(u16)) {
-    std::ranges::copy(pass.first_accumulators, firsts);
-  }
-
-  size_t code(const u8* row, size_t i) const { return reinterpret_cast<const u16*>(row)[i]; }
+  explicit WordColumns(const Pass& pass) { std::ranges::copy(pass.first_accumulators, firsts); }
 
   size_t first_accumulator(size_t i) const { return firsts[i]; }
 };
 
-struct ListedWords : AdjacentWords {
+struct AdjacentWords : WordColumns {
+  size_t first_byte;
+
+  explicit AdjacentWords(const Pass& pass)
+      : WordColumns(pass), first_byte(pass.columns[0] * sizeof(u16)) {}
+
+  size_t code(const u8* row, size_t i) const { return reinterpret_cast<const u16*>(row)[i]; }
+};
+
+struct ListedWords : WordColumns {
+  static constexpr size_t first_byte = 0;
   size_t columns[kWidest] = {};
 
-  explicit ListedWords(const Pass& pass) : AdjacentWords(pass) {
-    first_byte = 0;
+  explicit ListedWords(const Pass& pass) : WordColumns(pass) {
     std::ranges::copy(pass.columns, columns);
   }
 
-  size_t code(const u8* row, size_t i) const { return AdjacentWords::code(row, columns[i]); }
+  size_t code(const u8* row, size_t i) const {
+    return reinterpret_cast<const u16*>(row)[columns[i]];
+  }
 };
 
 /// accumulators[code], as a number of words that the compiler cannot see through. It would
@@ -86,7 +93,7 @@ void add_unrolled(Source source, Items items, const Tile& tile, const Pass& pass
   for (const RowItem& item : items) {
     const u32 ahead = (&item)[kPrefetchAhead].row;
     __builtin_prefetch(codes + ahead * row_bytes);
-    // A long row often straddles two cache lines.
+    // A row of many columns often straddles two cache lines.
     if constexpr (kWidth > 8) __builtin_prefetch(codes + ahead * row_bytes + kWidth - 1);
     source.prefetch(ahead);
     const u8* row = codes + item.row * row_bytes;

@@ -95,9 +95,9 @@ void TileBuilder::add_run(Source source, const TilePlan& plan, AccumulatorTarget
 bool TileBuilder::run_fits_packed(size_t rows, RowForm form) const {
   if (rows > kRunRows) return false;
   if (!form.uses_spare_bits || rows <= kRunRows >> kSpareBits) return true;
-  i64 load = 0;
-  for (const Items items : run_) load += load_of_items(items);
-  return load < i64{kRunRows} << kNarrowBits;
+  i64 magnitude = 0;
+  for (const Items items : run_) magnitude += magnitude_of_items(items);
+  return magnitude < i64{kRunRows} << kNarrowBits;
 }
 
 void TileBuilder::build(const TilePlan& plan, std::span<const Items> pieces, RowForm form,

@@ -64,7 +64,7 @@ std::optional<NarrowBits> bits_needed(const NarrowTotals& totals, const RowGradi
 FixedScale narrow_scale(const RowGradients& gradients, NarrowBits bits);
 
 /// The larger of the items' sums of |gradient| and of hessian. They must be at most 2^15 in number.
-BOCAGE_KERNEL(i64, load_of_items, (std::span<const RowItem> items));
+BOCAGE_KERNEL(i64, magnitude_of_items, (std::span<const RowItem> items));
 
 /// Writes an item for each sampled row, in order. Rounds up or down at random, keyed by the tree
 /// and the global row, so that sums have no bias.

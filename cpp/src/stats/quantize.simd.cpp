@@ -98,19 +98,19 @@ NarrowTotals quantize_narrow(const RowGradients& gradients, const FixedScale& sc
   return totals;
 }
 
-i64 load_of_items(std::span<const RowItem> items) {
+i64 magnitude_of_items(std::span<const RowItem> items) {
   // The upper half of each item has both values.
-  const auto load_of = [](auto word, auto as_signed) {
+  const auto magnitudes_of = [](auto word, auto as_signed) {
     const auto gradient = decltype(as_signed)(word << 16) >> 48;
     return decltype(word)(gradient < 0 ? -gradient : gradient) << 32 | word >> 48;
   };
   Vector<u64> lanes{};
   size_t i = 0;
   for (; i + kLanes<u64> <= items.size(); i += kLanes<u64>) {
-    lanes += load_of(load(reinterpret_cast<const u64*>(&items[i])), Vector<i64>{});
+    lanes += magnitudes_of(load(reinterpret_cast<const u64*>(&items[i])), Vector<i64>{});
   }
   u64 both = 0;
-  for (; i < items.size(); ++i) both += load_of(std::bit_cast<u64>(items[i]), i64{});
+  for (; i < items.size(); ++i) both += magnitudes_of(std::bit_cast<u64>(items[i]), i64{});
   for (size_t lane = 0; lane < kLanes<u64>; ++lane) both += lanes[lane];
   return i64(std::max(both >> 32, both & 0xffffffff));
 }

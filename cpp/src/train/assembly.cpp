@@ -24,10 +24,12 @@ struct ThreadPlan {
   size_t fewest_at_once;  // this many trees get a thread each; fewer are shared by the team
 };
 
-/// A round has `trees` that could grow at once.
-ThreadPlan plan_threads(const Dataset& data, bool is_exact, size_t trees, Collective& ranks) {
+/// A round has `trees` that could grow at once. With vector leaves it has one for all `outputs`,
+/// and each of those is about as much work as a column.
+ThreadPlan plan_threads(const Dataset& data, bool is_exact, size_t trees, size_t outputs,
+                        Collective& ranks) {
   if (is_exact) return {thread_count(), kNever};
-  const size_t cells = data.rows() * data.categories().size();
+  const size_t cells = data.rows() * (data.categories().size() + outputs - trees);
   const size_t sharing =
       std::min(thread_count(),
                std::max<size_t>(1 + (cells >= kCellsForSecondThread), cells / kCellsForThread));
@@ -134,7 +136,7 @@ Assembly assemble(Dataset& data, const Targets& targets, const BoostConfig& conf
     assembly.vector_leaves = std::make_unique<VectorLeaves>(config, objective, targets, row_ranks);
   }
   const size_t trees = assembly.vector_leaves ? 1 : objective.outputs();
-  const ThreadPlan threads = plan_threads(data, is_exact, trees, ranks);
+  const ThreadPlan threads = plan_threads(data, is_exact, trees, objective.outputs(), ranks);
   assembly.threads = threads.team;
   if (!is_exact)
     assembly.bins = data.bins(row_ranks, trees >= threads.fewest_at_once ? 1 : threads.team);
