@@ -107,7 +107,7 @@ inline Vector<double> to_double(Vector<i64> values) {
   return __builtin_convertvector(values, Vector<double>);
 #else
   const Vector<double> bias = broadcast(0x1.8p52);
-  return Vector<double>(values + Vector<i64>(bias)) - bias;
+  return Vector<double>(Vector<u64>(values) + Vector<u64>(bias)) - bias;
 #endif
 }
 

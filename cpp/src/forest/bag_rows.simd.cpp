@@ -30,7 +30,7 @@ inline Integers whole_part(Doubles values) {
   return __builtin_convertvector(values, Integers);
 #else
   const Doubles bias = broadcast(0x1p52), biased = values + bias;
-  return Integers(biased) - Integers(bias) + Integers(biased - bias > values);
+  return Integers(Words(biased) - Words(bias) + Words(biased - bias > values));
 #endif
 }
 

@@ -75,7 +75,7 @@ inline Doubles score_of(LaneSums sums, const GapRules& rules) {
 
 /// The best boundary that each lane has seen.
 struct Leaders {
-  Doubles scores = broadcast(-kInfinity), places{};
+  Doubles scores, places;
   LaneSums left;
 
   /// Takes the lanes of `other` where a > b.
@@ -87,13 +87,15 @@ struct Leaders {
   }
 };
 
+inline Leaders no_leaders() { return {broadcast(-kInfinity), Doubles{}, {}}; }
+
 inline Doubles as_doubles(const u32* codes) {
   return to_double(__builtin_convertvector(load<u32, kWidth>(codes), Integers));
 }
 
 inline Leaders pair_rows(std::span<const Doubles> codes, const LabelSums* labels, LaneSums extra,
                          const GapRules& rules) {
-  Leaders best;
+  Leaders best = no_leaders();
   for (const Doubles own : codes) {
     LaneSums left = extra;
     for (size_t i = 0; i < codes.size(); ++i) left.add_where(own, codes[i], labels[i]);
@@ -110,7 +112,7 @@ inline Leaders pair_rows(std::span<const Doubles> codes, const LabelSums* labels
 bool scan_slots(std::span<const LabelSums> slots, LabelSums extra, const GapRules& given,
                 SlotBoundary& best) {
   const GapRules rules = given;
-  Leaders leaders;
+  Leaders leaders = no_leaders();
   RunningLabels running(extra);
   Doubles places = to_double(lane_numbers<i64>());
   // Past the last slot every row is on the left, which is no boundary.
