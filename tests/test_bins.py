@@ -46,6 +46,25 @@ def test_a_rare_sentinel_is_told_from_its_neighbours(sentinel, max_bin):
     assert held_out_error(model, x, y) < 1e-6
 
 
+@pytest.mark.parametrize("digits", [0, 6])
+@pytest.mark.parametrize("family", [bocage.LGBMRegressor, bocage.XGBRegressor])
+@pytest.mark.parametrize(
+    ("sentinel", "lowest"),
+    [(-1, 18), (-999, 1), (-1e30, -50), (-np.inf, -50), (9999, 1), (np.inf, 1)],
+)
+def test_values_that_a_node_never_saw_do_not_join_its_sentinel(family, sentinel, lowest, digits):
+    rng = np.random.default_rng(0)
+    group, x = rng.integers(2, size=4000), rng.uniform(lowest, lowest + 100, 4000)
+    # The first group has only the sentinel, and the values furthest from it.
+    far = rng.uniform(0, 10, 4000) + (lowest + 90 if sentinel < 0 else lowest)
+    x = np.where(group == 0, np.where(rng.random(4000) < 0.3, sentinel, far), x).round(digits)
+    y = 10.0 * group + (x == sentinel)
+    model = family(n_estimators=1, learning_rate=1, max_depth=2).fit(np.c_[group, x], y)
+    ordinary = np.c_[np.zeros(99), lowest + np.arange(1, 100)]
+    np.testing.assert_allclose(model.predict(ordinary), 0, atol=0.01)
+    np.testing.assert_allclose(model.predict([[0, sentinel]]), 1, atol=0.01)
+
+
 @pytest.mark.parametrize("rows", [400, 20_000])
 def test_signs_and_zero_are_told_apart_on_new_rows(rows):
     x = np.random.default_rng(0).normal(0.3, 1, rows)

@@ -34,6 +34,18 @@ double outside_zero_band(double cut, double below, double above) {
   return threshold_near(above > 0 ? kZeroBand : std::nextafter(-kZeroBand, -1.0f), below, above);
 }
 
+/// An end value with a bin of its own counts as a sentinel if it is the only negative one, or lies
+/// further from the values between the ends than those are wide.
+void note_sentinels(std::span<const double> values, std::span<const size_t> ends,
+                    FeatureBins& bins) {
+  if (ends.size() < 4) return;  // too few to have a width between their ends
+  const size_t top = values.size() - 1;
+  const double width = values[top - 1] - values[1];
+  const bool is_only_negative = values[0] < 0 && values[1] >= 0;
+  bins.starts_with_sentinel = ends[0] == 1 && (is_only_negative || values[1] - values[0] > width);
+  bins.ends_with_sentinel = ends[ends.size() - 2] == top && values[top] - values[top - 1] > width;
+}
+
 }  // namespace
 
 void CutChooser::list_counts(const ColumnSummary& summary) {
@@ -99,6 +111,7 @@ FeatureBins CutChooser::choose(const ColumnSummary& summary, size_t feature, u32
     if (config_.forced_cuts.contains(feature)) forced = config_.forced_cuts.at(feature);
     const auto ends = choose_bin_ends(column_, max_bins, i64(config_.min_bin_rows), forced);
     bins.is_lossless = ends.size() == values.size();
+    note_sentinels(values, ends, bins);
     // With a bin for every value, the cuts are those of the exact finder.
     const auto cut =
         bins.is_lossless && !summary.many_valued ? threshold_between : cut_between_bins;

@@ -237,9 +237,9 @@ class BinFinder {
   void gather_bins(Range own) {
     const auto transfer = [](auto& message, FeatureBins& bins) {
       auto& [cuts, categories, has_missing, is_lossless, fits_float32, missing_is_zero, common_bin,
-             common_share, most_split_off] = bins;
+             common_share, most_split_off, starts_with_sentinel, ends_with_sentinel] = bins;
       message(cuts, categories, has_missing, is_lossless, fits_float32, missing_is_zero, common_bin,
-              common_share, most_split_off);
+              common_share, most_split_off, starts_with_sentinel, ends_with_sentinel);
     };
     MessageWriter writer;
     for (size_t feature = own.begin; feature < own.end; ++feature) transfer(writer, bins_[feature]);

@@ -19,13 +19,12 @@ void SliceSearch::offer(const Context& context, const FeatureSlots& slots, size_
                                       histogram[bin] + (missing_left ? missing : FixedSums{}));
   if (missing.hessian_rows != 0) split.missing_left = missing_left;
 
-  // Bins that are empty in this node are shared out, as a midpoint between values would do.
   const std::vector<double>& cuts = bins_[slots.feature].cuts;
   size_t last = bin;
   while (last < cuts.size() && histogram.hessian_rows[last + 1] == histogram.hessian_rows[bin]) {
     ++last;
   }
-  split.threshold = last == cuts.size() ? kInfinity : cuts[(bin + last) / 2];
+  split.threshold = last == cuts.size() ? kInfinity : bins_[slots.feature].cut_among(bin, last);
   if (bins_[slots.feature].missing_is_zero) split.missing_left = split.threshold >= 0;
   split.fits_float32 = bins_[slots.feature].fits_float32;
   context.best = std::move(split);
