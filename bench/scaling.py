@@ -1,6 +1,6 @@
 """Project fits onto 16 and 64 cores, by replaying their tasks on ideal ones.
 
-Run `python -m bench.scaling`, which takes 6 to 15 minutes and 4 GB. The first table checks the
+Run `python -m bench.scaling`, which takes 6 to 20 minutes and 4 GB. The first table checks the
 replay against two real cores. `cpp/src/base/replay.h` says what a replay can and cannot show.
 """
 
